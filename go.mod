@@ -1,0 +1,3 @@
+module gswam
+
+go 1.26

@@ -1,0 +1,22 @@
+# One camera frame with its geometry: what the world node adds to the map.
+# Each array runs over the image by rows, without padding.
+
+# Poses at the image's stamp.
+Tracks tracks
+
+# The rectified left camera at the working size.
+sensor_msgs/CameraInfo camera
+
+# Red, green and blue, three bytes a pixel.
+uint8[] colour
+
+# One over the depth along the optical axis (1/m). Positive everywhere: gaps are filled from the far side.
+float32[] inverse_depth
+
+# Zero for the static scene, else one more than the actor's index in tracks.actors.
+uint8[] owner
+
+# Image motion that neither the camera's nor the actor's rigid motion explains
+# (pixels a second), rightwards and downwards.
+float32[] drift_u
+float32[] drift_v

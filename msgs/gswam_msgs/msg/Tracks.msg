@@ -1,0 +1,17 @@
+# What perception knows at one camera frame.
+
+# The image's stamp, and the world frame: metric, continuous, z up.
+std_msgs/Header header
+
+# False while odometry is lost; poses are then extrapolated and must not be trusted.
+bool valid
+
+# Grows by one whenever perception starts afresh. Poses and ids of different epochs are unrelated.
+uint32 epoch
+
+Actor ego
+
+# The left camera's optical frame (x right, y down, z forward) in the ego's frame (metres).
+geometry_msgs/Transform ego_from_camera
+
+Actor[] actors
