@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"runtime/pprof"
+
+	"github.com/spf13/cobra"
+)
+
+// execute runs the command that the process's arguments name.
+func execute(ctx context.Context) error {
+	var profilePath string
+	root := &cobra.Command{
+		Use:                "gswam",
+		Short:              "Predict where every actor will be, and what the camera will see",
+		Version:            version(),
+		SilenceUsage:       true,
+		SilenceErrors:      true,
+		DisableSuggestions: true, // they take several lines
+		PersistentPreRunE:  func(*cobra.Command, []string) error { return startProfile(profilePath) },
+	}
+	root.PersistentFlags().StringVar(&profilePath, "cpuprofile", "", "write a CPU profile to `FILE`, for go tool pprof")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
+	root.AddCommand(commands()...)
+	defer pprof.StopCPUProfile()
+	return root.ExecuteContext(ctx)
+}
+
+func startProfile(path string) error {
+	if path == "" {
+		return nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return fmt.Errorf("%w; give --cpuprofile a writable path", err)
+	}
+	return pprof.StartCPUProfile(file)
+}
+
+// version returns what the Go toolchain recorded: a tag, or the commit's date and hash.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
+}
