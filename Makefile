@@ -1,0 +1,57 @@
+# Tools are pinned, built once, and shared by every checkout.
+TOOLS     ?= $(HOME)/.cache/gswam
+GOLANGCI  := $(TOOLS)/golangci-lint@v2.12.2/golangci-lint
+GOTESTSUM := $(TOOLS)/gotestsum@v1.13.0/gotestsum
+VENV      := .cache/venv
+
+# `make test PACKAGES=./street` tests one package.
+PACKAGES ?= ./...
+
+PYTHON_FILES = $(shell git ls-files --cached --others --exclude-standard '*.py')
+TYPED_FILES  = $(filter-out test/%,$(foreach f,$(PYTHON_FILES),$(if $(findstring /testdata/,$f),,$f)))
+
+# The tests that compare with Python's libraries run where the shared recordings and a recent Python both are.
+ifndef GSWAM_PYTHON
+ifneq ($(wildcard $(or $(GSWAM_SHARED),../shared)),)
+ifeq ($(shell python3 -c 'import ensurepip, sys; print(sys.version_info >= (3, 11))' 2>/dev/null),True)
+export GSWAM_PYTHON := $(abspath $(VENV))/bin/python
+test: $(VENV)/installed
+endif
+endif
+endif
+
+# OFFLINE prefixes a command, to run it with loopback as its only network where the system allows that.
+ifeq ($(shell unshare -rn ip link set lo up 2>/dev/null && echo yes),yes)
+OFFLINE := unshare -rn sh -c 'ip link set lo up && exec "$$@"' offline
+endif
+
+.DEFAULT_GOAL := build
+.PHONY: build generate test lint
+
+build:
+	go build ./cmd/gswam
+
+generate:
+	go generate ./...
+
+test: $(GOTESTSUM)
+	go mod download
+	$(OFFLINE) $(GOTESTSUM) --format-hide-empty-pkg -- $(PACKAGES)
+
+lint: $(GOLANGCI) $(if $(PYTHON_FILES),$(VENV)/installed)
+	go vet $(PACKAGES)
+	$(GOLANGCI) run $(PACKAGES)
+	$(if $(PYTHON_FILES),$(VENV)/bin/ruff check --cache-dir .cache/ruff $(PYTHON_FILES))
+	$(if $(PYTHON_FILES),$(VENV)/bin/ruff format --cache-dir .cache/ruff --diff $(PYTHON_FILES))
+	$(if $(TYPED_FILES),$(VENV)/bin/mypy $(TYPED_FILES))
+
+$(GOLANGCI):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/$(notdir $(@D))
+
+$(GOTESTSUM):
+	GOBIN=$(@D) go install gotest.tools/$(notdir $(@D))
+
+$(VENV)/installed: test/requirements.txt
+	python3 -m venv --clear $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $<
+	touch $@
