@@ -1,0 +1,2 @@
+Accel accel
+float64[36] covariance

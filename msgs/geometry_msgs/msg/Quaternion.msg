@@ -1,0 +1,4 @@
+float64 x
+float64 y
+float64 z
+float64 w
