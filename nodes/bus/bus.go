@@ -1,7 +1,11 @@
 // Package bus carries messages between nodes, in one process or over ROS 2.
 package bus
 
-import "gswam/msgs"
+import (
+	"time"
+
+	"gswam/msgs"
+)
 
 // Bus is one node's connection. Topic names are relative, as in ROS.
 //
@@ -20,4 +24,41 @@ type Publisher interface {
 	Publish(message msgs.Message) error
 	// Wanted reports whether anyone subscribes, so that unwanted work can be skipped.
 	Wanted() bool
+}
+
+// Node is a Bus that also answers requests and keeps time.
+// Its callbacks take turns with the node's handlers.
+type Node interface {
+	Bus
+	// Serve answers each request to the service name, whose requests have the type of prototype.
+	Serve(name string, prototype msgs.Message, answer func(request msgs.Message) msgs.Message) error
+	// Every calls tick once a period of wall time. In lockstep it never does, as no result may depend on that time.
+	Every(period time.Duration, tick func())
+	// Traffic returns the counters of each subscription. Any goroutine may call it.
+	Traffic() []Traffic
+}
+
+// Traffic counts the messages of one subscription.
+type Traffic struct {
+	Topic string
+	// Received reached the node; Dropped of those gave way to newer ones before they were handled.
+	Received, Dropped uint64
+	// Lost were sent but never reached the node.
+	Lost uint64
+}
+
+// On subscribes handle to the messages of its own type on topic.
+func On[M any, P interface {
+	*M
+	msgs.Message
+}](b Bus, topic string, handle func(P)) error {
+	return b.Subscribe(topic, P(new(M)), func(message msgs.Message) { handle(message.(P)) })
+}
+
+// Answer serves the requests of answer's own type at the service name.
+func Answer[M any, P interface {
+	*M
+	msgs.Message
+}, R msgs.Message](n Node, name string, answer func(P) R) error {
+	return n.Serve(name, P(new(M)), func(request msgs.Message) msgs.Message { return answer(request.(P)) })
 }

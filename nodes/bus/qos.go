@@ -1,0 +1,29 @@
+package bus
+
+import "path"
+
+// QoS says what a topic keeps for its subscribers.
+type QoS struct {
+	// Depth is how many messages wait for a busy live subscriber before the oldest is dropped.
+	Depth int
+	// Latched hands each publisher's last message to subscribers that come later.
+	Latched bool
+}
+
+// QoSOf returns the QoS of topic, named as the nodes name it, before any remapping.
+func QoSOf(topic string) QoS {
+	switch path.Base(topic) {
+	case "tf", "odom": // Poses are interpolated, so the older ones count too.
+		return QoS{Depth: 1000}
+	case "tf_static":
+		return QoS{Depth: 100, Latched: true}
+	case "grid": // Nav2's static layer subscribes latched.
+		return QoS{Depth: 1, Latched: true}
+	case "tracks", "actions": // Small and quickly handled; one is needed to match each observation.
+		return QoS{Depth: 8}
+	case "diagnostics", "parameter_events":
+		return QoS{Depth: 100}
+	default: // A frame that waits behind another only adds delay.
+		return QoS{Depth: 1}
+	}
+}
