@@ -1,0 +1,73 @@
+package raster
+
+import "gswam/core/splat"
+
+const (
+	blockShift = 2 // a pixel block is 4x4: one vector of the widest kind
+	blockSide  = 1 << blockShift
+	binShift   = 3 // a bin is 8x8 blocks: one bit each in a word
+	binSide    = 1 << binShift
+	binSize    = blockSide * binSide // pixels
+)
+
+// entry is one footprint in one bin's list.
+type entry struct {
+	blocks                       uint64 // those of the bin that it may reach, by rows
+	u, v, xx, xy, yy, logOpacity float32
+	r, g, b, depthM              float32
+	owner                        uint32
+}
+
+// binLists holds, for each bin, the entries from one share of the splats, in their order.
+type binLists struct {
+	entries [][]entry
+	scratch [batchBlocks]footprints
+}
+
+func (l *binLists) fill(batches []batch, columns, rows int) {
+	if len(l.entries) != columns*rows {
+		l.entries = make([][]entry, columns*rows)
+	}
+	for bin := range l.entries {
+		l.entries[bin] = l.entries[bin][:0]
+	}
+	for _, b := range batches {
+		project(l.scratch[:], b.blocks, len(b.blocks), b.projection)
+		for n := range b.blocks {
+			l.add(&l.scratch[n], &b.blocks[n], b.projection.owner, int32(columns))
+		}
+	}
+}
+
+func (l *binLists) add(f *footprints, block *splat.Block, owner uint32, columns int32) {
+	for i, left := range &f.left {
+		if left < 0 {
+			continue
+		}
+		right, top, bottom := f.right[i], f.top[i], f.bottom[i]
+		for row := top >> binShift; row <= bottom>>binShift; row++ {
+			rowBits := rowsFrom[max(top-row*binSide, 0)&7] &^ rowsFrom[min(bottom-row*binSide+1, binSide)&15]
+			for column := left >> binShift; column <= right>>binShift; column++ {
+				list := &l.entries[row*columns+column]
+				if len(*list) == cap(*list) {
+					*list = append(*list, entry{})[:len(*list)]
+				}
+				*list = (*list)[:len(*list)+1]
+				// Field by field: a literal would be built on the stack and copied.
+				e := &(*list)[len(*list)-1]
+				e.blocks = rowBits & columnsFrom[max(left-column*binSide, 0)&7] &^ columnsFrom[min(right-column*binSide+1, binSide)&15]
+				e.u, e.v, e.xx, e.xy, e.yy, e.logOpacity = f.u[i], f.v[i], f.xx[i], f.xy[i], f.yy[i], f.logOpacity[i]
+				e.r, e.g, e.b, e.depthM, e.owner = block.R[i], block.G[i], block.B[i], f.depthM[i], owner
+			}
+		}
+	}
+}
+
+// rowsFrom[n] and columnsFrom[n] are the blocks of a bin from row or column n on.
+var rowsFrom, columnsFrom = func() (rows, columns [16]uint64) {
+	for n := range binSide {
+		rows[n] = ^uint64(0) << (n * binSide)
+		columns[n] = uint64(uint8(0xff)<<n) * 0x0101010101010101
+	}
+	return rows, columns
+}()

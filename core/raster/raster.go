@@ -1,0 +1,106 @@
+// Package raster draws anisotropic 3D Gaussians on the CPU, under gsplat's rules.
+//
+// Splats are projected sixteen at a time and listed in the 32x32 pixel bins that
+// they touch. Each bin then sorts its list by depth and blends it, front to back,
+// into those of its 4x4 pixel blocks that each splat reaches.
+package raster
+
+import (
+	"gswam/core/geom"
+	"gswam/core/img"
+	"gswam/core/parallel"
+	"gswam/core/splat"
+)
+
+const (
+	// MinAlpha is the least contribution that is blended.
+	MinAlpha = 1.0 / 255
+	// MinTransmittance is where a pixel stops, without the splat that would take it there.
+	MinTransmittance = 1e-4
+	// GuardBand is how far beyond each edge, as a share of the image, a splat's
+	// direction still shapes its footprint.
+	GuardBand = 0.15
+	// MaxOwner is the greatest Group.Owner.
+	MaxOwner = 1<<12 - 1
+)
+
+// View is a camera with the parameters of the image model.
+type View struct {
+	geom.Camera
+	LowPassPx2 float32 // added to the diagonal of every footprint's covariance
+	AlphaCap   float32
+	NearM      float32 // nearer splats are not drawn
+}
+
+// NewView returns camera with the parameters of gsplat 1.5.3.
+func NewView(camera geom.Camera) View {
+	return View{Camera: camera, LowPassPx2: 0.3, AlphaCap: 0.999, NearM: 0.01}
+}
+
+// Group is a set of splats placed before the camera.
+type Group struct {
+	Splats        *splat.Set
+	CameraFromSet geom.Pose
+	ElapsedS      float32 // for how long the splats have followed their own velocities
+	Owner         uint32  // labels the pixels that the group dominates
+}
+
+// Image is what a draw produces. Colour and depth are weighted by alpha, as in gsplat.
+type Image struct {
+	img.Colour
+	DepthM, Alpha *img.Plane
+	Owner         *img.Grid[uint32] // of the splat with the greatest weight; 0 where there is none
+}
+
+// NewImage returns an image for camera to draw on.
+func NewImage(camera geom.Camera) *Image {
+	m := &Image{Colour: img.NewColour(camera.Width, camera.Height), Owner: img.NewGrid[uint32](camera.Width, camera.Height)}
+	img.NewPlanes(camera.Width, camera.Height, &m.DepthM, &m.Alpha)
+	return m
+}
+
+// Renderer keeps working memory from one draw to the next. The zero value is
+// ready to use, by one goroutine at a time.
+type Renderer struct {
+	batches  []batch
+	shares   []binLists
+	blenders []*blender
+}
+
+// batch is a few consecutive blocks of one group: as many as project within the first-level cache.
+type batch struct {
+	blocks     []splat.Block
+	projection *projection
+}
+
+const batchBlocks = 16
+
+// Draw overwrites target, which has the size of view, with groups. Splats at equal
+// depth blend in the order given. The result does not depend on the number of cores.
+func (r *Renderer) Draw(target *Image, view View, groups []Group) {
+	columns, rows := (view.Width+binSize-1)/binSize, (view.Height+binSize-1)/binSize
+	r.divide(view, groups)
+	parallel.For(len(r.shares), func(_, share int) {
+		first, end := len(r.batches)*share/len(r.shares), len(r.batches)*(share+1)/len(r.shares)
+		r.shares[share].fill(r.batches[first:end], columns, rows)
+	})
+	parallel.For(columns*rows, func(worker, bin int) {
+		r.blenders[worker].draw(target, view, r.shares, bin, bin%columns*binSize, bin/columns*binSize)
+	})
+	clear(r.batches) // do not keep the splats alive
+}
+
+func (r *Renderer) divide(view View, groups []Group) {
+	r.batches = r.batches[:0]
+	for _, group := range groups {
+		p := newProjection(view, group)
+		for blocks := group.Splats.Blocks; len(blocks) > 0; blocks = blocks[min(batchBlocks, len(blocks)):] {
+			r.batches = append(r.batches, batch{blocks[:min(batchBlocks, len(blocks))], p})
+		}
+	}
+	for len(r.blenders) < parallel.Workers() {
+		r.blenders = append(r.blenders, new(blender))
+		// Two shares a worker even out groups that are mostly out of view.
+		r.shares = append(r.shares, binLists{}, binLists{})
+	}
+}

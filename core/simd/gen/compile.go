@@ -1,0 +1,157 @@
+package main
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+)
+
+// kind says what a value is. For lane values it is also the suffix of their operations.
+type kind string
+
+const (
+	uniform  kind = "n" // int or uint64, the same in every lane
+	pointer  kind = "p" // a pointer, a slice's first element, or an array or struct in memory
+	float    kind = "f"
+	signed   kind = "i"
+	unsigned kind = "u"
+	byteLane kind = "b"
+	boolean  kind = "m"
+)
+
+// value is what an expression yields. A uniform is base + offset, and a constant
+// if base is nil; a pointer is the whole address; any other kind is in base.
+type value struct {
+	address
+	kind    kind
+	perLane bool // grows by one, or by one element, from each lane to the next
+}
+
+func inRegister(k kind, r *register) value { return value{address: address{base: r}, kind: k} }
+
+func number(n int64) value { return value{address: address{offset: n}, kind: uniform} }
+
+// binding is a variable's present value, and the lanes that were active where it was declared.
+type binding struct {
+	value
+	active *register
+}
+
+// refusal is the reason that a kernel cannot be compiled.
+type refusal string
+
+// compiler lowers one kernel, and the functions that it calls, to a program.
+type compiler struct {
+	*program
+	functions map[types.Object]function
+	current   function
+	statement ast.Stmt // the innermost being lowered, for messages
+	variables map[types.Object]*binding
+	active    *register // the lanes that enclosing ifs select; nil for all
+	bytes     bool      // whether the kernel's lanes are 8-bit
+}
+
+var sizes = types.SizesFor("gc", "amd64")
+
+// compile returns the kernel as a program for t, and the size of its arguments.
+func compile(kernel function, functions map[types.Object]function, t *target) (p *program, argumentBytes int64, err error) {
+	c := &compiler{
+		program:   &program{target: t, constants: map[uint32]*register{}},
+		functions: functions, current: kernel, statement: kernel.Body, variables: map[types.Object]*binding{},
+	}
+	defer func() {
+		switch reason := recover().(type) {
+		case nil:
+		case refusal:
+			err = fmt.Errorf("%s: %s", kernel.pkg.Fset.Position(c.statement.Pos()), reason)
+		default:
+			panic(reason)
+		}
+	}()
+	for node := range ast.Preorder(kernel.Body) {
+		if call, ok := node.(*ast.CallExpr); ok && c.callee(call) == "simd.Bytes" {
+			c.bytes = true
+		}
+	}
+	for parameter := range kernel.signature().Params().Variables() {
+		alignment := sizes.Alignof(parameter.Type())
+		argumentBytes = (argumentBytes + alignment - 1) / alignment * alignment
+		c.bind(parameter, c.parameter(parameter, argumentBytes))
+		argumentBytes += sizes.Sizeof(parameter.Type())
+	}
+	c.lower(kernel.Body)
+	return c.program, argumentBytes, nil
+}
+
+func (c *compiler) parameter(v *types.Var, offset int64) value {
+	k, name := kindOf(v.Type()), v.Name()
+	if _, slice := v.Type().Underlying().(*types.Slice); slice {
+		name += "_base"
+	}
+	in := instruction{op: "parameter.word", result: c.newRegister(vector), text: fmt.Sprintf("%s+%d(FP)", name, offset)}
+	switch k {
+	case uniform, pointer:
+		in.op, in.result = "parameter.general", c.newRegister(general)
+	case byteLane:
+		in.op = "parameter.byte"
+	}
+	return inRegister(k, c.once(in))
+}
+
+func kindOf(t types.Type) kind {
+	basic, ok := t.Underlying().(*types.Basic)
+	if !ok {
+		return pointer
+	}
+	switch basic.Kind() {
+	case types.Int, types.Uint64, types.UntypedInt:
+		return uniform
+	case types.Float32:
+		return float
+	case types.Int32:
+		return signed
+	case types.Uint32:
+		return unsigned
+	case types.Uint8:
+		return byteLane
+	}
+	panic(refusal("kernels cannot use the type " + t.String()))
+}
+
+func (c *compiler) info() *types.Info { return c.current.pkg.TypesInfo }
+
+// lanes returns how many iterations of a lane loop one vector holds.
+func (c *compiler) lanes() int64 {
+	if c.bytes {
+		return c.target.vectorBytes
+	}
+	return c.target.vectorBytes / 4
+}
+
+// bind declares a variable.
+func (c *compiler) bind(variable types.Object, v value) {
+	c.variables[variable] = &binding{c.snapshot(v), c.active}
+}
+
+// snapshot returns v in a form that later assignments cannot change.
+func (c *compiler) snapshot(v value) value {
+	for _, r := range []**register{&v.base, &v.index} {
+		if *r != nil && (*r).variable {
+			kept := c.newRegister((*r).class)
+			c.move(kept, *r)
+			*r = kept
+		}
+	}
+	return v
+}
+
+// register returns a register that holds the whole of v.
+func (c *compiler) register(v value) *register {
+	switch {
+	case v.base == nil:
+		return c.emit(instruction{op: "number", result: c.newRegister(general), immediate: v.offset})
+	case v.offset != 0 || v.index != nil:
+		return c.emit(instruction{op: "address", result: c.newRegister(general), memory: v.address})
+	}
+	return v.base
+}
