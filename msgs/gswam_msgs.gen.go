@@ -105,6 +105,44 @@ func (m *ActorActions) code(c *codec) {
 	}
 }
 
+// Clearance is gswam_msgs/msg/Clearance.
+// How near the vehicle's outline comes to things, on the ground plane (metres). Zero is contact.
+type Clearance struct {
+	// Seconds after the request's stamp.
+	Dt float64
+	// One of the constants above.
+	State uint8
+	// To the box of the nearest actor, whose id follows; infinite and 0 if there is none.
+	ToActors     float64
+	NearestActor uint32
+	// To the nearest static obstacle, and to the nearest space never seen, which may hide a nearer one.
+	// Both stop at the node's clearance range.
+	ToStatic  float64
+	ToUnknown float64
+}
+
+// Constants of Clearance.
+const (
+	// The outline enters space that no camera frame has shown.
+	ClearanceUnknown = 0
+	// The outline stays in space seen to be empty.
+	ClearanceFree = 1
+	// The outline touches an actor or the static map.
+	ClearanceCollision = 2
+)
+
+// TypeName returns the ROS name of the type.
+func (*Clearance) TypeName() string { return "gswam_msgs/msg/Clearance" }
+
+func (m *Clearance) code(c *codec) {
+	number(c, &m.Dt)
+	number(c, &m.State)
+	number(c, &m.ToActors)
+	number(c, &m.NearestActor)
+	number(c, &m.ToStatic)
+	number(c, &m.ToUnknown)
+}
+
 // Observation is gswam_msgs/msg/Observation.
 // One camera frame with its geometry: what the world node adds to the map.
 // Each array runs over the image by rows, without padding.
@@ -153,6 +191,10 @@ type Tracks struct {
 	// Grows by one whenever perception starts afresh. Poses and ids of different epochs are unrelated.
 	Epoch uint32
 	Ego   Actor
+	// The name of the ego's frame, usually base_link.
+	EgoFrame string
+	// True if the ego's pose came from other odometry or from TF, and not from the cameras.
+	ExternalPose bool
 	// The left camera's optical frame (x right, y down, z forward) in the ego's frame (metres).
 	EgoFromCamera Transform
 	Actors        []Actor
@@ -166,9 +208,79 @@ func (m *Tracks) code(c *codec) {
 	boolean(c, &m.Valid)
 	number(c, &m.Epoch)
 	m.Ego.code(c)
+	text(c, &m.EgoFrame)
+	boolean(c, &m.ExternalPose)
 	m.EgoFromCamera.code(c)
 	length(c, &m.Actors, 267)
 	for i := range m.Actors {
 		m.Actors[i].code(c)
 	}
+}
+
+// WhatIfRequest is gswam_msgs/srv/WhatIf_Request.
+// What happens if the vehicle, and perhaps some actors, move as proposed?
+// Start from a recent ActorActions: copy its header and ego, and replace ego.actions.
+type WhatIfRequest struct {
+	// The stamp that every dt counts from, and the frame of every pose.
+	Header Header
+	// The candidate trajectory. Only pose and the dt and transform of each action are read.
+	Ego Actor
+	// Actors that are to move otherwise than predicted, by id; the same fields are read.
+	Actors []Actor
+	// The vehicle's outline in its own frame (metres). Empty for the node's footprint parameter.
+	Footprint Polygon
+	// Seconds after the stamp at which to draw what the camera would see. Empty for no pictures.
+	FrameDt []float64
+}
+
+// TypeName returns the ROS name of the type.
+func (*WhatIfRequest) TypeName() string { return "gswam_msgs/srv/WhatIf_Request" }
+
+func (m *WhatIfRequest) code(c *codec) {
+	m.Header.code(c)
+	m.Ego.code(c)
+	length(c, &m.Actors, 267)
+	for i := range m.Actors {
+		m.Actors[i].code(c)
+	}
+	m.Footprint.code(c)
+	length(c, &m.FrameDt, 8)
+	numbers(c, m.FrameDt[:])
+}
+
+// WhatIfResponse is gswam_msgs/srv/WhatIf_Response.
+type WhatIfResponse struct {
+	// False if the request could not be answered; message then says why.
+	Success bool
+	Message string
+	// The least of each clearance over the whole trajectory; its dt is that of the first collision, else of the last action.
+	Least Clearance
+	// For each of ego.actions, the least clearances on the way there from the action before.
+	Steps []Clearance
+	// For each frame_dt: colour (rgb8), and depth along the optical axis (32FC1, metres, NaN where nothing was seen).
+	Frames []Image
+	Depths []Image
+	Camera CameraInfo
+}
+
+// TypeName returns the ROS name of the type.
+func (*WhatIfResponse) TypeName() string { return "gswam_msgs/srv/WhatIf_Response" }
+
+func (m *WhatIfResponse) code(c *codec) {
+	boolean(c, &m.Success)
+	text(c, &m.Message)
+	m.Least.code(c)
+	length(c, &m.Steps, 37)
+	for i := range m.Steps {
+		m.Steps[i].code(c)
+	}
+	length(c, &m.Frames, 33)
+	for i := range m.Frames {
+		m.Frames[i].code(c)
+	}
+	length(c, &m.Depths, 33)
+	for i := range m.Depths {
+		m.Depths[i].code(c)
+	}
+	m.Camera.code(c)
 }

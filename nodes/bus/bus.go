@@ -2,6 +2,8 @@
 package bus
 
 import (
+	"errors"
+	"log/slog"
 	"time"
 
 	"gswam/msgs"
@@ -34,6 +36,8 @@ type Node interface {
 	Serve(name string, prototype msgs.Message, answer func(request msgs.Message) msgs.Message) error
 	// Every calls tick once a period of wall time. In lockstep it never does, as no result may depend on that time.
 	Every(period time.Duration, tick func())
+	// Now returns the time on the clock that stamps messages, which may be a simulated one.
+	Now() msgs.Time
 	// Traffic returns the counters of each subscription. Any goroutine may call it.
 	Traffic() []Traffic
 }
@@ -47,18 +51,28 @@ type Traffic struct {
 	Lost uint64
 }
 
-// On subscribes handle to the messages of its own type on topic.
-func On[M any, P interface {
+// ErrNotInstalled is returned for a message type whose ROS package is absent.
+var ErrNotInstalled = errors.New("its package is not installed")
+
+// Pointer is the message type that points to M.
+type Pointer[M any] interface {
 	*M
 	msgs.Message
-}](b Bus, topic string, handle func(P)) error {
+}
+
+// Send publishes message from a handler, which has nobody to return an error to.
+func Send(p Publisher, message msgs.Message, log *slog.Logger) {
+	if err := p.Publish(message); err != nil && !errors.Is(err, ErrClosed) {
+		log.Error("cannot publish", "type", message.TypeName(), "cause", err)
+	}
+}
+
+// On subscribes handle to the messages of its own type on topic.
+func On[M any, P Pointer[M]](b Bus, topic string, handle func(P)) error {
 	return b.Subscribe(topic, P(new(M)), func(message msgs.Message) { handle(message.(P)) })
 }
 
 // Answer serves the requests of answer's own type at the service name.
-func Answer[M any, P interface {
-	*M
-	msgs.Message
-}, R msgs.Message](n Node, name string, answer func(P) R) error {
+func Answer[M any, P Pointer[M], R msgs.Message](n Node, name string, answer func(P) R) error {
 	return n.Serve(name, P(new(M)), func(request msgs.Message) msgs.Message { return answer(request.(P)) })
 }

@@ -91,6 +91,9 @@ func (l *Local) Every(period time.Duration, tick func()) {
 	})
 }
 
+// Now implements Node with the wall clock.
+func (l *Local) Now() msgs.Time { return msgs.TimeFromNanos(time.Now().UnixNano()) }
+
 // Traffic implements Node.
 func (l *Local) Traffic() []Traffic {
 	l.network.mu.Lock()

@@ -11,6 +11,12 @@ uint32 epoch
 
 Actor ego
 
+# The name of the ego's frame, usually base_link.
+string ego_frame
+
+# True if the ego's pose came from other odometry or from TF, and not from the cameras.
+bool external_pose
+
 # The left camera's optical frame (x right, y down, z forward) in the ego's frame (metres).
 geometry_msgs/Transform ego_from_camera
 

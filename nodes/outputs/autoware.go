@@ -1,0 +1,48 @@
+package outputs
+
+import (
+	"encoding/binary"
+	"math"
+	"time"
+
+	"gswam/msgs"
+	"gswam/msgs/convert"
+)
+
+// pathStep is the spacing of the poses of an Autoware path.
+const pathStep = 100 * time.Millisecond
+
+// coastingProbability is the existence probability of an actor that is tracked but hidden.
+const coastingProbability = 0.5
+
+// Objects returns the actors as Autoware's predicted objects, each path starting at the present pose.
+// It returns nil while odometry is lost: the message has no flag for that, and an empty one means a clear road.
+func Objects(actions *msgs.ActorActions) *msgs.PredictedObjects {
+	if !actions.Valid {
+		return nil
+	}
+	objects := make([]msgs.PredictedObject, len(actions.Actors))
+	for i := range actions.Actors {
+		actor, object := &actions.Actors[i], &objects[i]
+		copy(object.ObjectID.UUID[:], "gswam") // Other trackers' ids share Autoware's topics.
+		binary.BigEndian.PutUint32(object.ObjectID.UUID[12:], actor.ID)
+		object.ExistenceProbability = 1
+		if !actor.Visible {
+			object.ExistenceProbability = coastingProbability
+		}
+		object.Classification = []msgs.ObjectClassification{{Label: actor.Classification, Probability: 1}}
+		object.Shape = msgs.Shape{Type: msgs.ShapeBoundingBox, Dimensions: actor.Size}
+		object.Kinematics.InitialPoseWithCovariance, object.Kinematics.InitialTwistWithCovariance = withCovariance(actor)
+		object.Kinematics.PredictedPaths = []msgs.PredictedPath{{Path: uniformPath(actor), TimeStep: msgs.DurationFrom(pathStep), Confidence: 1}}
+	}
+	return &msgs.PredictedObjects{Header: actions.Header, Objects: objects}
+}
+
+func uniformPath(actor *msgs.Actor) []msgs.Pose {
+	course := convert.Course(actor)
+	path := make([]msgs.Pose, 1+int(math.Round(course.DurationS()/pathStep.Seconds())))
+	for i := range path {
+		path[i] = convert.PoseMsg(course.At(float64(i) * pathStep.Seconds()))
+	}
+	return path
+}
