@@ -49,6 +49,18 @@ func TestMaskedErrorCountsOnlyTheMask(t *testing.T) {
 	}
 }
 
+func TestMaskedSSIMIsThatOfTheCrop(t *testing.T) {
+	a, b := pattern(90, 40, 0), pattern(90, 40, 1)
+	mask := make([]bool, 90*40)
+	for i := 25 * 90; i < len(mask); i++ {
+		mask[i] = true
+	}
+	// The windows centred on row 25 reach up to row 20.
+	bottom := func(m *img.RGB) *img.RGB { return &img.RGB{Width: 90, Height: 20, Pix: m.Pix[3*90*20:]} }
+	_, masked := MaskedSSIM(a, b, mask)
+	near(t, "masked SSIM", masked.Value(), SSIM(bottom(a), bottom(b)), 1e-9)
+}
+
 func TestNothingToMeasureIsNaN(t *testing.T) {
 	a := pattern(40, 10, 0)
 	if psnr, ssim := MaskedError(a, a, nil).PSNR(), SSIM(a, a); !math.IsNaN(psnr) || !math.IsNaN(ssim) {

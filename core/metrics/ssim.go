@@ -23,6 +23,8 @@ const (
 	stripPx = 64
 	// moments counts the local means that SSIM needs: of a, b, a² + b² and ab.
 	moments = 4
+	// perPixel moments lie side by side, so that one long row filters them all.
+	perPixel = 3 * moments
 )
 
 var window = gaussianWindow()
@@ -42,34 +44,59 @@ func gaussianWindow() (weights [windowPx]float32) {
 	return weights
 }
 
-// SSIM returns the mean structural similarity of a and b over the three channels and every place
-// where the whole 11x11 Gaussian window fits, or NaN when it fits nowhere.
-func SSIM(a, b *img.RGB) (similarity float64) {
-	columns, rows := max(0, a.Width-windowPx+1), max(0, a.Height-windowPx+1)
-	for x := 0; x < columns; x += stripPx {
-		similarity += stripSSIM(a, b, x, min(stripPx, columns-x))
-	}
-	return similarity / float64(3*columns*rows)
+// Mean is a running average. Means over several images add up.
+type Mean struct {
+	Sum   float64
+	Count int64
 }
 
-// stripSSIM sums the similarity of the windows whose left edge is in [left, left+columns).
-func stripSSIM(a, b *img.RGB, left, columns int) (sum float64) {
-	const pixel = 3 * moments // the moments are interleaved, so one long row filters them all
+// Add returns the mean of the samples of m and other together.
+func (m Mean) Add(other Mean) Mean { return Mean{m.Sum + other.Sum, m.Count + other.Count} }
+
+// Value returns the average, or NaN when there are no samples.
+func (m Mean) Value() float64 { return m.Sum / float64(m.Count) }
+
+// SSIM returns the mean structural similarity of a and b over the three channels and every place
+// where the whole 11x11 Gaussian window fits, or NaN when it fits nowhere.
+func SSIM(a, b *img.RGB) float64 {
+	whole, _ := MaskedSSIM(a, b, nil)
+	return whole.Value()
+}
+
+// MaskedSSIM returns SSIM, and its part from the windows centred where mask, one entry a pixel or nil, is true.
+func MaskedSSIM(a, b *img.RGB, mask []bool) (whole, masked Mean) {
+	const radius = windowPx / 2
+	columns := a.Width - windowPx + 1
+	for left := 0; left < columns; left += stripPx {
+		stripMeans(a, b, left, min(stripPx, columns-left), func(top int, means []float32) {
+			for at := (top+radius)*a.Width + left + radius; len(means) > 0; at, means = at+1, means[perPixel:] {
+				pixel := Mean{float64(similarity(means) + similarity(means[moments:]) + similarity(means[2*moments:])), 3}
+				whole = whole.Add(pixel)
+				if mask != nil && mask[at] {
+					masked = masked.Add(pixel)
+				}
+			}
+		})
+	}
+	return whole, masked
+}
+
+// stripMeans calls use with each row of the moments of the windows whose left edge is in [left, left+columns).
+func stripMeans(a, b *img.RGB, left, columns int, use func(top int, means []float32)) {
 	var (
-		products [pixel * (stripPx + windowPx - 1)]float32
-		across   [windowPx][pixel * stripPx]float32 // the last rows, filtered along x
-		means    [pixel * stripPx]float32
+		products [perPixel * (stripPx + windowPx - 1)]float32
+		across   [windowPx][perPixel * stripPx]float32 // the last rows, filtered along x
+		means    [perPixel * stripPx]float32
 	)
-	from, to, length := 3*left, 3*(left+columns+windowPx-1), pixel*columns
+	from, to, length := 3*left, 3*(left+columns+windowPx-1), perPixel*columns
 	for y := range a.Height {
 		multiply(products[:], a.Row(y)[from:to], b.Row(y)[from:to])
-		filter(across[y%windowPx][:length], func(tap int) []float32 { return products[pixel*tap:] })
+		filter(across[y%windowPx][:length], func(tap int) []float32 { return products[perPixel*tap:] })
 		if top := y - windowPx + 1; top >= 0 {
 			filter(means[:length], func(tap int) []float32 { return across[(top+tap)%windowPx][:] })
-			sum += float64(similarities(means[:length]))
+			use(top, means[:length])
 		}
 	}
-	return sum
 }
 
 func multiply(products []float32, a, b []uint8) {
@@ -88,12 +115,9 @@ func filter(out []float32, source func(tap int) []float32) {
 	}
 }
 
-func similarities(means []float32) (sum float32) {
-	for ; len(means) >= moments; means = means[moments:] {
-		p, q := means[0], means[1]
-		spread, shared := means[2]-p*p-q*q, means[3]-p*q
-		p, q = p+midGrey, q+midGrey
-		sum += (2*p*q + c1) * (2*shared + c2) / ((p*p + q*q + c1) * (spread + c2))
-	}
-	return sum
+func similarity(means []float32) float32 {
+	p, q := means[0], means[1]
+	spread, shared := means[2]-p*p-q*q, means[3]-p*q
+	p, q = p+midGrey, q+midGrey
+	return (2*p*q + c1) * (2*shared + c2) / ((p*p + q*q + c1) * (spread + c2))
 }

@@ -1,0 +1,95 @@
+package actorlog
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gswam/core/geom"
+	"gswam/msgs"
+	"gswam/msgs/convert"
+)
+
+// loggedS are the futures that a record keeps; all thirty would triple the file and add nothing to a smooth path.
+var loggedS = []float64{0.1, 0.2, 0.3, 0.5, 1, 1.5, 2, 2.5, 3}
+
+var classNames = map[uint8]string{
+	msgs.ActorCar:        "car",
+	msgs.ActorTruck:      "truck",
+	msgs.ActorBus:        "bus",
+	msgs.ActorMotorcycle: "motorcycle",
+	msgs.ActorBicycle:    "bicycle",
+	msgs.ActorPedestrian: "pedestrian",
+}
+
+// FromActions returns the record of the frame with the given number, with the actors in the message's order.
+func FromActions(frame int, epoch uint32, m *msgs.ActorActions) Record {
+	egoFromCamera := convert.Transform(m.EgoFromCamera)
+	egoFromBody := egoFromCamera.Mul(geom.BodyFromOptical().Inverse())
+	record := Record{
+		Frame:       frame,
+		StampS:      m.Header.Stamp.Seconds(),
+		Lost:        !m.Valid,
+		Epoch:       epoch,
+		Camera:      convert.Pose(m.Ego.Pose).Mul(egoFromCamera).Rows(),
+		EgoVelocity: velocity(&m.Ego, egoFromBody.T),
+		EgoFutures:  futures(&m.Ego, egoFromBody),
+		Actors:      make([]Actor, len(m.Actors)),
+	}
+	for i, value := range record.Camera {
+		record.Camera[i] = fine(value)
+	}
+	for i := range m.Actors {
+		actor := &m.Actors[i]
+		pose := convert.Pose(actor.Pose)
+		_, _, yaw := pose.R.Euler()
+		// A record gives only the yaw, so its actions start from the level pose.
+		actorFromLevel := geom.Pose{R: pose.R.Inverse().Mul(geom.Euler(0, 0, yaw))}
+		record.Actors[i] = Actor{
+			ID:       actor.ID,
+			Class:    cmp.Or(classNames[actor.Classification], "unknown"),
+			Moving:   actor.Moving,
+			Hidden:   !actor.Visible,
+			Position: vec(pose.T),
+			YawRad:   coarse(yaw),
+			Size:     vec(convert.Vector(actor.Size)),
+			Velocity: velocity(actor, geom.Vec3{}),
+			Futures:  futures(actor, actorFromLevel),
+		}
+	}
+	return record
+}
+
+// velocity returns, in the world, that of a point given in the actor's frame.
+func velocity(actor *msgs.Actor, point geom.Vec3) Vec {
+	twist := convert.Twist(actor.Twist)
+	return vec(convert.Pose(actor.Pose).R.Apply(twist.Linear.Add(twist.Angular.Cross(point))))
+}
+
+// futures follows a body that is fixed to the actor.
+func futures(actor *msgs.Actor, actorFromBody geom.Pose) []Future {
+	worldFromBody := convert.Pose(actor.Pose).Mul(actorFromBody)
+	list := make([]Future, 0, len(loggedS))
+	for i := range actor.Actions {
+		action := &actor.Actions[i]
+		if !slices.ContainsFunc(loggedS, func(dtS float64) bool { return sameTime(dtS, action.Dt) }) {
+			continue
+		}
+		move := actorFromBody.Inverse().Mul(convert.Transform(action.Transform)).Mul(actorFromBody)
+		roll, pitch, yaw := move.R.Euler()
+		shift := vec(move.T)
+		list = append(list, Future{
+			DtS:        coarse(action.Dt),
+			Position:   vec(worldFromBody.Apply(move.T)),
+			Action:     [6]float64{shift[0], shift[1], shift[2], coarse(roll), coarse(pitch), coarse(yaw)},
+			Covariance: [3]float64{fine(action.Covariance[0]), fine(action.Covariance[1]), fine(action.Covariance[7])},
+		})
+	}
+	return list
+}
+
+func vec(v geom.Vec3) Vec { return Vec{coarse(v.X), coarse(v.Y), coarse(v.Z)} }
+
+// coarse and fine drop the digits that hold no information; adding zero turns -0 into 0.
+func coarse(x float64) float64 { return math.Round(x*1e6)/1e6 + 0 }
+func fine(x float64) float64   { return math.Round(x*1e9)/1e9 + 0 }
