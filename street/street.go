@@ -1,0 +1,160 @@
+// Package street draws an endless town street as a stereo camera on a car sees it,
+// with the exact depth, poses and motion behind every picture.
+//
+// The street runs along the world's x axis with z up, and the road is at z = 0.
+// A frame depends only on the options and its number, so frames may be drawn in any order, or at once.
+package street
+
+import (
+	"fmt"
+	"math"
+
+	"gswam/core/geom"
+	"gswam/core/img"
+)
+
+const (
+	// PeriodS is the time from one frame to the next.
+	PeriodS = 0.1
+	// MaxActors is the most that Options.Actors may be.
+	MaxActors = 60
+
+	maxSidePx     = 8192
+	focalPerWidth = 720.0 / 1242
+	horizonShare  = 0.46 // of the image lies above the horizon
+	baselineM     = 0.54
+	cameraHeightM = 1.65
+)
+
+// Options chooses a street and its camera.
+type Options struct {
+	// Seed chooses the buildings, colours and noise.
+	Seed uint64
+	// Width and Height are in pixels. The horizontal field of view is 82 degrees at any size.
+	Width, Height int
+	// Actors is the number of road users in each 90 m of street; parked cars are scenery and do not count.
+	// The first five are a car ahead, a cyclist, an oncoming car, a person who crosses the road,
+	// and a car that pulls away. Most of the rest are people on the pavements.
+	Actors int
+	// Stopped holds the camera still while the traffic goes on.
+	Stopped bool
+}
+
+// DefaultOptions returns a moderately busy street seen by a rig like KITTI's.
+func DefaultOptions() Options { return Options{Seed: 1, Width: 1242, Height: 375, Actors: 14} }
+
+// Validate reports the first option that is out of range.
+func (o Options) Validate() error {
+	if min(o.Width, o.Height) < 1 || max(o.Width, o.Height) > maxSidePx {
+		return fmt.Errorf("the image is %dx%d: make each side 1 to %d pixels", o.Width, o.Height, maxSidePx)
+	}
+	if o.Actors < 0 || o.Actors > MaxActors {
+		return fmt.Errorf("%d actors: choose 0 to %d", o.Actors, MaxActors)
+	}
+	return nil
+}
+
+// Street is a generated street and the drive along it. It is safe for concurrent use.
+type Street struct{ options Options }
+
+// New returns the street that the options describe. It panics unless they are valid.
+func New(options Options) *Street {
+	if err := options.Validate(); err != nil {
+		panic("street: " + err.Error())
+	}
+	return &Street{options}
+}
+
+// Rig returns the stereo camera.
+func (s *Street) Rig() geom.Rig {
+	width, height := float64(s.options.Width), float64(s.options.Height)
+	return geom.Rig{BaselineM: baselineM, Camera: geom.Camera{
+		Width: s.options.Width, Height: s.options.Height,
+		Fx: focalPerWidth * width, Fy: focalPerWidth * width,
+		Cx: (width - 1) / 2, Cy: horizonShare*height - 0.5,
+	}}
+}
+
+// WorldFromCamera returns the pose of the left camera's optical frame at a time in seconds.
+func (s *Street) WorldFromCamera(stamp float64) geom.Pose {
+	if s.options.Stopped {
+		stamp = 0
+	}
+	at := cruise(0, 0.55)(stamp)
+	roll := 0.002 * math.Sin(1.7*stamp)
+	pitch := 0.003*math.Sin(2.9*stamp) + 0.001*math.Sin(7.3*stamp)
+	heightM := cameraHeightM + 0.008*math.Sin(4.1*stamp)
+	body := geom.Pose{R: geom.Euler(roll, pitch, at.yaw), T: geom.V(at.x, at.y, heightM)}
+	return body.Mul(geom.BodyFromOptical())
+}
+
+// Actor is a road user at one moment.
+type Actor struct {
+	ID       uint32    // never zero, and never reused
+	Class    string    // "car", "bicycle" or "pedestrian"
+	Pose     geom.Pose // of the box's centre in the world: x forward, z up
+	Size     geom.Vec3 // length, width and height in metres
+	Velocity geom.Vec3 // in the world, in metres a second
+	Moving   bool
+}
+
+// Frame is a stereo pair and the truth about it. Per-pixel slices follow the left image by rows,
+// and describe what the ray through the pixel's centre meets.
+type Frame struct {
+	Stamp           float64 // seconds
+	Left, Right     *img.RGB
+	WorldFromCamera geom.Pose // of the left optical frame
+	DepthM          []float32 // along the optical axis; +Inf for the sky
+	ActorID         []uint32  // zero for scenery
+	Actors          []Actor   // all from 20 m behind the camera to 200 m ahead, seen or hidden
+
+	camera   geom.Camera
+	scene    *scene
+	surfaces []surface
+}
+
+// Frame draws frame n, which is n times PeriodS into the drive.
+func (s *Street) Frame(n int) Frame {
+	stamp, rig := float64(n)*PeriodS, s.Rig()
+	pose := s.WorldFromCamera(stamp)
+	world := newScene(s.options, pose.T.X, stamp)
+	shadows := castShadows(world, pose.T.X)
+	left := look(world, shadows, rig.Camera, pose)
+	right := look(world, shadows, rig.Camera, pose.Mul(geom.Translation(geom.V(rig.BaselineM, 0, 0))))
+
+	frame := Frame{
+		Stamp: stamp, WorldFromCamera: pose,
+		Left: left.develop(hash(s.options.Seed, n, 0)), Right: right.develop(hash(s.options.Seed, n, 1)),
+		DepthM: left.depthM, ActorID: make([]uint32, len(left.depthM)),
+		camera: rig.Camera, scene: world, surfaces: left.surfaces,
+	}
+	for i, seen := range left.surfaces {
+		if seen != sky {
+			frame.ActorID[i] = world.solids[seen.solid()].actorID
+		}
+	}
+	for _, m := range world.movers {
+		frame.Actors = append(frame.Actors, m.actor(stamp))
+	}
+	return frame
+}
+
+// PointsAt returns, for each left pixel, where in the world the point that it shows is at another time.
+// It follows limbs and wheels as well as whole actors. The sky's pixels give NaN.
+func (f Frame) PointsAt(stamp float64) []geom.Vec3 {
+	then := f.scene.at(stamp)
+	thenFromCamera := make([]geom.Pose, len(then.solids))
+	for i := range thenFromCamera {
+		thenFromCamera[i] = then.solids[i].pose.Mul(f.scene.solids[i].pose.Inverse()).Mul(f.WorldFromCamera)
+	}
+	points := make([]geom.Vec3, len(f.surfaces))
+	for i, seen := range f.surfaces {
+		if seen == sky {
+			points[i] = geom.V(math.NaN(), math.NaN(), math.NaN())
+			continue
+		}
+		ray := f.camera.Ray(float64(i%f.camera.Width), float64(i/f.camera.Width))
+		points[i] = thenFromCamera[seen.solid()].Apply(ray.Scale(float64(f.DepthM[i])))
+	}
+	return points
+}
