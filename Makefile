@@ -4,8 +4,8 @@ GOLANGCI  := $(TOOLS)/golangci-lint@v2.12.2/golangci-lint
 GOTESTSUM := $(TOOLS)/gotestsum@v1.13.0/gotestsum
 VENV      := .cache/venv
 
-# `make test PACKAGES=./street` tests one package.
-PACKAGES ?= ./...
+# `make test PACKAGES=./street` tests one package. Go's patterns pass over folders named testdata.
+PACKAGES ?= ./... ./internal/testdata
 
 PYTHON_FILES = $(shell git ls-files --cached --others --exclude-standard '*.py')
 TYPED_FILES  = $(filter-out test/%,$(foreach f,$(PYTHON_FILES),$(if $(findstring /testdata/,$f),,$f)))

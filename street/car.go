@@ -81,7 +81,7 @@ func (c *car) finish(s *spot, panel colour, gloss, centreZ, halfHeightM float64)
 	x, y, z := s.point.X/(c.lengthM/2), s.point.Y/(c.widthM/2), (s.point.Z-centreZ)/halfHeightM
 	s.normal = s.normal.Add(geom.V(x*x*x*x*x, y*y*y, z*math.Abs(z)).Scale(0.6)).Unit()
 	s.gloss = gloss
-	return panel.plus(colour{0.012, 0.011, 0.01}).scale(grain(u.from(float64(c.seed%89)), v, 0.02, 0.13))
+	return panel.plus(colour{0.012, 0.011, 0.01}).scale(grain(u.from(float64(c.seed%89)), v, 0.02, 0.11))
 }
 
 // bodywork is a car below its windows.
@@ -104,7 +104,8 @@ func (b bodywork) paint(s *spot) colour {
 			plateZ = 0.4
 			lamps := z.between(belt-0.35, belt-0.21)
 			trim += end * (out.below(0.36)*lamps*(1-0.4*z.stripes(0.05, 0.015)) + out.below(0.6)*z.between(0.36, 0.47))
-			c = c.mix(headlight, end*lamps*out.between(0.44, halfM-0.08))
+			housing := end * z.between(belt-0.37, belt-0.19) * out.between(0.42, halfM-0.06)
+			c = c.mix(rubber, 0.8*housing).mix(headlight, end*lamps*out.between(0.44, halfM-0.08))
 		} else {
 			trim += end * (0.7*z.between(0.48, 0.51) + 0.5*z.below(0.42))
 			lamps := end * z.between(belt-0.26, belt-0.1) * out.above(halfM-0.44)

@@ -53,7 +53,7 @@ func (road) paint(s *spot) colour {
 		marked = fromCentre.between(2*laneY, 2*laneY+lineM) + y.between(cycleLaneY-0.7-lineM, cycleLaneY-0.7)
 	}
 	// The texels are longer along the road, where a camera resolves less.
-	wear := grain(x.scale(0.4), y, 0.012, 0.24)
+	wear := grain(x.scale(0.4), y, 0.012, 0.2)
 	return c.mix(roadPaint, marked*clamp(1.75-0.9*wear)).scale(wear)
 }
 

@@ -26,9 +26,9 @@ func (c colour) mix(d colour, share float64) colour {
 }
 
 var (
-	toSun      = geom.V(-0.46, -0.40, 0.79).Unit() // over the driver's right shoulder
-	sunlight   = colour{1.08, 0.98, 0.80}
-	skylight   = colour{0.36, 0.40, 0.49}
+	toSun      = geom.V(-0.33, -0.54, 0.77).Unit() // over the driver's right shoulder
+	sunlight   = colour{1.15, 1.05, 0.86}
+	skylight   = colour{0.32, 0.36, 0.46}
 	bounce     = colour{0.38, 0.36, 0.33} // from sunlit ground and walls
 	haze       = hex(0xd2deea)
 	zenith     = hex(0x4f8bd6)
@@ -114,6 +114,10 @@ func skyColour(direction geom.Vec3, pixelRad float64) colour {
 	across, up := direction.Y/direction.X, direction.Z/direction.X
 	u, v := blur{across, pixelRad}.scale(texelsPerRad), blur{up, pixelRad}.scale(2.6*texelsPerRad)
 	density := billows().mean(u, v)
+	blue := haze.mix(zenith, clamp(0.1+3.6*up))
+	if density <= 0 {
+		return blue
+	}
 	cloud := cloudLit.mix(cloudShade, clamp(0.3+0.7*(billows().mean(u, v.from(-9))-density)))
-	return haze.mix(zenith, clamp(0.1+3.6*up)).mix(cloud, clamp(0.9*density)*clamp(0.3+12*up))
+	return blue.mix(cloud, clamp(0.9*density)*clamp(0.3+12*up))
 }

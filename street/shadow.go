@@ -12,7 +12,7 @@ import (
 const (
 	cellM         = 0.1
 	shadowCellsX  = 1100
-	shadowCellsY  = 280
+	shadowCellsY  = 304
 	shadowBehindM = 2
 	shadowRightM  = 12
 	shadowFadeM   = 30 // shadows fade out over the map's far end
@@ -111,7 +111,7 @@ func fadeOut(cellX float64) float64 { return clamp((shadowCellsX - cellX) * (cel
 
 // onGround returns the mean light on a patch of level ground.
 func (m *shadowMap) onGround(p, footprint geom.Vec3) colour {
-	const penumbraCells = 1.6
+	const penumbraCells = 1.3
 	x, y := m.cell(p)
 	shade := m.shade.meanInside(
 		blur{x + 0.5, footprint.X*(1/cellM) + penumbraCells}, blur{y + 0.5, footprint.Y*(1/cellM) + penumbraCells})

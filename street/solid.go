@@ -7,7 +7,7 @@ import (
 )
 
 // nearestHit is how far along a ray the world begins.
-const nearestHit = 0.1
+const nearestHit = 0.01
 
 // solid is the one shape that everything is made of. It is convex: in its own frame,
 // the box from lo to hi, less what lies outside an ellipsoid or beyond some planes.
@@ -149,7 +149,11 @@ func (s *solid) hit(origin, ray geom.Vec3, limit float64) (t float64, face int, 
 	}
 	for i, c := range s.cuts {
 		rate := c.normal.Dot(ray)
-		inside = inside.within(c.inside(origin)/rate, math.Copysign(math.MaxFloat64, -rate), faceFirstCut+i)
+		if t := c.inside(origin) / rate; rate < 0 && t > inside.in {
+			inside.in, inside.inFace = t, faceFirstCut+i
+		} else if rate > 0 && t < inside.out {
+			inside.out, inside.outFace = t, faceFirstCut+i
+		}
 	}
 	switch {
 	case inside.in > inside.out || inside.in >= limit || inside.in < nearestHit:

@@ -80,7 +80,7 @@ func (s *Street) WorldFromCamera(stamp float64) geom.Pose {
 	if s.options.Stopped {
 		stamp = 0
 	}
-	at := cruise(0, 0.55)(stamp)
+	at := cruise(0, 1.2)(stamp)
 	roll := 0.002 * math.Sin(1.7*stamp)
 	pitch := 0.003*math.Sin(2.9*stamp) + 0.001*math.Sin(7.3*stamp)
 	heightM := cameraHeightM + 0.008*math.Sin(4.1*stamp)

@@ -36,8 +36,9 @@ func (b blur) between(lo, hi float64) float64 { return b.above(lo) - b.above(hi)
 
 // stripes returns the share of b on stripes of a thickness that start at each multiple of period.
 func (b blur) stripes(period, thickness float64) float64 {
+	perPeriod := 1 / period
 	upTo := func(x float64) float64 {
-		whole := math.Floor(x / period)
+		whole := math.Floor(x * perPeriod)
 		return whole*thickness + within(x-whole*period, thickness)
 	}
 	return (upTo(b.at+b.width/2) - upTo(b.at-b.width/2)) / b.width
@@ -45,7 +46,7 @@ func (b blur) stripes(period, thickness float64) float64 {
 
 // tile returns which tile of a size b is in, and b measured from that tile's centre.
 func (b blur) tile(size float64) (int, blur) {
-	index := math.Floor(b.at / size)
+	index := math.Floor(b.at * (1 / size))
 	return int(index), b.from((index + 0.5) * size)
 }
 
@@ -74,18 +75,16 @@ func grain(u, v blur, texelM, contrast float64) float64 {
 // texture is a summed-area table: its mean over any rectangle takes the same few reads.
 type texture struct {
 	width, height int
-	sums          []float32 // of all texels before each corner; width + 1 by height + 1
+	sums          []float64 // of all texels before each corner; width + 1 by height + 1
 }
 
 func newTexture(width, height int, texels []float32) *texture {
-	t := &texture{width, height, make([]float32, (width+1)*(height+1))}
-	columns := make([]float64, width)
+	t := &texture{width, height, make([]float64, (width+1)*(height+1))}
 	for y := range height {
-		sum, sums := 0.0, t.sums[(y+1)*(width+1)+1:]
+		sum, before, sums := 0.0, t.sums[y*(width+1)+1:], t.sums[(y+1)*(width+1)+1:]
 		for x, texel := range texels[y*width : (y+1)*width] {
 			sum += float64(texel)
-			columns[x] += sum
-			sums[x] = float32(columns[x])
+			sums[x] = before[x] + sum
 		}
 	}
 	return t
@@ -93,11 +92,13 @@ func newTexture(width, height int, texels []float32) *texture {
 
 // sum returns the integral between two columns and two rows, each a whole number and a fraction.
 func (t *texture) sum(x0, x1, y0, y1 int, fx0, fx1, fy0, fy1 float64) float64 {
-	across := func(y int) float64 {
-		row := t.sums[y*(t.width+1):]
-		return lerp(float64(row[x1]), float64(row[x1+1]), fx1) - lerp(float64(row[x0]), float64(row[x0+1]), fx0)
+	sums, stride := t.sums, t.width+1
+	across := func(row int) float64 {
+		right, left := (*[2]float64)(sums[row+x1:]), (*[2]float64)(sums[row+x0:])
+		return lerp(right[0], right[1], fx1) - lerp(left[0], left[1], fx0)
 	}
-	return lerp(across(y1), across(y1+1), fy1) - lerp(across(y0), across(y0+1), fy0)
+	y0, y1 = y0*stride, y1*stride
+	return lerp(across(y1), across(y1+stride), fy1) - lerp(across(y0), across(y0+stride), fy0)
 }
 
 // mean returns the mean over a rectangle, widened by a texel, of a texture from newNoise.

@@ -50,9 +50,9 @@ func (m mover) actor(stamp float64) Actor {
 	}
 }
 
-// cruise drives with the camera's lane, gently weaving and changing speed at a rate in radians a second.
-func cruise(startX, rate float64) route {
-	const surgeM, weaveM, weaveRadPerM = 1.2, 0.22, 0.085
+// cruise drives in the camera's lane, gently weaving. In each block it gains, then loses, surgeM on a steady pace.
+func cruise(startX, surgeM float64) route {
+	const rate, weaveM, weaveRadPerM = 2 * math.Pi / blockS, 0.22, 0.085
 	return func(stamp float64) place {
 		sin, cos := math.Sincos(rate * stamp)
 		x := startX + trafficSpeed*stamp + surgeM*sin
@@ -146,10 +146,10 @@ const leadRole = 0
 // timetable lists the roles in the order in which Options.Actors fills them.
 var timetable = func() []role {
 	roles := []role{
-		leadRole: {anyCar, func(block float64) route { return cruise(25+block*blockM, 0.4) }, trafficSpeed},
-		cycling(11), oncoming(22), {anyPerson, cross, 0}, {anyCar, pullAway, 0},
+		leadRole: {anyCar, func(block float64) route { return cruise(25+block*blockM, 2.2) }, trafficSpeed},
+		cycling(14), oncoming(22), {anyPerson, cross, 0}, {anyCar, pullAway, 0},
 		walking(0), walking(1), oncoming(66), walking(2), walking(3), walking(4), walking(5), walking(6), walking(7),
-		cycling(24), oncoming(36), cycling(62), oncoming(12),
+		cycling(25), oncoming(36), cycling(62), oncoming(12),
 	}
 	for n := 8; len(roles) < MaxActors; n++ {
 		roles = append(roles, walking(n))

@@ -135,7 +135,9 @@ func (w *view) smoothed(u, v int) (light [3]float32) {
 	own := v*width + u
 	beside := [2]int{own - min(u, 1), own + min(width-1-u, 1)}
 	over := [2]int{own - min(v, 1)*width, own + min(w.camera.Height-1-v, 1)*width}
-	same := func(pixel int) bool { return w.surfaces[pixel] == w.surfaces[own] }
+	same := func(pixel int) bool {
+		return w.surfaces[pixel] == w.surfaces[own] || alike(&w.light[pixel], &w.light[own])
+	}
 	if same(beside[0]) && same(beside[1]) && same(over[0]) && same(over[1]) {
 		return w.light[own]
 	}
@@ -144,20 +146,39 @@ func (w *view) smoothed(u, v int) (light [3]float32) {
 		if pixel := beside[quarter&1]; !same(pixel) {
 			pixels = append(pixels, pixel)
 		}
-		if pixel := over[quarter>>1]; !same(pixel) && w.surfaces[pixel] != w.surfaces[beside[quarter&1]] {
+		if pixel := over[quarter>>1]; !same(pixel) && w.surfaces[pixel] != w.surfaces[pixels[len(pixels)-1]] {
 			pixels = append(pixels, pixel)
 		}
-		for _, offset := range offsets {
-			lender := own
-			if len(pixels) > 1 {
-				lender = w.showing(pixels, float64(u)+offset[0], float64(v)+offset[1])
+		// Among leaves nearly every pixel is an edge, and an even blend looks as good as more rays.
+		lenders := [2]int{own, pixels[len(pixels)-1]}
+		if len(pixels) > 1 && (!w.ragged(own) || !w.ragged(lenders[1])) {
+			for i, offset := range offsets {
+				lenders[i] = w.showing(pixels, float64(u)+offset[0], float64(v)+offset[1])
 			}
+		}
+		for _, lender := range lenders {
 			for channel := range light {
 				light[channel] += w.light[lender][channel] / 8
 			}
 		}
 	}
 	return light
+}
+
+// alike reports whether two colours are so close that the edge between them needs no smoothing.
+func alike(a, b *[3]float32) bool {
+	const greyLevels = 8
+	red, green, blue := a[0]-b[0], a[1]-b[1], a[2]-b[2]
+	return red*red+green*green+blue*blue < (2*greyLevels/255.0)*(2*greyLevels/255.0)*(a[0]+a[1]+a[2])
+}
+
+func (w *view) ragged(pixel int) bool {
+	seen := w.surfaces[pixel]
+	if seen == sky {
+		return false
+	}
+	_, leaves := w.targets[seen.solid()].material.(foliage)
+	return leaves
 }
 
 // showing returns the one of pixels whose surface the ray through (u, v) meets first; failing that, the furthest.
@@ -182,18 +203,20 @@ func (w *view) showing(pixels []int, u, v float64) int {
 
 // develop returns the picture that a sensor would give: anti-aliased, with a gamma of two and a little noise.
 func (w *view) develop(noiseSeed uint64) *img.RGB {
-	const noisePerStep = 1.5 / 255 // two uniform bytes then have a deviation of 0.6 grey levels
 	picture := img.NewRGB(w.camera.Width, w.camera.Height)
 	parallel.Rows(picture.Height, func(v int) {
 		row := picture.Row(v)
 		for u := range picture.Width {
-			bits := hash(noiseSeed, u, v)
-			for channel, light := range w.smoothed(u, v) {
-				noise := float64(int(bits&255)-int(bits>>8&255)) * noisePerStep
-				row[3*u+channel] = uint8(max(0, min(255, int(255*math.Sqrt(float64(light))+noise+0.5))))
-				bits >>= 16
-			}
+			bits, light := hash(noiseSeed, u, v), w.smoothed(u, v)
+			row[3*u], row[3*u+1], row[3*u+2] = level(light[0], bits), level(light[1], bits>>16), level(light[2], bits>>32)
 		}
 	})
 	return picture
+}
+
+// level returns the grey level for an amount of light, with noise from sixteen random bits.
+func level(light float32, bits uint64) uint8 {
+	const noisePerStep = 1.5 / 255 // the difference of two bytes then has a deviation of 0.6 grey levels
+	noise := float32(int(bits&255)-int(bits>>8&255)) * noisePerStep
+	return uint8(max(0, min(255, int(255*float32(math.Sqrt(float64(light)))+noise+0.5))))
 }
