@@ -186,7 +186,7 @@ func (f *facade) shopWindow(s *spot, wall colour, across, z blur, bits uint64) c
 	return wall.mix(windowGlass.mix(tint, goods*clamp(1.5-2*across.width/itemM)), pane)
 }
 
-// sign draws the board over a shop. Its letters are random strokes, and spell nothing.
+// sign draws the board over a shop. Its letters are random strokes.
 func (f *facade) sign(wall colour, u, z blur) colour {
 	const letterM = 0.36
 	board := z.between(2.98, 3.52)

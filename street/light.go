@@ -65,7 +65,7 @@ func (w *view) shade(area image.Rectangle) {
 				t := &w.targets[seen.solid()]
 				c = w.lit(t, seen.face(), t.ray(float64(u), float64(v)), float64(w.depthM[i]), &scratch)
 			}
-			w.light[i] = [3]float32{float32(c.r), float32(c.g), float32(c.b)}
+			w.light[i] = sample{float32(c.r), float32(c.g), float32(c.b)}
 		}
 	}
 }

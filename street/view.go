@@ -45,7 +45,7 @@ type view struct {
 	targets         []target // one for each of the scene's solids
 	depthM          []float32
 	surfaces        []surface
-	light           [][3]float32
+	light           []sample
 }
 
 // look casts and shades one ray a pixel.
@@ -53,7 +53,7 @@ func look(world *scene, shadows *shadowMap, camera geom.Camera, worldFromCamera 
 	pixels := camera.Width * camera.Height
 	w := &view{
 		camera: camera, worldFromCamera: worldFromCamera, shadows: shadows, targets: make([]target, len(world.solids)),
-		depthM: make([]float32, pixels), surfaces: make([]surface, pixels), light: make([][3]float32, pixels),
+		depthM: make([]float32, pixels), surfaces: make([]surface, pixels), light: make([]sample, pixels),
 	}
 	var nearestFirst []*target
 	for i := range world.solids {
@@ -110,12 +110,12 @@ func (w *view) aim(s *solid, index int) target {
 func (w *view) cast(t *target, area image.Rectangle) {
 	for v := area.Min.Y; v < area.Max.Y; v++ {
 		depthM, surfaces := w.depthM[v*w.camera.Width:], w.surfaces[v*w.camera.Width:]
-		rowRay := t.ray(0, float64(v))
+		rowRay, perU, origin, nearestM := t.ray(0, float64(v)), t.perU, t.origin, t.nearestM
 		for u := area.Min.X; u < area.Max.X; u++ {
-			if depthM[u] < t.nearestM {
+			if depthM[u] < nearestM {
 				continue
 			}
-			if depth, face, ok := t.hit(t.origin, rowRay.Add(t.perU.Scale(float64(u))), float64(depthM[u])); ok {
+			if depth, face, ok := t.hit(origin, rowRay.Add(perU.Scale(float64(u))), float64(depthM[u])); ok {
 				depthM[u], surfaces[u] = float32(depth), surfaceOf(t.index, face)
 			}
 		}
@@ -128,15 +128,18 @@ var edgeSamples = [4][2][2]float64{
 	{{-1. / 16, 3. / 16}, {-5. / 16, 7. / 16}}, {{3. / 16, 5. / 16}, {7. / 16, 1. / 16}},
 }
 
+// sample is a colour packed for storing one a pixel.
+type sample struct{ r, g, b float32 }
+
 // smoothed returns the light of a pixel with its edges anti-aliased. More rays find how much of it
 // its neighbours' surfaces cover, and those lend their colours, so nothing is shaded twice.
-func (w *view) smoothed(u, v int) (light [3]float32) {
+func (w *view) smoothed(u, v int) (light sample) {
 	width := w.camera.Width
 	own := v*width + u
 	beside := [2]int{own - min(u, 1), own + min(width-1-u, 1)}
 	over := [2]int{own - min(v, 1)*width, own + min(w.camera.Height-1-v, 1)*width}
 	same := func(pixel int) bool {
-		return w.surfaces[pixel] == w.surfaces[own] || alike(&w.light[pixel], &w.light[own])
+		return w.surfaces[pixel] == w.surfaces[own] || alike(w.light[pixel], w.light[own])
 	}
 	if same(beside[0]) && same(beside[1]) && same(over[0]) && same(over[1]) {
 		return w.light[own]
@@ -156,20 +159,17 @@ func (w *view) smoothed(u, v int) (light [3]float32) {
 				lenders[i] = w.showing(pixels, float64(u)+offset[0], float64(v)+offset[1])
 			}
 		}
-		for _, lender := range lenders {
-			for channel := range light {
-				light[channel] += w.light[lender][channel] / 8
-			}
-		}
+		a, b := w.light[lenders[0]], w.light[lenders[1]]
+		light = sample{light.r + (a.r+b.r)/8, light.g + (a.g+b.g)/8, light.b + (a.b+b.b)/8}
 	}
 	return light
 }
 
 // alike reports whether two colours are so close that the edge between them needs no smoothing.
-func alike(a, b *[3]float32) bool {
-	const greyLevels = 8
-	red, green, blue := a[0]-b[0], a[1]-b[1], a[2]-b[2]
-	return red*red+green*green+blue*blue < (2*greyLevels/255.0)*(2*greyLevels/255.0)*(a[0]+a[1]+a[2])
+func alike(a, b sample) bool {
+	const slope = 2 * 8.0 / 255 // eight grey levels, times the slope of light against its square root
+	red, green, blue := a.r-b.r, a.g-b.g, a.b-b.b
+	return red*red+green*green+blue*blue < slope*slope*(a.r+a.g+a.b)
 }
 
 func (w *view) ragged(pixel int) bool {
@@ -208,7 +208,7 @@ func (w *view) develop(noiseSeed uint64) *img.RGB {
 		row := picture.Row(v)
 		for u := range picture.Width {
 			bits, light := hash(noiseSeed, u, v), w.smoothed(u, v)
-			row[3*u], row[3*u+1], row[3*u+2] = level(light[0], bits), level(light[1], bits>>16), level(light[2], bits>>32)
+			row[3*u], row[3*u+1], row[3*u+2] = level(light.r, bits), level(light.g, bits>>16), level(light.b, bits>>32)
 		}
 	})
 	return picture
