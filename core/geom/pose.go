@@ -85,3 +85,9 @@ func (p Pose) Log() Twist {
 	once := angular.Cross(p.T)
 	return Twist{p.T.Sub(once.Scale(0.5)).Add(angular.Cross(once).Scale(b)), angular}
 }
+
+// In returns the same rigid velocity in another frame fixed to the body.
+func (t Twist) In(otherFromThis Pose) Twist {
+	angular := otherFromThis.R.Apply(t.Angular)
+	return Twist{otherFromThis.R.Apply(t.Linear).Add(otherFromThis.T.Cross(angular)), angular}
+}

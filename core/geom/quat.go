@@ -25,8 +25,13 @@ func Euler(roll, pitch, yaw float64) Quat {
 
 // Euler is the inverse of the function Euler.
 func (q Quat) Euler() (roll, pitch, yaw float64) {
+	const vertical = 1e-8
 	m := q.Mat3()
-	return math.Atan2(m[2].Y, m[2].Z), math.Asin(max(-1, min(1, -m[2].X))), math.Atan2(m[1].X, m[0].X)
+	level := math.Hypot(m[0].X, m[1].X)
+	if pitch = math.Atan2(-m[2].X, level); level < vertical {
+		return 0, pitch, math.Atan2(-m[0].Y, m[1].Y) // roll and yaw turn about one axis
+	}
+	return math.Atan2(m[2].Y, m[2].Z), pitch, math.Atan2(m[1].X, m[0].X)
 }
 
 // Vector is the inverse of Rotation; its length is at most pi.

@@ -63,3 +63,20 @@ func (m Mat3) Mul(n Mat3) Mat3 {
 
 // WrapAngle returns the angle equal to rad that lies in [-pi, pi].
 func WrapAngle(rad float64) float64 { return math.Remainder(rad, 2*math.Pi) }
+
+// Add returns m + n.
+func (m Mat3) Add(n Mat3) Mat3 { return Mat3{m[0].Add(n[0]), m[1].Add(n[1]), m[2].Add(n[2])} }
+
+// Scale returns s times m.
+func (m Mat3) Scale(s float64) Mat3 { return Mat3{m[0].Scale(s), m[1].Scale(s), m[2].Scale(s)} }
+
+// Inverse returns the inverse of m, which must not be singular.
+func (m Mat3) Inverse() Mat3 {
+	return Columns(m[1].Cross(m[2]), m[2].Cross(m[0]), m[0].Cross(m[1])).Scale(1 / m[0].Dot(m[1].Cross(m[2])))
+}
+
+// Diagonal returns s times the identity matrix.
+func Diagonal(s float64) Mat3 { return Mat3{{X: s}, {Y: s}, {Z: s}} }
+
+// Outer returns v times its own transpose: the covariance of an error along v.
+func Outer(v Vec3) Mat3 { return Mat3{v.Scale(v.X), v.Scale(v.Y), v.Scale(v.Z)} }

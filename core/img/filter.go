@@ -52,9 +52,6 @@ func convolveKernel(dst, src, weights []float32, taps, step, count int) {
 	}
 }
 
-// HalfSize returns the width or height of the next level of a pyramid.
-func HalfSize(size int) int { return (size + 1) / 2 }
-
 // Halve sets each cell of half to the mean of a 2x2 square of full, whose edges
 // must be extended, and extends the edges.
 func Halve(half, full *Plane) {
@@ -100,5 +97,17 @@ func stretchKernel(dst, line []float32, count int, step float32) {
 		u := (float32(x)+0.5)*step + 0.5
 		left := simd.Floor(u)
 		dst[x] = simd.Lerp(line[int32(left)], line[int32(left)+1], u-left)
+	}
+}
+
+// Mix sets dst to gainA times a plus gainB times b, margins included. It may be either of them.
+func Mix(dst, a, b *Plane, gainA, gainB float32) {
+	weightedSum(dst.Pix, a.Pix, b.Pix, len(dst.Pix), gainA, gainB)
+}
+
+//simd:kernel
+func weightedSumKernel(dst, a, b []float32, count int, gainA, gainB float32) {
+	for i := range simd.Lanes(count) {
+		dst[i] = gainA*a[i] + gainB*b[i]
 	}
 }

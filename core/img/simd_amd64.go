@@ -120,6 +120,44 @@ func stretchAVX512(dst []float32, line []float32, count int, step float32)
 //go:noescape
 func stretchAVX2(dst []float32, line []float32, count int, step float32)
 
+// weightedSum runs weightedSumKernel on the best vector unit.
+func weightedSum(dst []float32, a []float32, b []float32, count int, gainA float32, gainB float32) {
+	if simd.Active == simd.AVX512 {
+		weightedSumAVX512(dst, a, b, count, gainA, gainB)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		weightedSumAVX2(dst, a, b, count, gainA, gainB)
+		return
+	}
+	weightedSumKernel(dst, a, b, count, gainA, gainB)
+}
+
+//go:noescape
+func weightedSumAVX512(dst []float32, a []float32, b []float32, count int, gainA float32, gainB float32)
+
+//go:noescape
+func weightedSumAVX2(dst []float32, a []float32, b []float32, count int, gainA float32, gainB float32)
+
+// subtractMean runs subtractMeanKernel on the best vector unit.
+func subtractMean(mean []float32, grey []float32, count int) {
+	if simd.Active == simd.AVX512 {
+		subtractMeanAVX512(mean, grey, count)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		subtractMeanAVX2(mean, grey, count)
+		return
+	}
+	subtractMeanKernel(mean, grey, count)
+}
+
+//go:noescape
+func subtractMeanAVX512(mean []float32, grey []float32, count int)
+
+//go:noescape
+func subtractMeanAVX2(mean []float32, grey []float32, count int)
+
 // packQuads runs packQuadsKernel on the best vector unit.
 func packQuads(quads []uint32, grey []float32, stride int, count int) {
 	if simd.Active == simd.AVX512 {

@@ -36,6 +36,16 @@ func stretch(dst []float32, line []float32, count int, step float32) {
 	stretchKernel(dst, line, count, step)
 }
 
+// weightedSum runs weightedSumKernel on the best vector unit.
+func weightedSum(dst []float32, a []float32, b []float32, count int, gainA float32, gainB float32) {
+	weightedSumKernel(dst, a, b, count, gainA, gainB)
+}
+
+// subtractMean runs subtractMeanKernel on the best vector unit.
+func subtractMean(mean []float32, grey []float32, count int) {
+	subtractMeanKernel(mean, grey, count)
+}
+
 // packQuads runs packQuadsKernel on the best vector unit.
 func packQuads(quads []uint32, grey []float32, stride int, count int) {
 	packQuadsKernel(quads, grey, stride, count)

@@ -42,7 +42,7 @@ func (c *compiler) call(call *ast.CallExpr) []value {
 	case "bits.TrailingZeros64":
 		return []value{inRegister(uniform, c.compute("trailingzeros", general, c.register(arguments[0])))}
 	case "bits.OnesCount8":
-		return []value{inRegister(byteLane, c.onesCount(arguments[0].base))}
+		return []value{inRegister(byteLane, c.onesCount(arguments[0].base))} // an int to Go, so convert it at once
 	case "simd.Word":
 		return []value{inRegister(unsigned, c.compute("gather.bytes", vector, c.register(arguments[0]), arguments[1].base))}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 // kind says what a value is. For lane values it is also the suffix of their operations.
@@ -68,11 +70,7 @@ func compile(kernel function, functions map[types.Object]function, t *target) (p
 			panic(reason)
 		}
 	}()
-	for node := range ast.Preorder(kernel.Body) {
-		if call, ok := node.(*ast.CallExpr); ok && c.callee(call) == "simd.Bytes" {
-			c.bytes = true
-		}
-	}
+	c.bytes = kernel.loopsOverBytes(functions)
 	for parameter := range kernel.signature().Params().Variables() {
 		alignment := sizes.Alignof(parameter.Type())
 		argumentBytes = (argumentBytes + alignment - 1) / alignment * alignment
@@ -81,6 +79,21 @@ func compile(kernel function, functions map[types.Object]function, t *target) (p
 	}
 	c.lower(kernel.Body)
 	return c.program, argumentBytes, nil
+}
+
+// loopsOverBytes reports whether f, or a function that it calls, ranges over simd.Bytes.
+func (f function) loopsOverBytes(functions map[types.Object]function) bool {
+	for node := range ast.Preorder(f.Body) {
+		call, ok := node.(*ast.CallExpr)
+		if !ok {
+			continue
+		}
+		callee := functions[typeutil.Callee(f.pkg.TypesInfo, call)]
+		if callee.FuncDecl != nil && (callee.pkg.Name == "simd" && callee.Name.Name == "Bytes" || callee.pkg == f.pkg && callee.loopsOverBytes(functions)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *compiler) parameter(v *types.Var, offset int64) value {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 )
@@ -22,6 +23,8 @@ func (c *compiler) lower(statement ast.Stmt) {
 		c.declare(s.Decl.(*ast.GenDecl))
 	case *ast.AssignStmt:
 		c.assignment(s)
+	case *ast.IncDecStmt:
+		c.increment(s)
 	case *ast.ExprStmt:
 		c.call(s.X.(*ast.CallExpr))
 	case *ast.IfStmt:
@@ -67,6 +70,16 @@ func (c *compiler) assignment(s *ast.AssignStmt) {
 	}
 }
 
+func (c *compiler) increment(s *ast.IncDecStmt) {
+	v, op := c.value(s.X), s.Tok.String()[:1]
+	one := c.literal(v.kind, constant.MakeInt64(1))
+	if v.kind == uniform {
+		c.assign(s.X, c.arithmetic(v, op, one))
+		return
+	}
+	c.assign(s.X, inRegister(v.kind, c.compute(c.typed(op, v.kind), vector, v.base, one.base)))
+}
+
 func (c *compiler) assign(to ast.Expr, v value) {
 	name, ok := to.(*ast.Ident)
 	switch {
@@ -97,11 +110,14 @@ func (c *compiler) assign(to ast.Expr, v value) {
 // that every path through node leaves its value in the same place.
 func (c *compiler) settle(node ast.Node) {
 	for inner := range ast.Preorder(node) {
-		s, ok := inner.(*ast.AssignStmt)
-		if !ok {
-			continue
+		var assigned []ast.Expr
+		switch s := inner.(type) {
+		case *ast.AssignStmt:
+			assigned = s.Lhs
+		case *ast.IncDecStmt:
+			assigned = []ast.Expr{s.X}
 		}
-		for _, to := range s.Lhs {
+		for _, to := range assigned {
 			name, _ := to.(*ast.Ident)
 			b := c.variables[c.info().Uses[name]]
 			if b == nil || b.base != nil && b.base.variable || declaredWithin(c.info().Uses[name], node) {
@@ -136,6 +152,10 @@ func (c *compiler) conditional(s *ast.IfStmt) {
 		c.active = outer
 		return
 	}
+	if taken, known := c.decided(s.Cond); known {
+		c.lower(map[bool]ast.Stmt{true: s.Body, false: s.Else}[taken])
+		return
+	}
 	c.settle(s)
 	otherwise, end := c.newLabel(), c.newLabel()
 	c.branchUnless(s.Cond, otherwise)
@@ -148,6 +168,18 @@ func (c *compiler) conditional(s *ast.IfStmt) {
 		c.lower(s.Else)
 		c.place(end)
 	}
+}
+
+// decided settles "name == constant" when inlining has made name a constant too.
+func (c *compiler) decided(condition ast.Expr) (taken, known bool) {
+	e, ok := condition.(*ast.BinaryExpr)
+	if !ok || e.Op != token.EQL || c.info().Types[e.Y].Value == nil {
+		return false, false
+	}
+	if _, named := e.X.(*ast.Ident); !named || c.value(e.X).base != nil {
+		return false, false
+	}
+	return c.value(e.X).offset == c.value(e.Y).offset, true
 }
 
 func (c *compiler) within(outer, condition *register) *register {

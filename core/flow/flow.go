@@ -1,0 +1,73 @@
+// Package flow finds where each pixel of one image lies in another.
+package flow
+
+import (
+	"gswam/core/img"
+	"gswam/core/parallel"
+)
+
+// Field is a displacement in pixels for each pixel: rightwards and downwards.
+type Field struct{ U, V *img.Plane }
+
+// NewField returns a field of zeros.
+func NewField(width, height int) (f Field) {
+	img.NewPlanes(width, height, &f.U, &f.V)
+	return f
+}
+
+// Extend repeats the field's edges across its margins.
+func (f Field) Extend() {
+	f.U.Extend()
+	f.V.Extend()
+}
+
+// Estimator is any source of dense optical flow.
+type Estimator interface {
+	// Estimate sets out so that each pixel p of from shows what to shows at p + out(p).
+	// The guess, whose edges are extended, is what geometry expects; it may be ignored.
+	Estimate(out Field, from, to *img.Frame, guess Field)
+}
+
+// finestLevel is where Pyramidal stops. Full size costs four times as much and measures no better.
+const finestLevel = 1
+
+// Pyramidal is dense Lucas-Kanade flow, coarse to fine, about a guess. At each
+// level pixels also try their neighbours' flow, which keeps objects' outlines sharp.
+// Since only the departure from the guess must be smooth, a guess from depth and
+// camera motion lets it follow the fast, stretching flow of a road.
+type Pyramidal struct{ levels [img.Levels]*level }
+
+// NewPyramidal returns an estimator for images of one size.
+func NewPyramidal(width, height int) *Pyramidal {
+	p := new(Pyramidal)
+	for n := finestLevel; n < img.Levels; n++ {
+		p.levels[n] = newLevel(img.LevelSize(width, height, n))
+	}
+	return p
+}
+
+// Estimate implements Estimator.
+func (p *Pyramidal) Estimate(out Field, from, to *img.Frame, guess Field) {
+	finer := guess
+	for _, l := range p.levels[finestLevel:] {
+		img.Halve(l.guess.U, finer.U)
+		img.Halve(l.guess.V, finer.V)
+		finer = l.guess
+	}
+	coarsest := p.levels[img.Levels-1]
+	coarsest.departure.U.Fill(0)
+	coarsest.departure.V.Fill(0)
+	for n := img.Levels - 1; n >= finestLevel; n-- {
+		l, next := p.levels[n], out
+		l.solve(from.Detail[n], &to.Texture[n], 1/float32(int(1)<<n))
+		if n > finestLevel {
+			next = p.levels[n-1].departure
+		}
+		img.Enlarge(next.U, l.departure.U, 2, 2)
+		img.Enlarge(next.V, l.departure.V, 2, 2)
+	}
+	parallel.For(2, func(_, axis int) {
+		sum, term := [2]*img.Plane{out.U, out.V}[axis], [2]*img.Plane{guess.U, guess.V}[axis]
+		img.Mix(sum, sum, term, 1, 1)
+	})
+}
