@@ -1,0 +1,57 @@
+package actors
+
+import (
+	"math"
+
+	"gswam/core/geom"
+)
+
+// filter is a Kalman filter on position and velocity, with its covariance in 3x3 blocks.
+type filter struct {
+	position, velocity geom.Vec3
+	pp, pv, vv         geom.Mat3
+}
+
+// predict moves the state on under random acceleration, given as the variance that it adds to velocity each second.
+func (f *filter) predict(elapsedS float64, unrest geom.Mat3) {
+	t := elapsedS
+	f.position = f.position.Add(f.velocity.Scale(t))
+	f.pp = f.pp.Add(f.pv.Add(f.pv.T()).Scale(t)).Add(f.vv.Scale(t * t)).Add(unrest.Scale(t * t * t / 3))
+	f.pv = f.pv.Add(f.vv.Scale(t)).Add(unrest.Scale(t * t / 2))
+	f.vv = f.vv.Add(unrest.Scale(t))
+}
+
+func (f *filter) observeVelocity(velocity geom.Vec3, covariance geom.Mat3) {
+	f.correct(velocity.Sub(f.velocity), f.vv.Add(covariance), f.pv, f.vv)
+}
+
+// observePosition leaves the velocity alone: a box jumps whenever more of its object comes into view, which is not motion.
+func (f *filter) observePosition(position geom.Vec3, covariance geom.Mat3) {
+	gain := f.pp.Mul(f.pp.Add(covariance).Inverse())
+	keep := geom.Diagonal(1).Add(gain.Scale(-1))
+	f.position, f.pp, f.pv = f.position.Add(gain.Apply(position.Sub(f.position))), keep.Mul(f.pp), keep.Mul(f.pv)
+}
+
+// correct applies a measurement's surprise, given its covariance and that of position and velocity with it.
+func (f *filter) correct(surprise geom.Vec3, covariance, withPosition, withVelocity geom.Mat3) {
+	positionGain, velocityGain := withPosition.Mul(covariance.Inverse()), withVelocity.Mul(covariance.Inverse())
+	f.position, f.velocity = f.position.Add(positionGain.Apply(surprise)), f.velocity.Add(velocityGain.Apply(surprise))
+	f.pp = f.pp.Add(positionGain.Mul(withPosition.T()).Scale(-1))
+	f.pv = f.pv.Add(positionGain.Mul(withVelocity.T()).Scale(-1))
+	f.vv = f.vv.Add(velocityGain.Mul(withVelocity.T()).Scale(-1))
+}
+
+// groundCovariance returns that of x, y and their rates, by rows.
+func (f *filter) groundCovariance() [16]float64 {
+	return [16]float64{
+		f.pp[0].X, f.pp[0].Y, f.pv[0].X, f.pv[0].Y,
+		f.pp[0].Y, f.pp[1].Y, f.pv[1].X, f.pv[1].Y,
+		f.pv[0].X, f.pv[1].X, f.vv[0].X, f.vv[0].Y,
+		f.pv[0].Y, f.pv[1].Y, f.vv[0].Y, f.vv[1].Y,
+	}
+}
+
+// mahalanobis returns the length of v in standard deviations of covariance.
+func mahalanobis(v geom.Vec3, covariance geom.Mat3) float64 {
+	return math.Sqrt(v.Dot(covariance.Inverse().Apply(v)))
+}

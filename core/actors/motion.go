@@ -1,0 +1,205 @@
+package actors
+
+import (
+	"math"
+	"slices"
+
+	"gswam/core/geom"
+	"gswam/core/lsq"
+	"gswam/core/simd"
+)
+
+// shift is an object's move since the previous frame, in the present camera's
+// frame: a turn about the upright through centre, then a displacement.
+type shift struct {
+	centre, displacement geom.Vec3
+	turnRad              float64
+}
+
+// warp takes points of the present camera's frame to where the previous camera saw them.
+type warp struct {
+	rotation    geom.Mat3
+	translation geom.Vec3
+}
+
+func (w *warp) apply(p geom.Vec3) geom.Vec3 {
+	const nearM = 0.3
+	p = w.rotation.Apply(p).Add(w.translation)
+	p.Z = max(p.Z, nearM)
+	return p
+}
+
+func (s *Scene) beforeFromNow() geom.Pose {
+	return s.Before.WorldFromCamera.Inverse().Mul(s.Now.WorldFromCamera)
+}
+
+func (s *Scene) warp(m shift) *warp {
+	back := geom.Pose{R: geom.Rotation(s.Ground.Up.Scale(-m.turnRad)), T: m.centre.Sub(m.displacement)}
+	p := s.beforeFromNow().Mul(back).Mul(geom.Translation(m.centre.Scale(-1)))
+	return &warp{p.R.Mat3(), p.T}
+}
+
+// sceneFlow returns the shift that the median flow and change of disparity of members suggest.
+func (g *cells) sceneFlow(members []int, centre geom.Vec3) shift {
+	s, still := g.scene, g.scene.warp(shift{})
+	var missU, missV, missD []float64
+	for _, i := range thinned(members, 100) {
+		x, y := g.centre(i)
+		p := still.apply(g.list[i].point)
+		stillU, stillV := s.Rig.Project(p)
+		u, v := float64(x)+float64(s.Flow.U.At(x, y)), float64(y)+float64(s.Flow.V.At(x, y))
+		missU, missV = append(missU, u-stillU), append(missV, v-stillV)
+		missD = append(missD, s.disparityBefore(u, v)-s.Rig.FocalBaseline()/p.Z)
+	}
+	p := still.apply(centre)
+	u, v := s.Rig.Project(p)
+	was := s.Rig.Point(u+quantile(missU, 0.5), v+quantile(missV, 0.5), max(s.Rig.FocalBaseline()/p.Z+quantile(missD, 0.5), 1))
+	return shift{centre: centre, displacement: centre.Sub(s.beforeFromNow().Inverse().Apply(was))}
+}
+
+func (s *Scene) disparityBefore(u, v float64) float64 {
+	x, y := min(max(int(u+0.5), 0), s.Rig.Width-1), min(max(int(v+0.5), 0), s.Rig.Height-1)
+	return float64(s.Before.Disparity.Px.At(x, y))
+}
+
+// How far single measurements of an object stray from a rigid fit.
+const (
+	greySigma        = 5
+	disparitySigmaPx = 0.35
+	// independentShare allows for neighbouring cells sharing their errors.
+	independentShare = 0.15
+	climbSigma       = 0.08 // vertical over horizontal displacement
+	turnSigmaRadPerS = 0.3
+)
+
+// align refines a shift against both frames' images and disparity, from
+// coarsestLevel down, and returns it with its displacement's covariance.
+func (g *cells) align(members []int, m shift, coarsestLevel int) (refined shift, covariance geom.Mat3, ok bool) {
+	const coarsePoints, finePoints, coarseSteps, fineSteps = 100, 400, 2, 3
+	var system *lsq.System
+	for level := coarsestLevel; level >= 0; level-- {
+		points, steps := thinned(members, coarsePoints), coarseSteps
+		if level == 0 {
+			points, steps = thinned(members, finePoints), fineSteps
+		}
+		probes := g.probes(points, level)
+		for range steps {
+			system = g.scene.equations(probes, m, level)
+			x, solved := system.Solve()
+			if !solved {
+				return m, covariance, false
+			}
+			m.displacement, m.turnRad = m.displacement.Add(geom.V(x[0], x[1], x[2])), m.turnRad+x[3]
+		}
+	}
+	full, ok := system.Covariance()
+	for i := range covariance {
+		covariance[i] = geom.V(full.At(i, 0), full.At(i, 1), full.At(i, 2))
+	}
+	return m, covariance, ok
+}
+
+// probe is a pixel of an object at one pyramid level.
+type probe struct {
+	point                      geom.Vec3
+	grey, gradientU, gradientV float64 // the gradient is per full-size pixel
+}
+
+// probes returns, for each of members, its pixel with the strongest gradient.
+func (g *cells) probes(members []int, level int) []probe {
+	s, probes := g.scene, make([]probe, 0, len(members))
+	detail, side, scale := s.Now.Image.Detail[level], max(cellSize>>level, 1), float64(int(1)<<level)
+	for _, i := range members {
+		x, y := g.centre(i)
+		var best probe
+		var bestX, bestY int
+		strongest := float32(-1)
+		for n := range side * side {
+			column, row := (x-cellSize/2)>>level+n%side, (y-cellSize/2)>>level+n/side
+			at := detail.Index(column, row)
+			gu, gv := detail.Pix[at+1]-detail.Pix[at-1], detail.Pix[at+detail.Stride]-detail.Pix[at-detail.Stride]
+			if strength := gu*gu + gv*gv; strength > strongest {
+				strongest, bestX, bestY = strength, column, row
+				best = probe{grey: float64(detail.Pix[at]), gradientU: float64(gu) / 2 / scale, gradientV: float64(gv) / 2 / scale}
+			}
+		}
+		best.point = s.Rig.Point((float64(bestX)+0.5)*scale-0.5, (float64(bestY)+0.5)*scale-0.5, float64(g.list[i].disparityPx))
+		probes = append(probes, best)
+	}
+	return probes
+}
+
+// equations linearises the probes' errors in the change of m: displacement, then turn.
+func (s *Scene) equations(probes []probe, m shift, level int) *lsq.System {
+	system, w, before := lsq.New(4), s.warp(m), &s.Before.Image.Texture[level]
+	back, perPx := w.rotation.T(), 1/float64(int(1)<<level)
+	for _, p := range probes {
+		was := w.apply(p.point)
+		u, v := s.Rig.Project(was)
+		levelU, levelV := float32((u+0.5)*perPx-0.5), float32((v+0.5)*perPx-0.5)
+		if !before.Contains(levelU, levelV) {
+			continue
+		}
+		swing := s.Ground.Up.Cross(p.point.Sub(m.centre))
+		add := func(gradient geom.Vec3, miss, variance float64) {
+			d := back.Apply(gradient) // of the prediction, with respect to the present point
+			system.Add([]float64{d.X, d.Y, d.Z, d.Dot(swing)}, miss, independentShare*lsq.Cauchy(miss*miss/variance)/variance)
+		}
+		gu, gv := p.gradientU*s.Rig.Fx/was.Z, p.gradientV*s.Rig.Fy/was.Z
+		const placeVariancePx2 = 0.1 // no edge is placed better than this, however strong
+		add(geom.V(gu, gv, -(gu*was.X+gv*was.Y)/was.Z), float64(before.Sample(levelU, levelV))-p.grey,
+			greySigma*greySigma+placeVariancePx2*(p.gradientU*p.gradientU+p.gradientV*p.gradientV)/(perPx*perPx))
+		d := s.Rig.FocalBaseline() / was.Z
+		add(geom.Vec3{Z: -d / was.Z}, d-s.disparityBefore(u, v), disparitySigmaPx*disparitySigmaPx)
+	}
+	// Actors keep to the ground, and turn slowly.
+	const bounceM = 0.01
+	up, climbM := s.Ground.Up.Array(), bounceM+climbSigma*m.displacement.Norm()
+	system.Add(up[:], -s.Ground.Up.Dot(m.displacement), 1/(climbM*climbM))
+	system.Hold(3, -m.turnRad, turnSigmaRadPerS*s.ElapsedS)
+	return system
+}
+
+// mismatch returns how unlike cell i is to what the previous frame shows where w takes it.
+// Where that frame shows nothing of it, it returns NaN.
+func (g *cells) mismatch(i int, w *warp) float32 {
+	const perDisparityPx, mostDisparityPx = 2, 1.5
+	s := g.scene
+	was := w.apply(g.list[i].point)
+	u, v := s.Rig.Project(was)
+	x, y := g.centre(i)
+	depthMiss := float32(min(math.Abs(s.disparityBefore(u, v)-s.Rig.FocalBaseline()/was.Z), mostDisparityPx))
+	return g.greyMismatch(x, y, float32(u)-float32(x), float32(v)-float32(y)) + perDisparityPx*depthMiss
+}
+
+// greyMismatch compares the cell about the pixel (x, y) with the previous image (du, dv) away.
+func (g *cells) greyMismatch(x, y int, du, dv float32) (mean float32) {
+	const most = 20
+	now, before := g.scene.Now.Image.Detail[1], &g.scene.Before.Image.Texture[1]
+	if !before.Contains((float32(x)+du)/2, (float32(y)+dv)/2) {
+		return float32(math.NaN())
+	}
+	for n := range 4 {
+		column, row := x/2-n%2, y/2-n/2
+		mean += min(simd.Abs(before.Sample(float32(column)+du/2, float32(row)+dv/2)-now.At(column, row)), most) / 4
+	}
+	return mean
+}
+
+// thinned returns at most count of list, evenly spread.
+func thinned[T any](list []T, count int) []T {
+	if len(list) <= count {
+		return list
+	}
+	few := make([]T, count)
+	for i := range few {
+		few[i] = list[i*len(list)/count]
+	}
+	return few
+}
+
+// quantile sorts values, and returns the one that a share of them lie below.
+func quantile(values []float64, share float64) float64 {
+	slices.Sort(values)
+	return values[int(share*float64(len(values)-1)+0.5)]
+}

@@ -1,0 +1,197 @@
+package actors
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gswam/core/geom"
+)
+
+// MaxActors is the most that are tracked at once.
+const MaxActors = 128
+
+const (
+	// movingSigmas is how far from zero a velocity must be to count as motion.
+	movingSigmas = 3.5
+	// gateSigmas is how far from a track's velocity a detection's may be.
+	gateSigmas = 5
+	// coastS is how long a confirmed track lives unseen.
+	coastS = 1.0
+	// confirmingEvidence is the summed Detection.Evidence at which a track is reported.
+	confirmingEvidence = 0.7
+	// provenTravelM is how far a track must have gone to be kept once it stands still.
+	provenTravelM = 2.0
+	slowestMPerS  = 0.5
+	// unrestM2PerS3 is the variance that a driver's or walker's changes of mind add to velocity each second.
+	unrestM2PerS3 = 0.6
+)
+
+// track is an Actor with the state behind it.
+type track struct {
+	Actor
+	filter     filter
+	seenM      geom.Vec3 // smoothed size of its visible part
+	topSpeed   float64
+	travelledM float64
+	sightings  int
+	evidence   float64
+	unseenS    float64
+	region     Region
+}
+
+// Tracker turns detections into actors with lasting identities. The zero value is ready to use.
+type Tracker struct {
+	tracks []*track
+	lastID uint32
+}
+
+// Predict moves every track on by elapsedS and returns them, unconfirmed ones last.
+func (t *Tracker) Predict(elapsedS float64) []Actor {
+	const verticalShare = 0.2
+	unrest := geom.Mat3{{X: 1}, {Y: 1}, {Z: verticalShare}}.Scale(unrestM2PerS3)
+	slices.SortStableFunc(t.tracks, func(a, b *track) int { return cmp.Compare(b.rank(), a.rank()) })
+	expected := make([]Actor, len(t.tracks))
+	for i, k := range t.tracks {
+		k.filter.predict(elapsedS, unrest)
+		k.unseenS += elapsedS
+		k.Centre, k.Visible, k.region = k.filter.position, false, nil
+		expected[i] = k.Actor
+	}
+	return expected
+}
+
+func (k *track) rank() int {
+	if k.Confirmed {
+		return 1
+	}
+	return 0
+}
+
+// Update takes the detections of the frame that Predict moved to, seen from camera.
+func (t *Tracker) Update(detections []Detection, camera geom.Vec3, elapsedS float64) {
+	for i := range detections {
+		d := &detections[i]
+		k := t.match(d)
+		if k == nil && d.ID == 0 && len(t.tracks) < MaxActors {
+			k = t.start(d)
+		}
+		if k != nil {
+			k.observe(d, camera, elapsedS)
+		}
+	}
+	t.mergeFragments()
+	t.tracks = slices.DeleteFunc(t.tracks, (*track).finished)
+	for _, k := range t.tracks {
+		k.Covariance = k.filter.groundCovariance()
+	}
+}
+
+// Confirmed returns the actors fit to report, each with its part of the image, which is nil while it is hidden.
+func (t *Tracker) Confirmed() (actors []Actor, regions []Region) {
+	for _, k := range t.tracks {
+		if k.Confirmed {
+			actors, regions = append(actors, k.Actor), append(regions, k.region)
+		}
+	}
+	return actors, regions
+}
+
+// match returns the track that d continues: the one it was found from, or one that has been out of sight nearby.
+func (t *Tracker) match(d *Detection) *track {
+	for _, k := range t.tracks {
+		if k.Visible || mahalanobis(d.Velocity.Sub(k.filter.velocity), k.filter.vv.Add(d.VelocityCovariance)) > gateSigmas {
+			continue
+		}
+		const reachM = 1.5
+		if d.ID == k.ID || d.ID == 0 && k.gapM(d.Points[len(d.Points)/2]) < reachM+2*math.Sqrt(k.filter.pp[0].X+k.filter.pp[1].Y) {
+			return k
+		}
+	}
+	return nil
+}
+
+// gapM returns how far p is from the box, on the ground.
+func (b Box) gapM(p geom.Vec3) float64 {
+	p = b.Pose().Inverse().Apply(p)
+	return math.Hypot(max(math.Abs(p.X)-b.SizeM.X/2, 0), max(math.Abs(p.Y)-b.SizeM.Y/2, 0))
+}
+
+func (t *Tracker) start(d *Detection) *track {
+	const unknown = 1e4
+	t.lastID++
+	k := &track{
+		Actor:  Actor{ID: t.lastID, Box: Box{YawRad: math.Atan2(d.Velocity.Y, d.Velocity.X)}},
+		filter: filter{position: d.Points[0], pp: geom.Diagonal(unknown), vv: geom.Diagonal(unknown)},
+	}
+	t.tracks = append(t.tracks, k)
+	return k
+}
+
+func (k *track) observe(d *Detection, camera geom.Vec3, elapsedS float64) {
+	k.filter.observeVelocity(d.Velocity, d.VelocityCovariance)
+	k.sightings++
+	k.unseenS, k.Visible, k.region = 0, true, d.Region
+
+	speed := horizontal(k.filter.velocity)
+	sigmas := mahalanobis(k.filter.velocity, k.filter.vv)
+	// Half the threshold keeps a slow actor from flickering between the two states.
+	k.Moving = speed > slowestMPerS && sigmas > movingSigmas || k.Moving && speed > slowestMPerS/2 && sigmas > movingSigmas/2
+	k.Velocity, k.YawRate = geom.Vec3{}, 0
+	if k.Moving {
+		k.Velocity, k.evidence = k.filter.velocity, k.evidence+d.Evidence
+		k.travelledM += speed * elapsedS
+		k.steer(speed, elapsedS)
+	}
+	k.Confirmed = k.Confirmed || k.Moving && k.sightings >= 2 && k.evidence > confirmingEvidence
+	k.topSpeed = max(k.topSpeed*math.Exp(-elapsedS/30), speed)
+	k.fitBox(d, camera)
+}
+
+// steer turns the box towards its travel, the more slowly the less sure that direction is.
+func (k *track) steer(speed, elapsedS float64) {
+	const steadyRad = 0.1
+	doubtRad2 := (k.filter.vv[0].X + k.filter.vv[1].Y) / (speed * speed)
+	miss := geom.WrapAngle(math.Atan2(k.Velocity.Y, k.Velocity.X) - k.YawRad)
+	if math.Abs(miss) > math.Pi/2 && k.travelledM > provenTravelM && k.Class != Pedestrian {
+		miss = geom.WrapAngle(miss + math.Pi) // a vehicle that backs up does not spin round
+	}
+	k.YawRad = geom.WrapAngle(k.YawRad + miss*steadyRad*steadyRad/(steadyRad*steadyRad+doubtRad2))
+}
+
+func (k *track) fitBox(d *Detection, camera geom.Vec3) {
+	const slowestGain, placeSigmaM, rangeShare = 0.15, 0.3, 0.03
+	boxFromWorld := geom.Pose{R: k.Pose().R}.Inverse()
+	seen := measureExtent(d, boxFromWorld)
+	k.seenM = k.seenM.Lerp(seen.size(), max(1/float64(k.sightings), slowestGain))
+	var lengthM, widthM float64
+	k.Class, lengthM, widthM = classify(k.seenM, k.topSpeed)
+	k.SizeM = geom.V(max(k.seenM.X, lengthM), max(k.seenM.Y, widthM), k.seenM.Z)
+
+	centre := boxFromWorld.Inverse().Apply(seen.place(k.SizeM, boxFromWorld.Apply(camera)))
+	k.filter.observePosition(centre, geom.Diagonal(placeSigmaM*placeSigmaM).Add(geom.Outer(centre.Sub(camera).Scale(rangeShare))))
+	k.Centre = k.filter.position
+}
+
+// mergeFragments ends each track that lies against an older one and moves with it; the older then grows over its place.
+func (t *Tracker) mergeFragments() {
+	const touchingM, sameSigmas = 0.3, 4
+	t.tracks = slices.DeleteFunc(slices.Clone(t.tracks), func(k *track) bool {
+		return slices.ContainsFunc(t.tracks, func(older *track) bool {
+			if older.rank() < k.rank() || older.rank() == k.rank() && older.ID >= k.ID || !older.Visible {
+				return false
+			}
+			return min(older.gapM(k.Centre), k.gapM(older.Centre)) < touchingM &&
+				mahalanobis(k.filter.velocity.Sub(older.filter.velocity), k.filter.vv.Add(older.filter.vv)) < sameSigmas
+		})
+	})
+}
+
+func (k *track) finished() bool {
+	const mostUnconfirmedSightings = 8
+	if !k.Confirmed {
+		return !k.Visible || !k.Moving || k.sightings > mostUnconfirmedSightings
+	}
+	// A track seen only briefly has not earned a long absence.
+	return k.unseenS > min(coastS, k.evidence/8) || !k.Moving && k.travelledM < provenTravelM
+}

@@ -1,0 +1,151 @@
+// Package vision turns stereo frames into geometry: depth, the camera's pose, and the actors.
+package vision
+
+import (
+	"gswam/core/actors"
+	"gswam/core/flow"
+	"gswam/core/geom"
+	"gswam/core/ground"
+	"gswam/core/img"
+	"gswam/core/odometry"
+	"gswam/core/parallel"
+	"gswam/core/simd"
+	"gswam/core/stereo"
+)
+
+// Stages are the parts that a network could replace.
+type Stages struct {
+	Stereo   stereo.Matcher
+	Flow     flow.Estimator
+	Odometry odometry.Estimator
+	Detector actors.Detector
+}
+
+// Geometric returns the stages that need no weights, for a rig that sees nothing closer than nearestM.
+func Geometric(rig geom.Rig, nearestM float64) Stages {
+	return Stages{
+		Stereo:   stereo.NewSemiGlobal(rig.Width, rig.Height, int(rig.FocalBaseline()/nearestM)),
+		Flow:     flow.NewPyramidal(rig.Width, rig.Height),
+		Odometry: odometry.NewStereo(rig),
+		Detector: new(actors.SceneFlow),
+	}
+}
+
+// Input is one rectified pair.
+type Input struct {
+	Left, Right *img.RGB
+	// ElapsedS is the time since the previous pair; it is ignored for the first.
+	ElapsedS float64
+	// WorldFromCamera, if not nil, is taken as the left camera's pose in place of our own odometry.
+	WorldFromCamera *geom.Pose
+}
+
+// Output is what one pair shows. Its images are overwritten by the next Step.
+type Output struct {
+	// WorldFromCamera is in a metric frame with z up, which starts on the ground below the first camera.
+	WorldFromCamera geom.Pose
+	// CameraTwist is the camera's mean velocity since the previous pair, in its own frame.
+	CameraTwist geom.Twist
+	// Valid is false while odometry is lost; the pose then carries on at the last velocity.
+	Valid        bool
+	Actors       []actors.Actor
+	InverseDepth *img.Plane       // 1/m, positive everywhere
+	Owners       *img.Grid[int32] // 0 for the static scene, else one more than the index in Actors
+	Drift        flow.Field       // pixels a second that no rigid motion explains
+	Bias         stereo.Bias
+}
+
+// Pipeline is perception's state from frame to frame.
+type Pipeline struct {
+	stages  Stages
+	scene   actors.Scene
+	right   *img.Frame
+	tracker actors.Tracker
+	rigid   flow.Field
+	drift   *flow.Drift
+	out     Output
+	frames  int
+}
+
+// New returns a pipeline for rig.
+func New(rig geom.Rig, stages Stages) *Pipeline {
+	width, height := rig.Width, rig.Height
+	newView := func() actors.View {
+		return actors.View{Image: img.NewFrame(width, height), Disparity: stereo.NewDisparity(width, height)}
+	}
+	return &Pipeline{
+		stages: stages,
+		scene:  actors.Scene{Rig: rig, Now: newView(), Before: newView(), Flow: flow.NewField(width, height), Ground: ground.Assumed()},
+		right:  img.NewFrame(width, height),
+		rigid:  flow.NewField(width, height),
+		drift:  flow.NewDrift(width, height),
+		out:    Output{InverseDepth: img.NewPlane(width, height), Owners: img.NewGrid[int32](width, height), Drift: flow.NewField(width, height)},
+	}
+}
+
+// Step is a frame's whole path through perception.
+func (p *Pipeline) Step(in Input) *Output {
+	s, out := &p.scene, &p.out
+	s.Before, s.Now, s.ElapsedS = s.Now, s.Before, in.ElapsedS
+	parallel.For(2, func(_, side int) { [2]*img.Frame{s.Now.Image, p.right}[side].Set([2]*img.RGB{in.Left, in.Right}[side]) })
+	p.stages.Stereo.Match(s.Now.Disparity, s.Now.Image, p.right)
+	out.Bias.AddTo(s.Now.Disparity.Px, s.Rig.Camera)
+	s.Ground = ground.Find(s.Rig, s.Now.Disparity, s.Ground)
+	if p.frames++; p.frames == 1 {
+		p.start(in)
+		p.convertDepth()
+		return out
+	}
+
+	expected := p.tracker.Predict(in.ElapsedS)
+	p.locate(in, expected)
+
+	var detections []actors.Detection
+	if out.Valid {
+		detections = p.stages.Detector.Detect(s, expected)
+	}
+	p.tracker.Update(detections, out.WorldFromCamera.T, in.ElapsedS)
+	var regions []actors.Region
+	out.Actors, regions = p.tracker.Confirmed()
+
+	p.modelFlow(out.Actors, regions)
+	p.drift.Find(out.Drift, s.Flow, p.rigid, s.Now.Image, s.Before.Image, float32(-1/in.ElapsedS))
+	p.convertDepth()
+	return out
+}
+
+func (p *Pipeline) start(in Input) {
+	p.scene.Now.WorldFromCamera = p.scene.Ground.LevelFromCamera()
+	if in.WorldFromCamera != nil {
+		p.scene.Now.WorldFromCamera = *in.WorldFromCamera
+	}
+	p.out.WorldFromCamera, p.out.Valid = p.scene.Now.WorldFromCamera, true
+}
+
+func (p *Pipeline) convertDepth() {
+	pix := p.out.InverseDepth.Pix
+	inverseDepths(pix, p.scene.Now.Disparity.Px.Pix, len(pix), float32(1/p.scene.Rig.FocalBaseline()))
+}
+
+//simd:kernel
+func inverseDepthsKernel(inverseDepth, disparityPx []float32, count int, perPx float32) {
+	const farthestM = 2000
+	for i := range simd.Lanes(count) {
+		inverseDepth[i] = max(disparityPx[i]*perPx, 1.0/farthestM)
+	}
+}
+
+// modelFlow labels each actor's pixels, and sets the flow that the rigid motions of camera and actors would cause.
+func (p *Pipeline) modelFlow(list []actors.Actor, regions []actors.Region) {
+	s := &p.scene
+	beforeFromWorld := s.Before.WorldFromCamera.Inverse()
+	p.out.Owners.Fill(0)
+	var bodies []flow.Body
+	for i, region := range regions {
+		if region != nil {
+			owner, motion := int32(i+1), beforeFromWorld.Mul(list[i].Motion(-s.ElapsedS)).Mul(s.Now.WorldFromCamera)
+			bodies = append(bodies, flow.Body{Owner: owner, Bounds: region.Paint(p.out.Owners, owner), ToFromFrom: motion})
+		}
+	}
+	p.rigid.SetRigid(s.Rig, s.Now.Disparity.Px, beforeFromWorld.Mul(s.Now.WorldFromCamera), p.out.Owners, bodies)
+}
