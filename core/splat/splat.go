@@ -71,7 +71,10 @@ func (s *Set) At(i int) (one Splat) {
 // All yields the splats in order.
 func (s *Set) All() iter.Seq[Splat] {
 	return func(yield func(Splat) bool) {
-		for i := 0; i < s.Len && yield(s.At(i)); i++ {
+		for i := range s.Len {
+			if !yield(s.At(i)) {
+				return
+			}
 		}
 	}
 }
@@ -84,8 +87,24 @@ func (s *Set) Append(one Splat) {
 	}
 }
 
-// AppendLanes adds the splats of from whose bit is set in lanes.
-func (s *Set) AppendLanes(from *Block, lanes uint16) {
+// Select returns some of the splats: lanes has a word for each block, with a bit for each splat to take.
+func (s *Set) Select(lanes []uint16) *Set {
+	chosen := NewSet(CountLanes(lanes))
+	for n, word := range lanes {
+		chosen.appendLanes(&s.Blocks[n], word)
+	}
+	return chosen
+}
+
+// CountLanes returns how many splats Select would take.
+func CountLanes(lanes []uint16) (count int) {
+	for _, word := range lanes {
+		count += bits.OnesCount16(word)
+	}
+	return count
+}
+
+func (s *Set) appendLanes(from *Block, lanes uint16) {
 	source := from.Table()
 	for lanes != 0 {
 		// Neighbours are mostly kept or dropped together, so copy them as runs.
@@ -117,3 +136,6 @@ func (s *Set) grow() (table *[Fields]Lanes, lane int) {
 func (b *Block) Position(i int, elapsedS float32) (x, y, z float32) {
 	return b.X[i] + elapsedS*b.VelocityX[i], b.Y[i] + elapsedS*b.VelocityY[i], b.Z[i] + elapsedS*b.VelocityZ[i]
 }
+
+// Facing returns the least rotation, not of length one, that turns the z axis along the ray (x, y, 1).
+func Facing(x, y float32) (qw, qx, qy, qz float32) { return 1 + simd.Sqrt(1+x*x+y*y), -y, x, 0 }

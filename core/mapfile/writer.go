@@ -1,0 +1,114 @@
+package mapfile
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"path/filepath"
+	"slices"
+
+	"github.com/google/renameio/v2"
+
+	"gswam/core/geom"
+	"gswam/core/scene"
+)
+
+// Entry is one camera frame for the log.
+type Entry struct {
+	Number  int
+	StampS  float64
+	Outlook *scene.Outlook
+	// Change is nil for a frame that was withheld from the map.
+	Change *scene.Change
+}
+
+// Writer logs a map to a file, which takes the place of any earlier one only once it is whole.
+type Writer struct {
+	file  *renameio.PendingFile
+	out   *bufio.Writer
+	codec codec
+	bulk  []byte
+}
+
+// Create starts the file at path.
+func Create(path string) (*Writer, error) {
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
+	if err != nil {
+		return nil, fmt.Errorf("cannot write the map: %w", err)
+	}
+	w := &Writer{file: file, out: bufio.NewWriterSize(file, 1<<20)}
+	_, _ = w.out.Write(pack(nil, fileHeader{[len(magic)]byte([]byte(magic)), Version})) // a buffered writer keeps its first error
+	return w, nil
+}
+
+// Add logs one frame.
+func (w *Writer) Add(e Entry) error {
+	var bodies []scene.Body
+	var ended []uint64
+	if e.Change != nil {
+		bodies, ended = e.Change.Bodies, e.Change.Ended
+		w.addLayers(e.Change)
+	}
+	c, course := e.Outlook.Camera, e.Outlook.CameraCourse
+	description := frameDescription{
+		Number: int64(e.Number), StampS: e.StampS, FramePeriodS: e.Outlook.FramePeriodS, Withheld: e.Change == nil,
+		Width: uint32(c.Width), Height: uint32(c.Height), Fx: c.Fx, Fy: c.Fy, Cx: c.Cx, Cy: c.Cy,
+		WorldFromCamera: course[0].Pose, Ended: uint32(len(ended)), Waypoints: uint32(len(course)),
+	}
+	w.bulk = pack(w.bulk[:0], []geom.Waypoint(course))
+	for _, actor := range e.Outlook.Actors {
+		if i := slices.IndexFunc(bodies, func(b scene.Body) bool { return b.ID == actor.ID }); i >= 0 {
+			description.Actors++
+			w.bulk = pack(w.bulk, actorDescription{actor.ID, uint32(len(actor.Course)), actor.SizeM, bodies[i].WorldFromBody}, []geom.Waypoint(actor.Course))
+		}
+	}
+	return w.record(frameRecord, pack(nil, description, ended), w.bulk)
+}
+
+func (w *Writer) addLayers(change *scene.Change) {
+	describe := func(l *scene.Layer, parentID uint64) []byte {
+		return pack(nil, layerDescription{l.ID, parentID, l.BodyID, uint32(l.Splats.Len), l.BodyFromSet, l.BornS, l.SeenUntilS, l.Bounds})
+	}
+	for _, layer := range change.Born {
+		w.bulk = w.codec.encode(w.bulk[:0], layer.Splats)
+		_ = w.record(layerRecord, describe(layer, 0), w.bulk) // the frame's record reports it
+	}
+	for _, remnant := range change.Remnants {
+		_ = w.record(layerRecord, describe(remnant.Layer, remnant.ParentID), pack(nil, remnant.Lanes))
+	}
+}
+
+func (w *Writer) record(kind recordKind, description, bulk []byte) error {
+	header := recordHeader{kind, uint32(len(description)), uint32(len(bulk)), crc32.Checksum(description, checksums), crc32.Checksum(bulk, checksums)}
+	_, _ = w.out.Write(append(pack(nil, header), description...))
+	if _, err := w.out.Write(bulk); err != nil {
+		return fmt.Errorf("cannot write the map: %w", err)
+	}
+	return nil
+}
+
+// Close ends the file and puts it in place. After any error, it leaves an earlier file as it was.
+func (w *Writer) Close() error {
+	_ = w.record(endRecord, nil, nil)
+	err := w.out.Flush()
+	if err == nil {
+		err = w.file.CloseAtomicallyReplace()
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("cannot write the map: %w", err), w.file.Cleanup())
+	}
+	return nil
+}
+
+// pack appends values, which all have a fixed size.
+func pack(buffer []byte, values ...any) []byte {
+	for _, value := range values {
+		var err error
+		if buffer, err = binary.Append(buffer, binary.LittleEndian, value); err != nil {
+			panic(err)
+		}
+	}
+	return buffer
+}

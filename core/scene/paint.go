@@ -1,0 +1,133 @@
+package scene
+
+import (
+	"slices"
+
+	"gswam/core/geom"
+	"gswam/core/img"
+	"gswam/core/parallel"
+	"gswam/core/raster"
+	"gswam/core/simd"
+)
+
+// nearM is the depth within which splats are neither drawn nor compared with a view.
+const nearM = 0.3
+
+// Shot is a request for a picture of a snapshot.
+type Shot struct {
+	Camera          geom.Camera
+	WorldFromCamera geom.Pose
+	// AheadS is how long after the snapshot's stamp the picture is taken.
+	AheadS float64
+	// Moves says, by actor, how its points move in the world until then (see Move). Others stay.
+	Moves map[uint32]geom.Pose
+	// Without lists actors to leave out.
+	Without []uint32
+}
+
+// Picture is a drawn shot. Its lists run over the image by rows.
+type Picture struct {
+	Colour *img.RGB
+	// Depth is in metres along the optical axis, and 0 where no splat covers the pixel.
+	Depth []float32
+	// Actor is the id of the actor that each pixel shows, or StaticID.
+	Actor []uint32
+	// FilledShare is the share of pixels that no splat covers, whose colour is spread from around them.
+	FilledShare float64
+}
+
+// Painter draws snapshots, keeping its memory between pictures. The zero value is
+// ready to use, by one goroutine at a time.
+type Painter struct {
+	renderer      raster.Renderer
+	surface, bank *raster.Image
+	filler        *filler
+}
+
+// Draw returns the picture of a shot.
+//
+// The surface and the bank are rasterized apart, and the bank shows only where it is
+// needed. In one depth order, older and less exact splats would blur the newest.
+func (p *Painter) Draw(s *Snapshot, shot Shot) *Picture {
+	if c := shot.Camera; p.surface == nil || p.surface.R.Width != c.Width || p.surface.R.Height != c.Height {
+		p.surface, p.bank, p.filler = raster.NewImage(c), raster.NewImage(c), newFiller(c.Width, c.Height)
+	}
+	surface, bank := s.Groups(shot)
+	view := raster.NewView(shot.Camera)
+	view.NearM, view.LowPassPx2 = nearM, 0.05
+	p.renderer.Draw(p.surface, view, surface)
+	p.renderer.Draw(p.bank, view, bank)
+
+	height := shot.Camera.Height
+	parallel.Rows(height, func(y int) { compose(p.surface, p.bank, p.surface.R.Index(0, y)) })
+	picture := &Picture{Depth: p.surface.DepthM.Packed(), Actor: p.surface.Owner.Packed()}
+	filled := 0
+	for i, depthM := range picture.Depth {
+		if picture.Actor[i] = s.Bodies[picture.Actor[i]].ID; depthM == 0 {
+			filled++
+		}
+	}
+	p.filler.fill(p.surface.Colour, p.surface.Alpha)
+	picture.Colour, picture.FilledShare = p.surface.RGB(), float64(filled)/float64(len(picture.Depth))
+	return picture
+}
+
+// Groups places the layers that a shot may show before its camera. A group's owner is its body's index.
+func (s *Snapshot) Groups(shot Shot) (surface, bank []raster.Group) {
+	for i, body := range s.Bodies {
+		for _, layer := range body.Layers {
+			if !shot.MayShow(body, layer) {
+				continue
+			}
+			list := &bank
+			if layer.OnSurface() {
+				list = &surface
+			}
+			*list = append(*list, raster.Group{
+				Splats: layer.Splats, CameraFromSet: shot.cameraFromSet(body, layer), ElapsedS: layer.ElapsedS(s.StampS + shot.AheadS), Owner: uint32(i),
+			})
+		}
+	}
+	return surface, bank
+}
+
+// MayShow reports whether some of a body's layer may be in the shot.
+func (shot *Shot) MayShow(body Body, layer *Layer) bool {
+	return !slices.Contains(shot.Without, body.ID) && (layer.OnSurface() || layer.Bounds.InView(shot.Camera, shot.cameraFromSet(body, layer)))
+}
+
+func (shot *Shot) cameraFromSet(body Body, layer *Layer) geom.Pose {
+	if move, moved := shot.Moves[body.ID]; moved {
+		body.WorldFromBody = move.Mul(body.WorldFromBody)
+	}
+	return shot.WorldFromCamera.Inverse().Mul(body.WorldFromBody).Mul(layer.BodyFromSet)
+}
+
+// cover turns alpha into how far a pixel's splats are trusted.
+func cover(alpha float32) float32 {
+	const none, full = 0.01, 0.15
+	return simd.Clamp((alpha-none)*(1/(full-none)), 0, 1)
+}
+
+// composeKernel lays the bank under the surface. It leaves in surface the colour
+// times the cover, the cover in place of alpha, and plain depth.
+//
+//simd:kernel
+func composeKernel(surface, bank *raster.Image, at int) {
+	const tiny, clearlyNearer, solid = 1e-6, 0.6, 0.5
+	for x := range simd.Lanes(surface.R.Width) {
+		i := at + x
+		frontAlpha, backAlpha := max(surface.Alpha.Pix[i], tiny), max(bank.Alpha.Pix[i], tiny)
+		frontM, backM := surface.DepthM.Pix[i]/frontAlpha, bank.DepthM.Pix[i]/backAlpha
+		// From far off the camera's path, something banked can stand before the surface.
+		front := simd.Pick(backAlpha > solid && backM < clearlyNearer*frontM, 0, cover(frontAlpha))
+		back := (1 - front) * cover(backAlpha)
+		frontGain, backGain := front/frontAlpha, back/backAlpha
+		surface.R.Pix[i] = frontGain*surface.R.Pix[i] + backGain*bank.R.Pix[i]
+		surface.G.Pix[i] = frontGain*surface.G.Pix[i] + backGain*bank.G.Pix[i]
+		surface.B.Pix[i] = frontGain*surface.B.Pix[i] + backGain*bank.B.Pix[i]
+		surface.Alpha.Pix[i] = front + back
+		surface.DepthM.Pix[i] = simd.Pick(front+back > 0, simd.Pick(front >= back, frontM, backM), 0)
+		surface.Owner.Pix[i] = simd.Pick(front >= back, surface.Owner.Pix[i], bank.Owner.Pix[i])
+	}
+}
