@@ -1,0 +1,155 @@
+// Package world is the node that keeps the map and draws what the camera will see.
+package world
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"gswam/core/scene"
+	"gswam/msgs"
+	"gswam/msgs/convert"
+	"gswam/nodes/bus"
+)
+
+// Settings holds the world node's choices.
+type Settings struct {
+	Horizons  []int   `mapstructure:"horizons" flag:"horizons" min:"1" max:"100" help:"How many frames ahead to draw."`
+	MemoryMB  int     `mapstructure:"memory_mb" min:"64" max:"65536" help:"The most memory that the map's splats may take, in megabytes. The farthest leave first."`
+	FineShare float64 `mapstructure:"fine_share" min:"0" max:"1" quality:"1" help:"The share of each image, where it has most detail, that gets a splat for every pixel."`
+	MapPath   string  `mapstructure:"map_path" help:"A file to record the whole map in. Empty for none."`
+}
+
+// DefaultSettings returns the settings of the realtime preset.
+func DefaultSettings() Settings {
+	return Settings{Horizons: []int{1, 3}, MemoryMB: 192, FineShare: 0.3}
+}
+
+// Hooks let a replay watch and steer the node. Each may be nil, and is called on the node's goroutine.
+type Hooks struct {
+	// Forecast receives each frame's prediction.
+	Forecast func(*Forecast)
+	// Withhold says whether the frame with a stamp is to stay out of the map.
+	Withhold func(stamp msgs.Time) bool
+	// FrameNumber numbers a frame in the map file; without it frames count from zero.
+	FrameNumber func(stamp msgs.Time) int
+}
+
+// future is the pair of topics for one horizon.
+type future struct {
+	horizon     int
+	image, info bus.Publisher
+}
+
+// Node turns gswam/observation and gswam/actions into the map and gswam/future/hH/image.
+type Node struct {
+	hooks    Hooks
+	log      *slog.Logger
+	futures  []future
+	scene    *scene.Map
+	studio   *studio
+	recorder *recorder
+	clock    frameClock
+	frames   int
+	epoch    uint32
+
+	// The two inputs arrive in either order, and live, either may be dropped.
+	observations []*msgs.Observation
+	actions      []*msgs.ActorActions
+}
+
+// New starts the node on b. Close it once b has stopped.
+func New(b bus.Bus, s Settings, hooks Hooks, log *slog.Logger) (*Node, error) {
+	n := &Node{hooks: hooks, log: log, studio: new(studio), scene: scene.NewMap(scene.Limits{MemoryBytes: s.MemoryMB << 20, FineShare: s.FineShare})}
+	for _, horizon := range slices.Compact(slices.Sorted(slices.Values(s.Horizons))) {
+		image, imageErr := b.Advertise(fmt.Sprintf("gswam/future/h%d/image", horizon), new(msgs.Image))
+		info, infoErr := b.Advertise(fmt.Sprintf("gswam/future/h%d/camera_info", horizon), new(msgs.CameraInfo))
+		if err := errors.Join(imageErr, infoErr); err != nil {
+			return nil, err
+		}
+		n.futures = append(n.futures, future{horizon, image, info})
+	}
+	if s.MapPath != "" {
+		var err error
+		if n.recorder, err = startRecorder(s.MapPath); err != nil {
+			return nil, err
+		}
+	}
+	return n, errors.Join(
+		bus.On(b, "gswam/observation", func(o *msgs.Observation) { n.observations = latest(n.observations, o); n.join() }),
+		bus.On(b, "gswam/actions", func(a *msgs.ActorActions) { n.actions = latest(n.actions, a); n.join() }),
+	)
+}
+
+// Close finishes the map file, if there is one.
+func (n *Node) Close() error {
+	r := n.recorder
+	if n.recorder = nil; r == nil {
+		return nil
+	}
+	return r.close()
+}
+
+// latest appends message to a short list, from which the oldest give way.
+func latest[T any](waiting []T, message T) []T {
+	const mostWaiting = 8
+	return append(waiting[max(len(waiting)+1-mostWaiting, 0):], message)
+}
+
+// join handles the newest observation whose actions have come, and forgets all before it.
+func (n *Node) join() {
+	for i, o := range slices.Backward(n.observations) {
+		j := slices.IndexFunc(n.actions, func(a *msgs.ActorActions) bool { return a.Header.Stamp == o.Tracks.Header.Stamp })
+		if j >= 0 {
+			actions := n.actions[j]
+			n.observations, n.actions = slices.Delete(n.observations, 0, i+1), slices.Delete(n.actions, 0, j+1)
+			n.step(o, actions)
+			return
+		}
+	}
+}
+
+// step is a frame's whole path through the world node.
+func (n *Node) step(o *msgs.Observation, actions *msgs.ActorActions) {
+	observation, err := observationOf(o)
+	if err != nil {
+		n.log.Warn("dropped an observation", "cause", err)
+		return
+	}
+	stamp := o.Tracks.Header.Stamp
+	observation.StampS = n.clock.tick(stamp)
+	outlook := outlookOf(actions, observation.Camera, n.clock.periodS())
+	// Without a trusted pose, a new view cannot be placed among the old.
+	observation.Unplaced, n.epoch = o.Tracks.Epoch != n.epoch || !o.Tracks.Valid, o.Tracks.Epoch
+
+	var change *scene.Change
+	if n.hooks.Withhold == nil || !n.hooks.Withhold(stamp) {
+		change = n.scene.Update(observation)
+	}
+	n.record(stamp, observation.StampS, outlook, change)
+	forecast := &Forecast{
+		Observation: o, Actions: actions, Outlook: outlook, studio: n.studio, Snapshot: n.scene.Snapshot().Advanced(observation),
+	}
+	n.publish(forecast)
+	if n.hooks.Forecast != nil {
+		n.hooks.Forecast(forecast)
+	}
+}
+
+func (n *Node) publish(f *Forecast) {
+	if !f.Actions.Valid {
+		return
+	}
+	for _, future := range n.futures {
+		header := f.Observation.Camera.Header
+		header.Stamp = f.Stamp(future.horizon)
+		if future.image.Wanted() {
+			bus.Send(future.image, convert.ImageMsg(header, f.Predicted(future.horizon).Colour), n.log)
+		}
+		if future.info.Wanted() {
+			info := convert.CameraMsg(header, f.Outlook.Camera)
+			bus.Send(future.info, &info, n.log)
+		}
+	}
+}
