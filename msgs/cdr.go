@@ -24,17 +24,10 @@ func Unmarshal(data []byte, m Message) error {
 	if len(data) < encapsulationBytes || data[0] != 0 || data[1] > 1 {
 		return fmt.Errorf("%s: not plain CDR (it starts with %#x)", m.TypeName(), data[:min(len(data), 2)])
 	}
-	return decode(codec{data: data[encapsulationBytes:], swap: data[1] == 0}, m)
-}
-
-// UnmarshalROS1 fills m from ROS 1's wire format, for the types whose fields the two versions share.
-func UnmarshalROS1(data []byte, m Message) error { return decode(codec{data: data, ros1: true}, m) }
-
-func decode(c codec, m Message) error {
-	c.decoding = true
+	c := codec{data: data[encapsulationBytes:], decoding: true, swap: data[1] == 0}
 	m.code(&c)
 	if c.short {
-		return fmt.Errorf("%s: its %d bytes end before its fields do", m.TypeName(), len(c.data))
+		return fmt.Errorf("%s: its %d bytes end before its fields do", m.TypeName(), len(data))
 	}
 	return nil
 }
@@ -47,7 +40,6 @@ type codec struct {
 	next     int // decoding: the first unread byte
 	decoding bool
 	swap     bool // the data is big-endian
-	ros1     bool // no alignment, no terminators, a sequence number in each header
 	short    bool // the data ran out
 }
 
@@ -62,9 +54,7 @@ func (c *codec) transfer(raw []byte, size int) {
 		c.data = append(c.data, raw...)
 		return
 	}
-	if !c.ros1 {
-		c.next += -c.next & (size - 1)
-	}
+	c.next += -c.next & (size - 1)
 	copy(raw, c.take(len(raw)))
 	if c.swap && size > 1 {
 		for value := range slices.Chunk(raw, size) {
@@ -85,12 +75,6 @@ func (c *codec) take(count int) []byte {
 	}
 	c.next += count
 	return c.data[c.next-count : c.next]
-}
-
-func (c *codec) skipROS1Sequence() {
-	if c.ros1 {
-		number(c, new(uint32))
-	}
 }
 
 func number[T numeric](c *codec, value *T) { numbers(c, unsafe.Slice(value, 1)) }
@@ -119,7 +103,7 @@ func text(c *codec, value *string) {
 		return
 	}
 	raw := c.take(int(count))
-	if !c.ros1 && len(raw) > 0 {
+	if len(raw) > 0 {
 		raw = raw[:len(raw)-1]
 	}
 	*value = string(raw)

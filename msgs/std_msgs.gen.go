@@ -30,7 +30,6 @@ type Header struct {
 func (*Header) TypeName() string { return "std_msgs/msg/Header" }
 
 func (m *Header) code(c *codec) {
-	c.skipROS1Sequence()
 	m.Stamp.code(c)
 	text(c, &m.FrameID)
 }

@@ -92,9 +92,6 @@ func (known catalog) emitCoding(out *bytes.Buffer, m *message) {
 	if len(m.fields) == 0 {
 		out.WriteString("number(c, new(uint8)) // an empty message is one byte on the wire\n")
 	}
-	if m.name == "std_msgs/msg/Header" {
-		out.WriteString("c.skipROS1Sequence()\n")
-	}
 	for _, f := range m.fields {
 		value := "m." + camel(f.name)
 		if f.sequence {

@@ -1,0 +1,139 @@
+// Package folder turns folders of images (KITTI, EuRoC or plain) into the messages that a camera would send.
+package folder
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gswam/bags/record"
+	"gswam/calib"
+	"gswam/msgs"
+	"gswam/msgs/convert"
+	"gswam/msgs/pixels"
+)
+
+// Options choose what to read.
+type Options struct {
+	Sequence string           // of a folder that holds several
+	Calib    string           // replaces the folder's own calibration
+	Mono     bool             // leaves out the right camera
+	Keep     func(n int) bool // chooses frames by number
+}
+
+// Frame is one image file.
+type Frame struct {
+	Path   string
+	Number int
+	Nanos  int64
+}
+
+// Folder is an opened folder of images.
+type Folder struct {
+	record.Index
+	Format string
+	// Frames holds the chosen images of the left camera, then of the right one if there is one.
+	Frames [][]Frame
+	// First and Last are the numbers of the folder's first and last frames, whether chosen or not.
+	First, Last int
+	// Uncalibrated says why there are no camera_info topics, or is nil.
+	Uncalibrated error
+}
+
+// Open lists the images under path and reads their calibration and times.
+func Open(path string, options Options) (*Folder, error) {
+	l, err := findLayout(path, options.Sequence)
+	if err != nil {
+		return nil, err
+	}
+	if options.Mono {
+		l.cameras = l.cameras[:1]
+	}
+	all, err := l.frames()
+	if err != nil {
+		return nil, err
+	}
+	f := &Folder{Format: l.format, First: all[0][0].Number, Last: all[0][len(all[0])-1].Number}
+	for _, frames := range all {
+		f.Frames = append(f.Frames, slices.DeleteFunc(slices.Clone(frames), func(frame Frame) bool { return !options.Keep(frame.Number) }))
+	}
+	if err := l.checkPairs(f.Frames); err != nil || len(f.Frames[0]) == 0 {
+		return f, err
+	}
+	data, err := readImage(f.Frames[0][0].Path)
+	if err != nil {
+		return nil, err
+	}
+	hint := calib.Hint{Grey: l.grey}
+	if hint.Width, hint.Height, err = pixels.Size(data); err != nil {
+		return nil, Damaged(f.Frames[0][0].Path, err)
+	}
+	var cameras []calib.Mounted
+	cameras, f.Uncalibrated = l.calibration(options.Calib, hint)
+	for side, frames := range f.Frames {
+		f.addCamera([]string{"left", "right"}[side], frames, cameras[min(side, len(cameras)):])
+	}
+	return f, nil
+}
+
+// Damaged returns the error for an image file that cannot be decoded.
+func Damaged(path string, cause error) error {
+	return fmt.Errorf("%s: %w; replace the file, or leave it out with --frames", path, cause)
+}
+
+// calibration returns a camera for each of the layout's, or none.
+func (l layout) calibration(override string, hint calib.Hint) ([]calib.Mounted, error) {
+	path := cmp.Or(override, firstExisting(l.calibrations...))
+	if path == "" {
+		return nil, fmt.Errorf("there is no calibration at %s; put it there, or name one with --calib", l.calibrations[0])
+	}
+	return calib.Load(path, len(l.cameras), hint)
+}
+
+// addCamera adds a camera's topics and spans; the first of calibrations, if there is one, is its own.
+func (f *Folder) addCamera(side string, frames []Frame, calibrations []calib.Mounted) {
+	images := record.TopicOf("/"+side+"/image/compressed", new(msgs.CompressedImage))
+	infos := record.TopicOf("/"+side+"/camera_info", new(msgs.CameraInfo))
+	images.Count, infos.Count = len(frames), len(frames)
+	if f.Topics = append(f.Topics, images); len(calibrations) > 0 {
+		f.Topics = append(f.Topics, infos)
+	}
+	for _, frame := range frames {
+		f.Spans = append(f.Spans, record.Span{StartNanos: frame.Nanos, Load: func(wanted record.Filter) ([]record.Record, error) {
+			header := msgs.Header{Stamp: msgs.TimeFromNanos(frame.Nanos), FrameID: side + "_camera_optical"}
+			var found []record.Record
+			if len(calibrations) > 0 && wanted(infos) {
+				info := convert.CalibrationMsg(header, calibrations[0].Camera)
+				found = append(found, record.Record{Topic: infos, TimeNanos: frame.Nanos, Data: msgs.Marshal(info)})
+			}
+			if !wanted(images) {
+				return found, nil
+			}
+			data, err := readImage(frame.Path)
+			image := &msgs.CompressedImage{Header: header, Format: formats[strings.ToLower(filepath.Ext(frame.Path))], Data: data}
+			return append(found, record.Record{Topic: images, TimeNanos: frame.Nanos, Data: msgs.Marshal(image)}), err
+		}})
+	}
+}
+
+func readImage(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("%w; restore the image, or leave it out with --frames", err)
+	}
+	defer file.Close()
+	about, err := file.Stat()
+	if err == nil {
+		err = record.CheckSize("file", uint64(about.Size()), record.MaxMessageBytes)
+	}
+	if err != nil {
+		return nil, Damaged(path, err)
+	}
+	data := make([]byte, about.Size())
+	_, err = io.ReadFull(file, data)
+	return data, err
+}

@@ -1,0 +1,118 @@
+package folder
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// layout says where a folder keeps what.
+type layout struct {
+	format       string
+	cameras      []string // the folder of each camera's images: left, then right
+	times        []string // each camera's file of times, or ""
+	calibrations []string // where the calibration may be, the usual place first
+	numbered     bool     // a file's name is its frame number
+	grey         bool     // KITTI's cameras 0 and 1
+}
+
+// cameraFolders are the usual names of a left and a right camera's folders, best first.
+var cameraFolders = []struct {
+	left, right string
+	kitti, grey bool
+}{
+	{"image_02", "image_03", true, false}, {"image_2", "image_3", true, false},
+	{"image_00", "image_01", true, true}, {"image_0", "image_1", true, true},
+	{"mav0/cam0", "mav0/cam1", false, false}, {"cam0", "cam1", false, false}, {"left", "right", false, false},
+}
+
+func firstExisting(paths ...string) string {
+	for _, path := range paths {
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+func under(root string, names ...string) []string {
+	paths := make([]string, len(names))
+	for i, name := range names {
+		paths[i] = filepath.Join(root, name)
+	}
+	return paths
+}
+
+func subfolders(root string) (names []string) {
+	entries, _ := os.ReadDir(root) // an unreadable folder is reported where its images are listed
+	for _, entry := range entries {
+		if entry.Type().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		if about, err := os.Stat(filepath.Join(root, entry.Name())); err == nil && about.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+func findLayout(root, sequence string) (layout, error) {
+	l := layout{
+		format: "image folder", cameras: []string{root},
+		calibrations: under(root, "left.yaml", "camera.yaml", "calib.yaml", "camchain.yaml", "calib.txt", "ost.yaml", "ost.txt"),
+	}
+	for _, names := range cameraFolders {
+		if firstExisting(filepath.Join(root, names.left)) != "" {
+			l.cameras, l.numbered, l.grey = under(root, names.left, names.right), names.kitti, names.grey
+			break
+		}
+	}
+	left, inside := l.cameras[0], ""
+	sequences := slices.DeleteFunc(subfolders(left), func(name string) bool { return strings.Trim(name, "0123456789") != "" })
+	hasData := firstExisting(filepath.Join(left, "data")) != ""
+	switch {
+	case l.numbered && len(sequences) > 0:
+		var err error
+		if inside, err = chooseSequence(sequences, sequence); err != nil {
+			return l, fmt.Errorf("%s %w", root, err)
+		}
+		l.format, l.calibrations = "KITTI tracking sequence "+inside, under(root, "calib/"+inside+".txt")
+	case sequence != "":
+		return l, fmt.Errorf("%s is not a KITTI tracking folder; name the one that holds image_02/%s, or leave out --sequence", root, sequence)
+	case l.numbered && hasData:
+		l.format, inside = "KITTI raw drive", "data"
+		// The second is the parent of a link's target; Join would clean it into the first.
+		l.calibrations = append(under(root, "../calib_cam_to_cam.txt", "calib_cam_to_cam.txt"), root+"/../calib_cam_to_cam.txt")
+	case l.numbered:
+		l.format, l.calibrations = "KITTI odometry sequence", under(root, "calib.txt")
+	case hasData:
+		l.format, inside, l.calibrations = "EuRoC folder", "data", append(under(left, "sensor.yaml"), l.calibrations...)
+	}
+	for i, camera := range l.cameras {
+		l.times = append(l.times, firstExisting(append(under(camera, "timestamps.txt", "data.csv"), under(root, "times.txt", "timestamps.txt")...)...))
+		l.cameras[i] = filepath.Join(camera, inside)
+	}
+	if len(l.cameras) == 2 && firstExisting(l.cameras[1]) == "" {
+		l.cameras = l.cameras[:1]
+	}
+	return l, nil
+}
+
+func chooseSequence(names []string, wanted string) (string, error) {
+	if wanted == "" && len(names) == 1 {
+		return names[0], nil
+	}
+	number, err := strconv.Atoi(wanted)
+	for _, name := range names {
+		if n, _ := strconv.Atoi(name); err == nil && n == number {
+			return name, nil
+		}
+	}
+	if wanted == "" {
+		return "", fmt.Errorf("holds the sequences %s; choose one with --sequence", strings.Join(names, ", "))
+	}
+	return "", fmt.Errorf("has no sequence %s; give --sequence one of %s", wanted, strings.Join(names, ", "))
+}

@@ -1,0 +1,67 @@
+package bags
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// Options choose what to read from a recording. The zero value reads all of it.
+type Options struct {
+	Sequence    string // of a KITTI tracking folder
+	Frames      Range
+	Mono        bool         // ignore the right camera
+	Left, Right string       // image topics, where the recording leaves a choice
+	Calib       string       // a calibration to use instead of the recording's, as calib.Load takes it
+	Log         *slog.Logger // takes the warnings; nil means slog's default
+}
+
+func (o Options) log() *slog.Logger { return cmp.Or(o.Log, slog.Default()) }
+
+// Range is the frames from First up to but not including End; an End of zero means no end. It is a command-line flag.
+type Range struct{ First, End int }
+
+// Has reports whether the range holds a frame.
+func (r Range) Has(frame int) bool { return frame >= r.First && (r.End == 0 || frame < r.End) }
+
+// Set reads "A:B", where either number may be left out.
+func (r *Range) Set(text string) error {
+	first, end, found := strings.Cut(strings.ReplaceAll(text, " ", ""), ":")
+	a, errA := strconv.ParseUint(cmp.Or(first, "0"), 10, 31)
+	b, errB := strconv.ParseUint(cmp.Or(end, "0"), 10, 31)
+	if !found || errA != nil || errB != nil || end != "" && b <= a {
+		return errors.New("write A:B with A below B, such as 0:100 for the first hundred frames")
+	}
+	*r = Range{int(a), int(b)}
+	return nil
+}
+
+// String is the inverse of Set, and empty for all frames.
+func (r Range) String() string {
+	switch {
+	case r == Range{}:
+		return ""
+	case r.End == 0:
+		return fmt.Sprintf("%d:", r.First)
+	default:
+		return fmt.Sprintf("%d:%d", r.First, r.End)
+	}
+}
+
+// Type names the flag's value in help texts.
+func (Range) Type() string { return "A:B" }
+
+// AddFlags adds to flags those that set o: --sequence, --frames, --mono, --left, --right and --calib.
+func (o *Options) AddFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&o.Sequence, "sequence", "", "the sequence `NNNN` of a KITTI tracking folder")
+	flags.Var(&o.Frames, "frames", "read only frames A up to but not including B")
+	flags.BoolVar(&o.Mono, "mono", false, "ignore the right camera")
+	flags.StringVar(&o.Left, "left", "", "the left camera's image `TOPIC`, where a bag has several rigs")
+	flags.StringVar(&o.Right, "right", "", "the right camera's image `TOPIC`, where its name does not follow from the left one's")
+	flags.StringVar(&o.Calib, "calib", "", "use the calibration in `FILE` (camera_info, Kalibr, EuRoC or KITTI), or in two files as LEFT,RIGHT")
+}
