@@ -1,7 +1,7 @@
 package mcap
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"hash/crc32"
 	"io"
@@ -46,7 +46,8 @@ func (i *interval) include(nanos uint64) {
 
 // Writer writes an indexed, uncompressed ROS 2 bag. It is not safe for concurrent use.
 type Writer struct {
-	file   io.WriteCloser
+	file   io.Writer
+	owned  *os.File // the file, if Create opened it
 	offset uint64
 	err    error // the first failure to write
 
@@ -69,11 +70,13 @@ func Create(path string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return NewWriter(file), nil
+	w := NewWriter(file)
+	w.owned = file
+	return w, nil
 }
 
-// NewWriter starts a bag in file, which Close closes.
-func NewWriter(file io.WriteCloser) *Writer {
+// NewWriter starts a bag in file, which Close leaves open.
+func NewWriter(file io.Writer) *Writer {
 	w := &Writer{
 		file: file, channelIDs: map[[2]string]uint16{}, schemaIDs: map[schema]uint16{},
 		summary: map[byte]builder{}, chunkEntries: map[uint16]builder{},
@@ -168,7 +171,7 @@ func (w *Writer) flush() {
 	clear(w.chunkEntries)
 }
 
-// Close writes the summary and closes the file.
+// Close writes the summary, and closes a file that Create opened.
 func (w *Writer) Close() error {
 	w.flush()
 	w.emit(fields().record(opDataEnd, fields().u32(0)))
@@ -187,5 +190,8 @@ func (w *Writer) Close() error {
 	offsetsAt := w.offset + uint64(len(summary))
 	summary = append(summary, offsets...).prefix(opFooter, footerBytes-prefixBytes).u64(w.offset).u64(offsetsAt)
 	w.emit(append(summary.u32(crc32.ChecksumIEEE(summary)), Magic...))
-	return errors.Join(w.err, w.file.Close())
+	if w.owned != nil {
+		return cmp.Or(w.err, w.owned.Close())
+	}
+	return w.err
 }
