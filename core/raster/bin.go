@@ -16,12 +16,18 @@ type entry struct {
 	u, v, xx, xy, yy, logOpacity float32
 	r, g, b, depthM              float32
 	owner                        uint32
+	splat                        uint32 // its number within the share
 }
 
 // binLists holds, for each bin, the entries from one share of the splats, in their order.
 type binLists struct {
 	entries [][]entry
 	scratch [batchBlocks]footprints
+	colours [batchBlocks]splat.Colours
+
+	// The backward pass's: a pull for each entry, and their sums for each block.
+	pulls [][]pull
+	sums  []pullBlock
 }
 
 func (l *binLists) fill(batches []batch, columns, rows int) {
@@ -31,15 +37,22 @@ func (l *binLists) fill(batches []batch, columns, rows int) {
 	for bin := range l.entries {
 		l.entries[bin] = l.entries[bin][:0]
 	}
-	for _, b := range batches {
+	for i, b := range batches {
 		project(l.scratch[:], b.blocks, len(b.blocks), b.projection)
+		if b.harmonics != nil {
+			splat.Shade(l.colours[:], b.blocks, b.harmonics, len(b.blocks), &b.projection.eye, b.projection.elapsedS)
+		}
 		for n := range b.blocks {
-			l.add(&l.scratch[n], &b.blocks[n], b.projection.owner, int32(columns))
+			colours := &b.blocks[n].Colours
+			if b.harmonics != nil {
+				colours = &l.colours[n]
+			}
+			l.add(&l.scratch[n], colours, b.projection.owner, uint32((i*batchBlocks+n)*splat.BlockSize), int32(columns))
 		}
 	}
 }
 
-func (l *binLists) add(f *footprints, block *splat.Block, owner uint32, columns int32) {
+func (l *binLists) add(f *footprints, colours *splat.Colours, owner, first uint32, columns int32) {
 	for i, left := range &f.left {
 		if left < 0 {
 			continue
@@ -57,7 +70,7 @@ func (l *binLists) add(f *footprints, block *splat.Block, owner uint32, columns 
 				e := &(*list)[len(*list)-1]
 				e.blocks = rowBits & columnsFrom[max(left-column*binSide, 0)&7] &^ columnsFrom[min(right-column*binSide+1, binSide)&15]
 				e.u, e.v, e.xx, e.xy, e.yy, e.logOpacity = f.u[i], f.v[i], f.xx[i], f.xy[i], f.yy[i], f.logOpacity[i]
-				e.r, e.g, e.b, e.depthM, e.owner = block.R[i], block.G[i], block.B[i], f.depthM[i], owner
+				e.r, e.g, e.b, e.depthM, e.owner, e.splat = colours.R[i], colours.G[i], colours.B[i], f.depthM[i], owner, first+uint32(i)
 			}
 		}
 	}

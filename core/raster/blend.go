@@ -35,23 +35,48 @@ type blender struct {
 	pixels  binPixels
 	entries []entry
 	sorter  depthSorter
+	back    *backBlender
 }
 
-// draw blends the bin whose first pixel is (left, top).
-func (b *blender) draw(target *Image, view View, shares []binLists, bin, left, top int) {
-	const entriesPerCheck = 256
+// entriesPerCall is how many entries a kernel blends before it looks for blocks that have stopped.
+const entriesPerCall = 256
+
+// gather collects a bin's entries, and returns their keys in depth order.
+func (b *blender) gather(shares []binLists, bin int) []uint64 {
 	b.entries = b.entries[:0]
 	for i := range shares {
 		b.entries = append(b.entries, shares[i].entries[bin]...)
 	}
+	return b.sorter.sort(b.entries)
+}
+
+// draw blends the bin whose first pixel is (left, top).
+func (b *blender) draw(target *Image, view View, shares []binLists, bin, left, top int) {
 	b.pixels = emptyBin
 	open := ^uint64(0)
-	for keys := b.sorter.sort(b.entries); len(keys) > 0 && open != 0; {
-		count := min(entriesPerCheck, len(keys))
+	for keys := b.gather(shares, bin); len(keys) > 0 && open != 0; {
+		count := min(entriesPerCall, len(keys))
 		blend(&b.pixels, b.entries, keys, count, &open, float32(left), float32(top), view.AlphaCap)
 		keys = keys[count:]
 	}
 	b.write(target, left, top)
+}
+
+func footprintAlpha(dx, dy, xx, xy, yy, logOpacity, alphaCap float32) float32 {
+	logAlpha := logOpacity + dx*(xx*dx+xy*dy) + yy*dy*dy
+	return simd.Pick(logAlpha >= logMinAlpha, min(simd.Exp2(logAlpha), alphaCap), 0)
+}
+
+// cover puts alpha over pixel i, and returns the weight that it gets.
+func (p *pixelBlock) cover(i int, alpha float32) float32 {
+	before := p.transmittance[i]
+	weight := alpha * before
+	after := before - weight
+	if after <= MinTransmittance {
+		weight, after = 0, simd.CopySign(before, -1)
+	}
+	p.transmittance[i] = after
+	return weight
 }
 
 // blendKernel blends count entries in the order of keys, then updates open: the
@@ -66,16 +91,7 @@ func blendKernel(pixels *binPixels, entries []entry, keys []uint64, count int, o
 		for blocks := e.blocks & wasOpen; blocks != 0; blocks &= blocks - 1 {
 			p := &pixels[bits.TrailingZeros64(blocks)]
 			for i := range simd.Lanes(blockPixels) {
-				dx, dy := p.x[i]-u, p.y[i]-v
-				logAlpha := logOpacity + dx*(xx*dx+xy*dy) + yy*dy*dy
-				alpha := simd.Pick(logAlpha >= logMinAlpha, min(simd.Exp2(logAlpha), alphaCap), 0)
-				before := p.transmittance[i]
-				weight := alpha * before
-				after := before - weight
-				if after <= MinTransmittance {
-					weight, after = 0, simd.CopySign(before, -1)
-				}
-				p.transmittance[i] = after
+				weight := p.cover(i, footprintAlpha(p.x[i]-u, p.y[i]-v, xx, xy, yy, logOpacity, alphaCap))
 				p.r[i] += weight * e.r
 				p.g[i] += weight * e.g
 				p.b[i] += weight * e.b
@@ -84,6 +100,10 @@ func blendKernel(pixels *binPixels, entries []entry, keys []uint64, count int, o
 			}
 		}
 	}
+	*open = openBlocks(pixels)
+}
+
+func openBlocks(pixels *binPixels) uint64 {
 	stillOpen := uint64(0)
 	for n := range binSide * binSide {
 		clearest := float32(0)
@@ -94,7 +114,7 @@ func blendKernel(pixels *binPixels, entries []entry, keys []uint64, count int, o
 			stillOpen |= uint64(1) << n
 		}
 	}
-	*open = stillOpen
+	return stillOpen
 }
 
 // finishKernel turns transmittance into alpha, and the strongest weight into its owner.

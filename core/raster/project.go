@@ -10,6 +10,7 @@ import (
 // projection is what projectKernel needs to know of a view and a group.
 type projection struct {
 	cameraFromSet        [12]float32
+	eye                  [3]float32 // the camera, in the set's frame
 	elapsedS             float32
 	fx, fy, cx, cy       float32
 	minSlopeX, maxSlopeX float32
@@ -24,7 +25,9 @@ func newProjection(view View, group Group) *projection {
 	slope := func(share float64, size int, centre, focal float64) float32 {
 		return float32((share*float64(size) - centre - 0.5) / focal)
 	}
+	eye := group.CameraFromSet.Inverse().T
 	return &projection{
+		eye:           [3]float32{float32(eye.X), float32(eye.Y), float32(eye.Z)},
 		cameraFromSet: group.CameraFromSet.Rows32(), elapsedS: group.ElapsedS, owner: group.Owner,
 		fx: float32(view.Fx), fy: float32(view.Fy), cx: float32(view.Cx), cy: float32(view.Cy),
 		minSlopeX: slope(-GuardBand, view.Width, view.Cx, view.Fx), maxSlopeX: slope(1+GuardBand, view.Width, view.Cx, view.Fx),
@@ -79,22 +82,31 @@ func span(centre, reach, last float32) (first, final int32, some bool) {
 	return int32(max(low, 0)) >> blockShift, int32(min(high, last)) >> blockShift, low <= high && low <= last && high >= 0
 }
 
-// covariance returns that of splat i on the image, low-pass included.
-func (p *projection) covariance(b *splat.Block, i int, slopeX, slopeY, inverseZ float32) (xx, xy, yy float32) {
-	// The rows of the projection's Jacobian, turned into the splat's own axes.
+// axes returns the rows of the projection's Jacobian, less its focal lengths and depth, in the axes of splat i.
+func (p *projection) axes(b *splat.Block, i int, slopeX, slopeY float32) (u0, u1, u2, v0, v1, v2 float32) {
 	m := &p.cameraFromSet
 	slopeX, slopeY = simd.Clamp(slopeX, p.minSlopeX, p.maxSlopeX), simd.Clamp(slopeY, p.minSlopeY, p.maxSlopeY)
-	qw, qx, qy, qz := b.QuatW[i], b.QuatX[i], b.QuatY[i], b.QuatZ[i]
-	twice := 2 / (qw*qw + qx*qx + qy*qy + qz*qz)
-	u0, u1, u2 := unrotate(qw, qx, qy, qz, twice, m[0]-slopeX*m[8], m[1]-slopeX*m[9], m[2]-slopeX*m[10])
-	v0, v1, v2 := unrotate(qw, qx, qy, qz, twice, m[4]-slopeY*m[8], m[5]-slopeY*m[9], m[6]-slopeY*m[10])
+	qw, qx, qy, qz, twice := quaternion(b, i)
+	u0, u1, u2 = unrotate(qw, qx, qy, qz, twice, m[0]-slopeX*m[8], m[1]-slopeX*m[9], m[2]-slopeX*m[10])
+	v0, v1, v2 = unrotate(qw, qx, qy, qz, twice, m[4]-slopeY*m[8], m[5]-slopeY*m[9], m[6]-slopeY*m[10])
+	return u0, u1, u2, v0, v1, v2
+}
 
+// covariance returns that of splat i on the image, low-pass included.
+func (p *projection) covariance(b *splat.Block, i int, slopeX, slopeY, inverseZ float32) (xx, xy, yy float32) {
+	u0, u1, u2, v0, v1, v2 := p.axes(b, i, slopeX, slopeY)
 	s0, s1, s2 := b.ScaleX[i]*inverseZ, b.ScaleY[i]*inverseZ, b.ScaleZ[i]*inverseZ
 	u0, u1, u2, v0, v1, v2 = u0*s0, u1*s1, u2*s2, v0*s0, v1*s1, v2*s2
 	return p.lowPassPx2 + p.fx*p.fx*(u0*u0+u1*u1+u2*u2), p.fx * p.fy * (u0*v0 + u1*v1 + u2*v2), p.lowPassPx2 + p.fy*p.fy*(v0*v0+v1*v1+v2*v2)
 }
 
-// unrotate turns a vector by the inverse of a quaternion; twice is two over its squared length.
+// quaternion returns the rotation of splat i, and two over its squared length.
+func quaternion(b *splat.Block, i int) (qw, qx, qy, qz, twice float32) {
+	qw, qx, qy, qz = b.QuatW[i], b.QuatX[i], b.QuatY[i], b.QuatZ[i]
+	return qw, qx, qy, qz, 2 / (qw*qw + qx*qx + qy*qy + qz*qz)
+}
+
+// unrotate turns a vector by the inverse of a quaternion.
 func unrotate(qw, qx, qy, qz, twice, x, y, z float32) (rx, ry, rz float32) {
 	tx, ty, tz := twice*(y*qz-z*qy), twice*(z*qx-x*qz), twice*(x*qy-y*qx)
 	return x + qw*tx + ty*qz - tz*qy, y + qw*ty + tz*qx - tx*qz, z + qw*tz + tx*qy - ty*qx

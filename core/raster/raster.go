@@ -65,12 +65,15 @@ type Renderer struct {
 	batches  []batch
 	shares   []binLists
 	blenders []*blender
+	view     View
 }
 
 // batch is a few consecutive blocks of one group: as many as project within the first-level cache.
 type batch struct {
-	blocks     []splat.Block
-	projection *projection
+	blocks       []splat.Block
+	harmonics    []splat.Harmonics // empty if the set has none
+	projection   *projection
+	group, first int // where its first block is
 }
 
 const batchBlocks = 16
@@ -78,24 +81,37 @@ const batchBlocks = 16
 // Draw overwrites target, which has the size of view, with groups. Splats at equal
 // depth blend in the order given. The result does not depend on the number of cores.
 func (r *Renderer) Draw(target *Image, view View, groups []Group) {
-	columns, rows := (view.Width+binSize-1)/binSize, (view.Height+binSize-1)/binSize
 	r.divide(view, groups)
-	parallel.For(len(r.shares), func(_, share int) {
-		first, end := len(r.batches)*share/len(r.shares), len(r.batches)*(share+1)/len(r.shares)
-		r.shares[share].fill(r.batches[first:end], columns, rows)
-	})
-	parallel.For(columns*rows, func(worker, bin int) {
-		r.blenders[worker].draw(target, view, r.shares, bin, bin%columns*binSize, bin/columns*binSize)
-	})
-	clear(r.batches) // do not keep the splats alive
+	columns, rows := r.binCounts()
+	parallel.For(len(r.shares), func(_, share int) { r.shares[share].fill(r.batchesOf(share), columns, rows) })
+	r.eachBin(func(b *blender, bin, left, top int) { b.draw(target, view, r.shares, bin, left, top) })
+}
+
+func (r *Renderer) binCounts() (columns, rows int) {
+	return (r.view.Width + binSize - 1) / binSize, (r.view.Height + binSize - 1) / binSize
+}
+
+func (r *Renderer) eachBin(body func(b *blender, bin, left, top int)) {
+	columns, rows := r.binCounts()
+	parallel.For(columns*rows, func(worker, bin int) { body(r.blenders[worker], bin, bin%columns*binSize, bin/columns*binSize) })
+}
+
+func (r *Renderer) batchesOf(share int) []batch {
+	return r.batches[len(r.batches)*share/len(r.shares) : len(r.batches)*(share+1)/len(r.shares)]
 }
 
 func (r *Renderer) divide(view View, groups []Group) {
-	r.batches = r.batches[:0]
-	for _, group := range groups {
-		p := newProjection(view, group)
-		for blocks := group.Splats.Blocks; len(blocks) > 0; blocks = blocks[min(batchBlocks, len(blocks)):] {
-			r.batches = append(r.batches, batch{blocks[:min(batchBlocks, len(blocks))], p})
+	clear(r.batches) // lets go of the last draw's splats
+	r.view, r.batches = view, r.batches[:0]
+	for i, group := range groups {
+		set, p := group.Splats, newProjection(view, group)
+		for first := 0; first < len(set.Blocks); first += batchBlocks {
+			end := min(first+batchBlocks, len(set.Blocks))
+			b := batch{blocks: set.Blocks[first:end], projection: p, group: i, first: first}
+			if set.Harmonics != nil {
+				b.harmonics = set.Harmonics[first:end]
+			}
+			r.batches = append(r.batches, b)
 		}
 	}
 	for len(r.blenders) < parallel.Workers() {

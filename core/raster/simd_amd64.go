@@ -63,3 +63,60 @@ func projectAVX512(results []footprints, blocks []splat.Block, count int, p *pro
 
 //go:noescape
 func projectAVX2(results []footprints, blocks []splat.Block, count int, p *projection)
+
+// unblend runs unblendKernel on the best vector unit.
+func unblend(lanes []float32, pixels *binPixels, upstream *[64]upstreamBlock, entries []entry, keys []uint64, count int, open *uint64, left float32, top float32, alphaCap float32) {
+	if simd.Active == simd.AVX512 {
+		unblendAVX512(lanes, pixels, upstream, entries, keys, count, open, left, top, alphaCap)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		unblendAVX2(lanes, pixels, upstream, entries, keys, count, open, left, top, alphaCap)
+		return
+	}
+	unblendKernel(lanes, pixels, upstream, entries, keys, count, open, left, top, alphaCap)
+}
+
+//go:noescape
+func unblendAVX512(lanes []float32, pixels *binPixels, upstream *[64]upstreamBlock, entries []entry, keys []uint64, count int, open *uint64, left float32, top float32, alphaCap float32)
+
+//go:noescape
+func unblendAVX2(lanes []float32, pixels *binPixels, upstream *[64]upstreamBlock, entries []entry, keys []uint64, count int, open *uint64, left float32, top float32, alphaCap float32)
+
+// foldLanes runs foldLanesKernel on the best vector unit.
+func foldLanes(lanes []float32, count int) {
+	if simd.Active == simd.AVX512 {
+		foldLanesAVX512(lanes, count)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		foldLanesAVX2(lanes, count)
+		return
+	}
+	foldLanesKernel(lanes, count)
+}
+
+//go:noescape
+func foldLanesAVX512(lanes []float32, count int)
+
+//go:noescape
+func foldLanesAVX2(lanes []float32, count int)
+
+// unproject runs unprojectKernel on the best vector unit.
+func unproject(gradients []splat.Block, w *wrench, pulls []pullBlock, blocks []splat.Block, count int, p *projection) {
+	if simd.Active == simd.AVX512 {
+		unprojectAVX512(gradients, w, pulls, blocks, count, p)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		unprojectAVX2(gradients, w, pulls, blocks, count, p)
+		return
+	}
+	unprojectKernel(gradients, w, pulls, blocks, count, p)
+}
+
+//go:noescape
+func unprojectAVX512(gradients []splat.Block, w *wrench, pulls []pullBlock, blocks []splat.Block, count int, p *projection)
+
+//go:noescape
+func unprojectAVX2(gradients []splat.Block, w *wrench, pulls []pullBlock, blocks []splat.Block, count int, p *projection)

@@ -22,3 +22,18 @@ func finish(pixels *binPixels) {
 func project(results []footprints, blocks []splat.Block, count int, p *projection) {
 	projectKernel(results, blocks, count, p)
 }
+
+// unblend runs unblendKernel on the best vector unit.
+func unblend(lanes []float32, pixels *binPixels, upstream *[64]upstreamBlock, entries []entry, keys []uint64, count int, open *uint64, left float32, top float32, alphaCap float32) {
+	unblendKernel(lanes, pixels, upstream, entries, keys, count, open, left, top, alphaCap)
+}
+
+// foldLanes runs foldLanesKernel on the best vector unit.
+func foldLanes(lanes []float32, count int) {
+	foldLanesKernel(lanes, count)
+}
+
+// unproject runs unprojectKernel on the best vector unit.
+func unproject(gradients []splat.Block, w *wrench, pulls []pullBlock, blocks []splat.Block, count int, p *projection) {
+	unprojectKernel(gradients, w, pulls, blocks, count, p)
+}

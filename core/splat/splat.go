@@ -28,13 +28,16 @@ const Fields = int(unsafe.Sizeof(Splat{}) / 4)
 // Lanes is one field of the splats of a block.
 type Lanes = [BlockSize]float32
 
+// Colours is the red, green and blue of the splats of a block.
+type Colours struct{ R, G, B Lanes }
+
 // Block holds splats field by field, in the order of Splat. Unused places have no opacity.
 type Block struct {
-	X, Y, Z                         Lanes
-	QuatW, QuatX, QuatY, QuatZ      Lanes
-	ScaleX, ScaleY, ScaleZ          Lanes
-	Opacity                         Lanes
-	R, G, B                         Lanes
+	X, Y, Z                    Lanes
+	QuatW, QuatX, QuatY, QuatZ Lanes
+	ScaleX, ScaleY, ScaleZ     Lanes
+	Opacity                    Lanes
+	Colours
 	VelocityX, VelocityY, VelocityZ Lanes
 }
 
@@ -51,6 +54,8 @@ func (s *Splat) Values() *[Fields]float32 { return (*[Fields]float32)(unsafe.Poi
 type Set struct {
 	Blocks []Block
 	Len    int
+	// Harmonics, one for each block, make colour depend on the direction of view. Most sets have none.
+	Harmonics []Harmonics
 }
 
 // NewSet returns an empty set with room for capacity splats.
@@ -87,7 +92,7 @@ func (s *Set) Append(one Splat) {
 	}
 }
 
-// Select returns some of the splats: lanes has a word for each block, with a bit for each splat to take.
+// Select returns some of the splats, without harmonics: lanes has a word for each block, with a bit for each splat to take.
 func (s *Set) Select(lanes []uint16) *Set {
 	chosen := NewSet(CountLanes(lanes))
 	for n, word := range lanes {
