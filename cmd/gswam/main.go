@@ -15,7 +15,9 @@ import (
 // commands lists what gswam does. Each lives in a file of its name.
 func commands() []*cobra.Command {
 	return []*cobra.Command{
-		// One a line.
+		demoCommand(),
+		runCommand(),
+		evalCommand(),
 		infoCommand(),
 		convertCommand(),
 	}

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
+	"log/slog"
 	"os"
 	"runtime/debug"
 	"runtime/pprof"
@@ -12,6 +14,8 @@ import (
 
 // execute runs the command that the process's arguments name.
 func execute(ctx context.Context) error {
+	log.SetFlags(0)
+	slog.SetLogLoggerLevel(slog.LevelWarn)
 	var profilePath string
 	root := &cobra.Command{
 		Use:                "gswam",

@@ -1,4 +1,6 @@
 // Package atomicfile writes files that nobody ever sees half written.
+//
+// It does not wait for the disk, so that it can serve for several images a frame.
 package atomicfile
 
 import (
@@ -26,4 +28,12 @@ func Write(path string, fill func(io.Writer) error) error {
 		return err
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// WriteBytes gives the file at path the content, or leaves it as it was.
+func WriteBytes(path string, content []byte) error {
+	return Write(path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
 }

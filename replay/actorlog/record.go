@@ -17,7 +17,7 @@ type Record struct {
 	// Lost is true while odometry is lost and the poses must not be trusted.
 	Lost bool `json:"lost,omitempty"`
 	// Epoch grows whenever perception starts afresh; poses and ids of different epochs are unrelated.
-	Epoch uint32 `json:"epoch,omitempty"`
+	Epoch uint32 `json:"epoch"`
 	// Camera is the pose of the left optical frame in the world, 3x4 by rows.
 	Camera [12]float64 `json:"camera"`
 	// EgoVelocity is that of the camera's centre, in the world.

@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"gswam/bags"
+	"gswam/replay"
+	"gswam/report"
+	"gswam/settings"
+)
+
+// addReplayFlags returns the job that the flags common to run, eval and demo fill before the command runs.
+func addReplayFlags(cmd *cobra.Command, defaultOut string) *replay.Job {
+	job := &replay.Job{Settings: replay.DefaultSettings(), Log: slog.Default(), Progress: io.Discard}
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		job.Progress = os.Stderr
+	}
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&job.Out), "out", defaultOut, "write the results to `DIR`, in place of an earlier run's")
+	flags.StringSliceVar(&job.Record, "record", replay.DefaultRecord, "the `TOPICS` of predictions.mcap: names, patterns with *, or all")
+	flags.BoolVar(&job.NoMap, "no-map", false, "do not save map.gswam")
+	settings.AddFlags(flags, &job.Settings)
+	cmd.PreRunE = func(*cobra.Command, []string) error { return settings.Load(flags, &job.Settings) }
+	return job
+}
+
+var errNoOut = errors.New("there is nowhere to write the results; add --out DIR")
+
+// withRecording calls use with the job's input set to the recording at path.
+func withRecording(job replay.Job, path string, options bags.Options, use func(replay.Job) (*report.Summary, error)) (*report.Summary, error) {
+	if job.Out == "" {
+		return nil, errNoOut
+	}
+	cameras, err := bags.OpenCameras(path, options)
+	if err != nil {
+		return nil, err
+	}
+	defer cameras.Close()
+	job.Input = replay.FromRecording(cameras, options.Sequence)
+	return use(job)
+}
+
+// printSummary ends a replay that succeeded.
+func printSummary(cmd *cobra.Command, summary *report.Summary, out replay.Folder) {
+	fmt.Fprintf(cmd.OutOrStdout(), "%vReport: %s\n", summary, out.Path(replay.ReportFile))
+}
+
+// needInputs is cobra's check of the count of arguments, with a message that says what is wanted.
+func needInputs(count cobra.PositionalArgs, wanted string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if count(cmd, args) != nil {
+			return fmt.Errorf("%s takes %s, not %d; see '%s --help'", cmd.Name(), wanted, len(args), cmd.CommandPath())
+		}
+		return nil
+	}
+}

@@ -1,0 +1,44 @@
+package replay
+
+import (
+	"strings"
+	"time"
+
+	"gswam/bags"
+	"gswam/msgs"
+	"gswam/msgs/convert"
+	"gswam/street"
+)
+
+// FromRecording returns the input that opened cameras give. sequence is that of their options.
+func FromRecording(cameras *bags.Cameras, sequence string) Input {
+	return Input{
+		Name: strings.TrimSpace(cameras.Path + " " + sequence), Path: cameras.Path,
+		Frames: cameras.FrameCount, Stereo: cameras.Stereo(), Messages: cameras.Messages(),
+	}
+}
+
+// FromStreet returns what a stereo camera sends on a stretch of a generated street.
+func FromStreet(s *street.Street, frames bags.Range) Input {
+	rig := s.Rig()
+	messages := func(yield func(bags.Message, error) bool) {
+		for number := frames.First; number < frames.End; number++ {
+			stamp := msgs.Time{}.Add(time.Duration(number) * time.Duration(street.PeriodS*float64(time.Second)))
+			left, right := msgs.Header{Stamp: stamp, FrameID: "left"}, msgs.Header{Stamp: stamp, FrameID: "right"}
+			leftInfo, rightInfo := convert.CameraMsg(left, rig.Camera), convert.CameraMsg(right, rig.Camera)
+			rightInfo.P[3] = -rig.FocalBaseline()
+			pair := s.Frame(number)
+			for _, message := range []bags.Message{
+				{Topic: bags.LeftInfo, Value: &leftInfo, Frame: bags.NoFrame},
+				{Topic: bags.RightInfo, Value: &rightInfo, Frame: bags.NoFrame},
+				{Topic: bags.LeftImage, Value: convert.ImageMsg(left, pair.Left), Frame: number},
+				{Topic: bags.RightImage, Value: convert.ImageMsg(right, pair.Right), Frame: bags.NoFrame},
+			} {
+				if message.TimeNanos = stamp.Nanos(); !yield(message, nil) {
+					return
+				}
+			}
+		}
+	}
+	return Input{Name: "Generated street", Frames: frames.End - frames.First, Stereo: true, Messages: messages}
+}

@@ -1,0 +1,178 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"gswam/bags"
+	"gswam/bags/mcap"
+	"gswam/msgs"
+	"gswam/nodes/bus"
+	"gswam/nodes/outputs"
+	"gswam/nodes/perception"
+	"gswam/nodes/policy"
+	"gswam/nodes/world"
+)
+
+// Settings holds the settings of each node.
+type Settings struct {
+	Perception perception.Settings `mapstructure:"perception"`
+	Policy     policy.Settings     `mapstructure:"policy"`
+	World      world.Settings      `mapstructure:"world"`
+	Outputs    outputs.Settings    `mapstructure:"outputs"`
+}
+
+// DefaultSettings returns the defaults of each node.
+func DefaultSettings() Settings {
+	return Settings{perception.DefaultSettings(), policy.DefaultSettings(), world.DefaultSettings(), outputs.DefaultSettings()}
+}
+
+var errUnknownStamp = errors.New("the images' stamps turn to zero within the recording; choose a part with stamps by --frames")
+
+// pipeline is the nodes of one replay, between its input and its files.
+type pipeline struct {
+	job  Job
+	ctx  context.Context
+	fail context.CancelCauseFunc
+
+	network    *bus.Network
+	ledger     ledger
+	recorder   *recorder
+	perception *perception.Node
+	worldTap   *tap
+	steps      *stage[step]
+}
+
+// newPipeline starts all that touches no file, so that a wrong setting or flag costs no earlier result.
+func newPipeline(ctx context.Context, job Job) (p *pipeline, err error) {
+	p = &pipeline{job: job, network: bus.NewNetwork(bus.Lockstep)}
+	p.ctx, p.fail = context.WithCancelCause(ctx)
+	if err := p.startNodes(); err != nil {
+		p.close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *pipeline) close() {
+	p.network.Close()
+	p.fail(nil)
+}
+
+func (p *pipeline) tap(network *bus.Network) *tap {
+	return &tap{Bus: network.Node(), advertised: p.recorder.offer, published: p.ledger.published}
+}
+
+func (p *pipeline) startNodes() (err error) {
+	settings, log := p.job.Settings, p.job.Log
+	if p.recorder, err = newRecorder(p.network.Node(), p.job.Record, p.fail); err != nil {
+		return err
+	}
+	settings.Perception.Camera.Mono = settings.Perception.Camera.Mono || !p.job.Input.Stereo
+	eyes := p.tap(p.network)
+	if p.perception, err = perception.New(eyes, settings.Perception, log); err != nil {
+		return err
+	}
+	eyes.fault = p.perception.Err
+	_, policyErr := policy.New(p.tap(p.network), settings.Policy, log)
+	_, outputsErr := outputs.New(p.tap(p.network), settings.Outputs, log)
+
+	// The real world node opens its map at once, so one without a map shows the recorder its topics.
+	aside := bus.NewNetwork(bus.Lockstep)
+	defer aside.Close()
+	settings.World.MapPath = ""
+	_, worldErr := world.New(p.tap(aside), settings.World, world.Hooks{}, log)
+	return cmp.Or(policyErr, outputsErr, worldErr, p.recorder.check())
+}
+
+func (p *pipeline) startWorld() (*world.Node, error) {
+	settings := p.job.Settings.World
+	if settings.MapPath = p.job.Out.Path(MapFile); p.job.NoMap {
+		settings.MapPath = ""
+	}
+	number := func(stamp msgs.Time) int {
+		frame, _ := p.ledger.reach(stamp) // pass reports an unknown one
+		return frame.number
+	}
+	p.worldTap = p.tap(p.network)
+	return world.New(p.worldTap, settings, world.Hooks{
+		Forecast:    p.pass,
+		FrameNumber: number,
+		Withhold:    func(stamp msgs.Time) bool { return p.job.Withhold && IsWithheld(number(stamp)) },
+	}, p.job.Log)
+}
+
+// pass hands a frame on from the world node's goroutine.
+func (p *pipeline) pass(forecast *world.Forecast) {
+	frame, known := p.ledger.reach(forecast.Actions.Header.Stamp)
+	if !known {
+		p.fail(errUnknownStamp)
+		return
+	}
+	for _, horizon := range p.job.Settings.World.Horizons {
+		forecast.Predicted(horizon) // drawn already if it is recorded; else now, so that it is timed alike
+	}
+	p.steps.put(step{frame, forecast, p.worldTap.worked()})
+}
+
+func (p *pipeline) run(observe func(*Frame) error) (err error) {
+	defer p.close()
+	// Each file is closed whatever fails, and the first failure is the one to report.
+	closeFile := func(finish func() error) { err = cmp.Or(err, finish()) }
+	out := p.job.Out
+	if err := out.Prepare(p.job.Input.Path); err != nil {
+		return err
+	}
+	actors, err := os.Create(out.Path(ActorsFile))
+	if err != nil {
+		return err
+	}
+	defer closeFile(actors.Close)
+	if p.recorder.bag, err = mcap.Create(out.Path(BagFile)); err != nil {
+		return err
+	}
+	defer closeFile(p.recorder.bag.Close)
+	worldNode, err := p.startWorld()
+	if err != nil {
+		return err
+	}
+	defer closeFile(worldNode.Close)
+
+	p.steps = startStage(p.fail, newCollector(p.job, actors, observe).collect)
+	inputErr := p.feed()
+	p.network.Drain()
+	p.steps.close()
+	if fault := p.perception.Err(); fault != nil {
+		return fmt.Errorf("%s: %w", p.job.Input.Name, fault)
+	}
+	return cmp.Or(inputErr, whyEnded(p.ctx))
+}
+
+// feed publishes the input until it ends or something fails.
+func (p *pipeline) feed() error {
+	source, publishers := p.network.Node(), map[string]bus.Publisher{}
+	for message, err := range p.job.Input.Messages {
+		if err != nil || p.ctx.Err() != nil || p.perception.Err() != nil {
+			return err
+		}
+		if message.Frame != bags.NoFrame {
+			frame := entry{stamp: message.Stamp(), number: message.Frame}
+			if image, raw := message.Value.(*msgs.Image); raw {
+				frame.widthPx = int(image.Width)
+			}
+			p.ledger.open(frame)
+		}
+		if publishers[message.Topic] == nil {
+			if publishers[message.Topic], err = source.Advertise(message.Topic, message.Value); err != nil {
+				return err
+			}
+		}
+		if err := publishers[message.Topic].Publish(message.Value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
