@@ -21,10 +21,10 @@ func compareFlows(d *Drift, at int, y float32) {
 }
 
 //go:noescape
-func compareFlowsAVX512(d *Drift, at int, y float32)
+func compareFlowsAVX512(p0 *Drift, p1 int, p2 float32)
 
 //go:noescape
-func compareFlowsAVX2(d *Drift, at int, y float32)
+func compareFlowsAVX2(p0 *Drift, p1 int, p2 float32)
 
 // fadeDrift runs fadeDriftKernel on the best vector unit.
 func fadeDrift(d *Drift, at int) {
@@ -40,10 +40,10 @@ func fadeDrift(d *Drift, at int) {
 }
 
 //go:noescape
-func fadeDriftAVX512(d *Drift, at int)
+func fadeDriftAVX512(p0 *Drift, p1 int)
 
 //go:noescape
-func fadeDriftAVX2(d *Drift, at int)
+func fadeDriftAVX2(p0 *Drift, p1 int)
 
 // trialError runs trialErrorKernel on the best vector unit.
 func trialError(l *level, at int, offset int, y float32, gain float32) {
@@ -59,10 +59,10 @@ func trialError(l *level, at int, offset int, y float32, gain float32) {
 }
 
 //go:noescape
-func trialErrorAVX512(l *level, at int, offset int, y float32, gain float32)
+func trialErrorAVX512(p0 *level, p1 int, p2 int, p3 float32, p4 float32)
 
 //go:noescape
-func trialErrorAVX2(l *level, at int, offset int, y float32, gain float32)
+func trialErrorAVX2(p0 *level, p1 int, p2 int, p3 float32, p4 float32)
 
 // keepBetter runs keepBetterKernel on the best vector unit.
 func keepBetter(l *level, at int, offset int, gain float32, bonus float32) {
@@ -78,10 +78,10 @@ func keepBetter(l *level, at int, offset int, gain float32, bonus float32) {
 }
 
 //go:noescape
-func keepBetterAVX512(l *level, at int, offset int, gain float32, bonus float32)
+func keepBetterAVX512(p0 *level, p1 int, p2 int, p3 float32, p4 float32)
 
 //go:noescape
-func keepBetterAVX2(l *level, at int, offset int, gain float32, bonus float32)
+func keepBetterAVX2(p0 *level, p1 int, p2 int, p3 float32, p4 float32)
 
 // linearise runs lineariseKernel on the best vector unit.
 func linearise(l *level, at int, y float32) {
@@ -97,10 +97,10 @@ func linearise(l *level, at int, y float32) {
 }
 
 //go:noescape
-func lineariseAVX512(l *level, at int, y float32)
+func lineariseAVX512(p0 *level, p1 int, p2 float32)
 
 //go:noescape
-func lineariseAVX2(l *level, at int, y float32)
+func lineariseAVX2(p0 *level, p1 int, p2 float32)
 
 // step runs stepKernel on the best vector unit.
 func step(l *level, at int) {
@@ -116,10 +116,10 @@ func step(l *level, at int) {
 }
 
 //go:noescape
-func stepAVX512(l *level, at int)
+func stepAVX512(p0 *level, p1 int)
 
 //go:noescape
-func stepAVX2(l *level, at int)
+func stepAVX2(p0 *level, p1 int)
 
 // rigidRow runs rigidRowKernel on the best vector unit.
 func rigidRow(f *Field, disparityPx *img.Plane, owners *img.Grid[int32], m *rigidMotion, at int, count int, left float32, v float32) {
@@ -135,7 +135,7 @@ func rigidRow(f *Field, disparityPx *img.Plane, owners *img.Grid[int32], m *rigi
 }
 
 //go:noescape
-func rigidRowAVX512(f *Field, disparityPx *img.Plane, owners *img.Grid[int32], m *rigidMotion, at int, count int, left float32, v float32)
+func rigidRowAVX512(p0 *Field, p1 *img.Plane, p2 *img.Grid[int32], p3 *rigidMotion, p4 int, p5 int, p6 float32, p7 float32)
 
 //go:noescape
-func rigidRowAVX2(f *Field, disparityPx *img.Plane, owners *img.Grid[int32], m *rigidMotion, at int, count int, left float32, v float32)
+func rigidRowAVX2(p0 *Field, p1 *img.Plane, p2 *img.Grid[int32], p3 *rigidMotion, p4 int, p5 int, p6 float32, p7 float32)

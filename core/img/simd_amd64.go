@@ -20,10 +20,10 @@ func unpackRow(c *Colour, pix []uint8, at int, start int32, lastWord int32) {
 }
 
 //go:noescape
-func unpackRowAVX512(c *Colour, pix []uint8, at int, start int32, lastWord int32)
+func unpackRowAVX512(p0 *Colour, p1 []uint8, p2 int, p3 int32, p4 int32)
 
 //go:noescape
-func unpackRowAVX2(c *Colour, pix []uint8, at int, start int32, lastWord int32)
+func unpackRowAVX2(p0 *Colour, p1 []uint8, p2 int, p3 int32, p4 int32)
 
 // greyRow runs greyRowKernel on the best vector unit.
 func greyRow(grey *Plane, pix []uint8, at int, start int32, lastWord int32) {
@@ -39,10 +39,10 @@ func greyRow(grey *Plane, pix []uint8, at int, start int32, lastWord int32) {
 }
 
 //go:noescape
-func greyRowAVX512(grey *Plane, pix []uint8, at int, start int32, lastWord int32)
+func greyRowAVX512(p0 *Plane, p1 []uint8, p2 int, p3 int32, p4 int32)
 
 //go:noescape
-func greyRowAVX2(grey *Plane, pix []uint8, at int, start int32, lastWord int32)
+func greyRowAVX2(p0 *Plane, p1 []uint8, p2 int, p3 int32, p4 int32)
 
 // packWords runs packWordsKernel on the best vector unit.
 func packWords(words []uint32, c *Colour, at int, count int) {
@@ -58,10 +58,10 @@ func packWords(words []uint32, c *Colour, at int, count int) {
 }
 
 //go:noescape
-func packWordsAVX512(words []uint32, c *Colour, at int, count int)
+func packWordsAVX512(p0 []uint32, p1 *Colour, p2 int, p3 int)
 
 //go:noescape
-func packWordsAVX2(words []uint32, c *Colour, at int, count int)
+func packWordsAVX2(p0 []uint32, p1 *Colour, p2 int, p3 int)
 
 // convolve runs convolveKernel on the best vector unit.
 func convolve(dst []float32, src []float32, weights []float32, taps int, step int, count int) {
@@ -77,10 +77,10 @@ func convolve(dst []float32, src []float32, weights []float32, taps int, step in
 }
 
 //go:noescape
-func convolveAVX512(dst []float32, src []float32, weights []float32, taps int, step int, count int)
+func convolveAVX512(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 int, p5 int)
 
 //go:noescape
-func convolveAVX2(dst []float32, src []float32, weights []float32, taps int, step int, count int)
+func convolveAVX2(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 int, p5 int)
 
 // halveRow runs halveRowKernel on the best vector unit.
 func halveRow(half []float32, full []float32, stride int, count int) {
@@ -96,10 +96,10 @@ func halveRow(half []float32, full []float32, stride int, count int) {
 }
 
 //go:noescape
-func halveRowAVX512(half []float32, full []float32, stride int, count int)
+func halveRowAVX512(p0 []float32, p1 []float32, p2 int, p3 int)
 
 //go:noescape
-func halveRowAVX2(half []float32, full []float32, stride int, count int)
+func halveRowAVX2(p0 []float32, p1 []float32, p2 int, p3 int)
 
 // stretch runs stretchKernel on the best vector unit.
 func stretch(dst []float32, line []float32, count int, step float32) {
@@ -115,10 +115,10 @@ func stretch(dst []float32, line []float32, count int, step float32) {
 }
 
 //go:noescape
-func stretchAVX512(dst []float32, line []float32, count int, step float32)
+func stretchAVX512(p0 []float32, p1 []float32, p2 int, p3 float32)
 
 //go:noescape
-func stretchAVX2(dst []float32, line []float32, count int, step float32)
+func stretchAVX2(p0 []float32, p1 []float32, p2 int, p3 float32)
 
 // weightedSum runs weightedSumKernel on the best vector unit.
 func weightedSum(dst []float32, a []float32, b []float32, count int, gainA float32, gainB float32) {
@@ -134,10 +134,10 @@ func weightedSum(dst []float32, a []float32, b []float32, count int, gainA float
 }
 
 //go:noescape
-func weightedSumAVX512(dst []float32, a []float32, b []float32, count int, gainA float32, gainB float32)
+func weightedSumAVX512(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 float32, p5 float32)
 
 //go:noescape
-func weightedSumAVX2(dst []float32, a []float32, b []float32, count int, gainA float32, gainB float32)
+func weightedSumAVX2(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 float32, p5 float32)
 
 // subtractMean runs subtractMeanKernel on the best vector unit.
 func subtractMean(mean []float32, grey []float32, count int) {
@@ -153,10 +153,10 @@ func subtractMean(mean []float32, grey []float32, count int) {
 }
 
 //go:noescape
-func subtractMeanAVX512(mean []float32, grey []float32, count int)
+func subtractMeanAVX512(p0 []float32, p1 []float32, p2 int)
 
 //go:noescape
-func subtractMeanAVX2(mean []float32, grey []float32, count int)
+func subtractMeanAVX2(p0 []float32, p1 []float32, p2 int)
 
 // packQuads runs packQuadsKernel on the best vector unit.
 func packQuads(quads []uint32, grey []float32, stride int, count int) {
@@ -172,7 +172,7 @@ func packQuads(quads []uint32, grey []float32, stride int, count int) {
 }
 
 //go:noescape
-func packQuadsAVX512(quads []uint32, grey []float32, stride int, count int)
+func packQuadsAVX512(p0 []uint32, p1 []float32, p2 int, p3 int)
 
 //go:noescape
-func packQuadsAVX2(quads []uint32, grey []float32, stride int, count int)
+func packQuadsAVX2(p0 []uint32, p1 []float32, p2 int, p3 int)

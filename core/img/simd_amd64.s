@@ -27,11 +27,11 @@ DATA nibbles<>+12(SB)/4, $0x4030302
 GLOBL nibbles<>(SB), RODATA|NOPTR, $16
 
 TEXT ·unpackRowAVX512(SB), 0, $0-48
-	MOVQ c+0(FP), DI
-	MOVQ pix_base+8(FP), R9
-	MOVQ at+32(FP), SI
-	VBROADCASTSS start+40(FP), Z9
-	VBROADCASTSS lastWord+44(FP), Z7
+	MOVQ p0+0(FP), DI
+	MOVQ p1_base+8(FP), R9
+	MOVQ p2+32(FP), SI
+	VBROADCASTSS p3+40(FP), Z9
+	VBROADCASTSS p4+44(FP), Z7
 	MOVL $3, AX
 	VMOVD AX, X8
 	VPBROADCASTD X8, Z8
@@ -93,11 +93,11 @@ L2:
 	RET
 
 TEXT ·unpackRowAVX2(SB), 0, $0-48
-	MOVQ c+0(FP), DI
-	MOVQ pix_base+8(FP), R9
-	MOVQ at+32(FP), SI
-	VBROADCASTSS start+40(FP), Y9
-	VBROADCASTSS lastWord+44(FP), Y7
+	MOVQ p0+0(FP), DI
+	MOVQ p1_base+8(FP), R9
+	MOVQ p2+32(FP), SI
+	VBROADCASTSS p3+40(FP), Y9
+	VBROADCASTSS p4+44(FP), Y7
 	MOVL $3, AX
 	VMOVD AX, X8
 	VPBROADCASTD X8, Y8
@@ -159,11 +159,11 @@ L2:
 	RET
 
 TEXT ·greyRowAVX512(SB), 0, $0-48
-	MOVQ grey+0(FP), SI
-	MOVQ pix_base+8(FP), R8
-	MOVQ at+32(FP), DI
-	VBROADCASTSS start+40(FP), Z12
-	VBROADCASTSS lastWord+44(FP), Z7
+	MOVQ p0+0(FP), SI
+	MOVQ p1_base+8(FP), R8
+	MOVQ p2+32(FP), DI
+	VBROADCASTSS p3+40(FP), Z12
+	VBROADCASTSS p4+44(FP), Z7
 	MOVL $3, AX
 	VMOVD AX, X11
 	VPBROADCASTD X11, Z11
@@ -223,11 +223,11 @@ L2:
 	RET
 
 TEXT ·greyRowAVX2(SB), 0, $0-48
-	MOVQ grey+0(FP), SI
-	MOVQ pix_base+8(FP), R8
-	MOVQ at+32(FP), DI
-	VBROADCASTSS start+40(FP), Y11
-	VBROADCASTSS lastWord+44(FP), Y6
+	MOVQ p0+0(FP), SI
+	MOVQ p1_base+8(FP), R8
+	MOVQ p2+32(FP), DI
+	VBROADCASTSS p3+40(FP), Y11
+	VBROADCASTSS p4+44(FP), Y6
 	MOVL $3, AX
 	VMOVD AX, X10
 	VPBROADCASTD X10, Y10
@@ -287,10 +287,10 @@ L2:
 	RET
 
 TEXT ·packWordsAVX512(SB), 0, $0-48
-	MOVQ words_base+0(FP), R9
-	MOVQ c+24(FP), DI
-	MOVQ at+32(FP), SI
-	MOVQ count+40(FP), CX
+	MOVQ p0_base+0(FP), R9
+	MOVQ p1+24(FP), DI
+	MOVQ p2+32(FP), SI
+	MOVQ p3+40(FP), CX
 	MOVL $1132396544, AX
 	VMOVD AX, X4
 	VPBROADCASTD X4, Z4
@@ -346,10 +346,10 @@ L2:
 	RET
 
 TEXT ·packWordsAVX2(SB), 0, $0-48
-	MOVQ words_base+0(FP), R9
-	MOVQ c+24(FP), DI
-	MOVQ at+32(FP), SI
-	MOVQ count+40(FP), CX
+	MOVQ p0_base+0(FP), R9
+	MOVQ p1+24(FP), DI
+	MOVQ p2+32(FP), SI
+	MOVQ p3+40(FP), CX
 	MOVL $1132396544, AX
 	VMOVD AX, X4
 	VPBROADCASTD X4, Y4
@@ -405,12 +405,12 @@ L2:
 	RET
 
 TEXT ·convolveAVX512(SB), 0, $0-96
-	MOVQ dst_base+0(FP), R11
-	MOVQ src_base+24(FP), R9
-	MOVQ weights_base+48(FP), R8
-	MOVQ taps+72(FP), DI
-	MOVQ step+80(FP), SI
-	MOVQ count+88(FP), BX
+	MOVQ p0_base+0(FP), R11
+	MOVQ p1_base+24(FP), R9
+	MOVQ p2_base+48(FP), R8
+	MOVQ p3+72(FP), DI
+	MOVQ p4+80(FP), SI
+	MOVQ p5+88(FP), BX
 	MOVL $0, AX
 	VMOVD AX, X4
 	VPBROADCASTD X4, Z4
@@ -448,12 +448,12 @@ L2:
 	RET
 
 TEXT ·convolveAVX2(SB), 0, $0-96
-	MOVQ dst_base+0(FP), R11
-	MOVQ src_base+24(FP), R9
-	MOVQ weights_base+48(FP), R8
-	MOVQ taps+72(FP), DI
-	MOVQ step+80(FP), SI
-	MOVQ count+88(FP), BX
+	MOVQ p0_base+0(FP), R11
+	MOVQ p1_base+24(FP), R9
+	MOVQ p2_base+48(FP), R8
+	MOVQ p3+72(FP), DI
+	MOVQ p4+80(FP), SI
+	MOVQ p5+88(FP), BX
 	MOVL $0, AX
 	VMOVD AX, X4
 	VPBROADCASTD X4, Y4
@@ -491,10 +491,10 @@ L2:
 	RET
 
 TEXT ·halveRowAVX512(SB), 0, $0-64
-	MOVQ half_base+0(FP), DI
-	MOVQ full_base+24(FP), CX
-	MOVQ stride+48(FP), DX
-	MOVQ count+56(FP), SI
+	MOVQ p0_base+0(FP), DI
+	MOVQ p1_base+24(FP), CX
+	MOVQ p2+48(FP), DX
+	MOVQ p3+56(FP), SI
 	MOVL $2, AX
 	VMOVD AX, X7
 	VPBROADCASTD X7, Z7
@@ -544,10 +544,10 @@ L2:
 	RET
 
 TEXT ·halveRowAVX2(SB), 0, $0-64
-	MOVQ half_base+0(FP), DI
-	MOVQ full_base+24(FP), CX
-	MOVQ stride+48(FP), DX
-	MOVQ count+56(FP), SI
+	MOVQ p0_base+0(FP), DI
+	MOVQ p1_base+24(FP), CX
+	MOVQ p2+48(FP), DX
+	MOVQ p3+56(FP), SI
 	MOVL $2, AX
 	VMOVD AX, X8
 	VPBROADCASTD X8, Y8
@@ -597,10 +597,10 @@ L2:
 	RET
 
 TEXT ·stretchAVX512(SB), 0, $0-60
-	MOVQ dst_base+0(FP), SI
-	MOVQ line_base+24(FP), CX
-	MOVQ count+48(FP), DX
-	VBROADCASTSS step+56(FP), Z9
+	MOVQ p0_base+0(FP), SI
+	MOVQ p1_base+24(FP), CX
+	MOVQ p2+48(FP), DX
+	VBROADCASTSS p3+56(FP), Z9
 	MOVL $1056964608, AX
 	VMOVD AX, X7
 	VPBROADCASTD X7, Z7
@@ -644,10 +644,10 @@ L2:
 	RET
 
 TEXT ·stretchAVX2(SB), 0, $0-60
-	MOVQ dst_base+0(FP), SI
-	MOVQ line_base+24(FP), CX
-	MOVQ count+48(FP), DX
-	VBROADCASTSS step+56(FP), Y9
+	MOVQ p0_base+0(FP), SI
+	MOVQ p1_base+24(FP), CX
+	MOVQ p2+48(FP), DX
+	VBROADCASTSS p3+56(FP), Y9
 	MOVL $1056964608, AX
 	VMOVD AX, X7
 	VPBROADCASTD X7, Y7
@@ -691,12 +691,12 @@ L2:
 	RET
 
 TEXT ·weightedSumAVX512(SB), 0, $0-88
-	MOVQ dst_base+0(FP), DI
-	MOVQ a_base+24(FP), SI
-	MOVQ b_base+48(FP), DX
-	MOVQ count+72(FP), AX
-	VBROADCASTSS gainA+80(FP), Z4
-	VBROADCASTSS gainB+84(FP), Z3
+	MOVQ p0_base+0(FP), DI
+	MOVQ p1_base+24(FP), SI
+	MOVQ p2_base+48(FP), DX
+	MOVQ p3+72(FP), AX
+	VBROADCASTSS p4+80(FP), Z4
+	VBROADCASTSS p5+84(FP), Z3
 	LEAQ 15(AX), CX
 	MOVQ $15, AX
 	ANDNQ CX, AX, BX
@@ -717,12 +717,12 @@ L2:
 	RET
 
 TEXT ·weightedSumAVX2(SB), 0, $0-88
-	MOVQ dst_base+0(FP), DI
-	MOVQ a_base+24(FP), SI
-	MOVQ b_base+48(FP), DX
-	MOVQ count+72(FP), AX
-	VBROADCASTSS gainA+80(FP), Y4
-	VBROADCASTSS gainB+84(FP), Y3
+	MOVQ p0_base+0(FP), DI
+	MOVQ p1_base+24(FP), SI
+	MOVQ p2_base+48(FP), DX
+	MOVQ p3+72(FP), AX
+	VBROADCASTSS p4+80(FP), Y4
+	VBROADCASTSS p5+84(FP), Y3
 	LEAQ 15(AX), CX
 	MOVQ $15, AX
 	ANDNQ CX, AX, BX
@@ -743,9 +743,9 @@ L2:
 	RET
 
 TEXT ·subtractMeanAVX512(SB), 0, $0-56
-	MOVQ mean_base+0(FP), BX
-	MOVQ grey_base+24(FP), SI
-	MOVQ count+48(FP), CX
+	MOVQ p0_base+0(FP), BX
+	MOVQ p1_base+24(FP), SI
+	MOVQ p2+48(FP), CX
 	MOVL $1124073472, AX
 	VMOVD AX, X5
 	VPBROADCASTD X5, Z5
@@ -776,9 +776,9 @@ L2:
 	RET
 
 TEXT ·subtractMeanAVX2(SB), 0, $0-56
-	MOVQ mean_base+0(FP), BX
-	MOVQ grey_base+24(FP), SI
-	MOVQ count+48(FP), CX
+	MOVQ p0_base+0(FP), BX
+	MOVQ p1_base+24(FP), SI
+	MOVQ p2+48(FP), CX
 	MOVL $1124073472, AX
 	VMOVD AX, X5
 	VPBROADCASTD X5, Y5
@@ -809,10 +809,10 @@ L2:
 	RET
 
 TEXT ·packQuadsAVX512(SB), 0, $0-64
-	MOVQ quads_base+0(FP), DI
-	MOVQ grey_base+24(FP), CX
-	MOVQ stride+48(FP), DX
-	MOVQ count+56(FP), SI
+	MOVQ p0_base+0(FP), DI
+	MOVQ p1_base+24(FP), CX
+	MOVQ p2+48(FP), DX
+	MOVQ p3+56(FP), SI
 	MOVL $0, AX
 	VMOVD AX, X6
 	VPBROADCASTD X6, Z6
@@ -865,10 +865,10 @@ L2:
 	RET
 
 TEXT ·packQuadsAVX2(SB), 0, $0-64
-	MOVQ quads_base+0(FP), DI
-	MOVQ grey_base+24(FP), CX
-	MOVQ stride+48(FP), DX
-	MOVQ count+56(FP), SI
+	MOVQ p0_base+0(FP), DI
+	MOVQ p1_base+24(FP), CX
+	MOVQ p2+48(FP), DX
+	MOVQ p3+56(FP), SI
 	MOVL $0, AX
 	VMOVD AX, X6
 	VPBROADCASTD X6, Y6

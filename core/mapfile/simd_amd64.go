@@ -21,10 +21,10 @@ func quantise(steps []stepBlock, blocks []splat.Block, count int) {
 }
 
 //go:noescape
-func quantiseAVX512(steps []stepBlock, blocks []splat.Block, count int)
+func quantiseAVX512(p0 []stepBlock, p1 []splat.Block, p2 int)
 
 //go:noescape
-func quantiseAVX2(steps []stepBlock, blocks []splat.Block, count int)
+func quantiseAVX2(p0 []stepBlock, p1 []splat.Block, p2 int)
 
 // restore runs restoreKernel on the best vector unit.
 func restore(blocks []splat.Block, steps []stepBlock, count int) {
@@ -40,10 +40,10 @@ func restore(blocks []splat.Block, steps []stepBlock, count int) {
 }
 
 //go:noescape
-func restoreAVX512(blocks []splat.Block, steps []stepBlock, count int)
+func restoreAVX512(p0 []splat.Block, p1 []stepBlock, p2 int)
 
 //go:noescape
-func restoreAVX2(blocks []splat.Block, steps []stepBlock, count int)
+func restoreAVX2(p0 []splat.Block, p1 []stepBlock, p2 int)
 
 // difference runs differenceKernel on the best vector unit.
 func difference(planes []uint8, line []int32, count int) {
@@ -59,7 +59,7 @@ func difference(planes []uint8, line []int32, count int) {
 }
 
 //go:noescape
-func differenceAVX512(planes []uint8, line []int32, count int)
+func differenceAVX512(p0 []uint8, p1 []int32, p2 int)
 
 //go:noescape
-func differenceAVX2(planes []uint8, line []int32, count int)
+func differenceAVX2(p0 []uint8, p1 []int32, p2 int)

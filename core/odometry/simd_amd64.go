@@ -21,10 +21,10 @@ func gradientProducts(m *matcher, image *img.Plane, at int) {
 }
 
 //go:noescape
-func gradientProductsAVX512(m *matcher, image *img.Plane, at int)
+func gradientProductsAVX512(p0 *matcher, p1 *img.Plane, p2 int)
 
 //go:noescape
-func gradientProductsAVX2(m *matcher, image *img.Plane, at int)
+func gradientProductsAVX2(p0 *matcher, p1 *img.Plane, p2 int)
 
 // leastEigenvalue runs leastEigenvalueKernel on the best vector unit.
 func leastEigenvalue(m *matcher, count int) {
@@ -40,7 +40,7 @@ func leastEigenvalue(m *matcher, count int) {
 }
 
 //go:noescape
-func leastEigenvalueAVX512(m *matcher, count int)
+func leastEigenvalueAVX512(p0 *matcher, p1 int)
 
 //go:noescape
-func leastEigenvalueAVX2(m *matcher, count int)
+func leastEigenvalueAVX2(p0 *matcher, p1 int)

@@ -27,9 +27,9 @@ DATA nibbles<>+12(SB)/4, $0x4030302
 GLOBL nibbles<>(SB), RODATA|NOPTR, $16
 
 TEXT ·gradientProductsAVX512(SB), 0, $0-24
-	MOVQ m+0(FP), DI
-	MOVQ image+8(FP), DX
-	MOVQ at+16(FP), R9
+	MOVQ p0+0(FP), DI
+	MOVQ p1+8(FP), DX
+	MOVQ p2+16(FP), R9
 	MOVL $1056964608, AX
 	VMOVD AX, X4
 	VPBROADCASTD X4, Z4
@@ -78,9 +78,9 @@ L2:
 	RET
 
 TEXT ·gradientProductsAVX2(SB), 0, $0-24
-	MOVQ m+0(FP), DI
-	MOVQ image+8(FP), DX
-	MOVQ at+16(FP), R9
+	MOVQ p0+0(FP), DI
+	MOVQ p1+8(FP), DX
+	MOVQ p2+16(FP), R9
 	MOVL $1056964608, AX
 	VMOVD AX, X4
 	VPBROADCASTD X4, Y4
@@ -129,8 +129,8 @@ L2:
 	RET
 
 TEXT ·leastEigenvalueAVX512(SB), 0, $0-16
-	MOVQ m+0(FP), DX
-	MOVQ count+8(FP), CX
+	MOVQ p0+0(FP), DX
+	MOVQ p1+8(FP), CX
 	MOVL $1056964608, AX
 	VMOVD AX, X7
 	VPBROADCASTD X7, Z7
@@ -173,8 +173,8 @@ L2:
 	RET
 
 TEXT ·leastEigenvalueAVX2(SB), 0, $0-16
-	MOVQ m+0(FP), DX
-	MOVQ count+8(FP), CX
+	MOVQ p0+0(FP), DX
+	MOVQ p1+8(FP), CX
 	MOVL $1056964608, AX
 	VMOVD AX, X7
 	VPBROADCASTD X7, Y7

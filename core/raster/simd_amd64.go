@@ -21,10 +21,10 @@ func blend(pixels *binPixels, entries []entry, keys []uint64, count int, open *u
 }
 
 //go:noescape
-func blendAVX512(pixels *binPixels, entries []entry, keys []uint64, count int, open *uint64, left float32, top float32, alphaCap float32)
+func blendAVX512(p0 *binPixels, p1 []entry, p2 []uint64, p3 int, p4 *uint64, p5 float32, p6 float32, p7 float32)
 
 //go:noescape
-func blendAVX2(pixels *binPixels, entries []entry, keys []uint64, count int, open *uint64, left float32, top float32, alphaCap float32)
+func blendAVX2(p0 *binPixels, p1 []entry, p2 []uint64, p3 int, p4 *uint64, p5 float32, p6 float32, p7 float32)
 
 // finish runs finishKernel on the best vector unit.
 func finish(pixels *binPixels) {
@@ -40,10 +40,10 @@ func finish(pixels *binPixels) {
 }
 
 //go:noescape
-func finishAVX512(pixels *binPixels)
+func finishAVX512(p0 *binPixels)
 
 //go:noescape
-func finishAVX2(pixels *binPixels)
+func finishAVX2(p0 *binPixels)
 
 // project runs projectKernel on the best vector unit.
 func project(results []footprints, blocks []splat.Block, count int, p *projection) {
@@ -59,10 +59,10 @@ func project(results []footprints, blocks []splat.Block, count int, p *projectio
 }
 
 //go:noescape
-func projectAVX512(results []footprints, blocks []splat.Block, count int, p *projection)
+func projectAVX512(p0 []footprints, p1 []splat.Block, p2 int, p3 *projection)
 
 //go:noescape
-func projectAVX2(results []footprints, blocks []splat.Block, count int, p *projection)
+func projectAVX2(p0 []footprints, p1 []splat.Block, p2 int, p3 *projection)
 
 // unblend runs unblendKernel on the best vector unit.
 func unblend(lanes []float32, pixels *binPixels, upstream *[64]upstreamBlock, entries []entry, keys []uint64, count int, open *uint64, left float32, top float32, alphaCap float32) {
@@ -78,10 +78,10 @@ func unblend(lanes []float32, pixels *binPixels, upstream *[64]upstreamBlock, en
 }
 
 //go:noescape
-func unblendAVX512(lanes []float32, pixels *binPixels, upstream *[64]upstreamBlock, entries []entry, keys []uint64, count int, open *uint64, left float32, top float32, alphaCap float32)
+func unblendAVX512(p0 []float32, p1 *binPixels, p2 *[64]upstreamBlock, p3 []entry, p4 []uint64, p5 int, p6 *uint64, p7 float32, p8 float32, p9 float32)
 
 //go:noescape
-func unblendAVX2(lanes []float32, pixels *binPixels, upstream *[64]upstreamBlock, entries []entry, keys []uint64, count int, open *uint64, left float32, top float32, alphaCap float32)
+func unblendAVX2(p0 []float32, p1 *binPixels, p2 *[64]upstreamBlock, p3 []entry, p4 []uint64, p5 int, p6 *uint64, p7 float32, p8 float32, p9 float32)
 
 // foldLanes runs foldLanesKernel on the best vector unit.
 func foldLanes(lanes []float32, count int) {
@@ -97,10 +97,10 @@ func foldLanes(lanes []float32, count int) {
 }
 
 //go:noescape
-func foldLanesAVX512(lanes []float32, count int)
+func foldLanesAVX512(p0 []float32, p1 int)
 
 //go:noescape
-func foldLanesAVX2(lanes []float32, count int)
+func foldLanesAVX2(p0 []float32, p1 int)
 
 // unproject runs unprojectKernel on the best vector unit.
 func unproject(gradients []splat.Block, w *wrench, pulls []pullBlock, blocks []splat.Block, count int, p *projection) {
@@ -116,7 +116,7 @@ func unproject(gradients []splat.Block, w *wrench, pulls []pullBlock, blocks []s
 }
 
 //go:noescape
-func unprojectAVX512(gradients []splat.Block, w *wrench, pulls []pullBlock, blocks []splat.Block, count int, p *projection)
+func unprojectAVX512(p0 []splat.Block, p1 *wrench, p2 []pullBlock, p3 []splat.Block, p4 int, p5 *projection)
 
 //go:noescape
-func unprojectAVX2(gradients []splat.Block, w *wrench, pulls []pullBlock, blocks []splat.Block, count int, p *projection)
+func unprojectAVX2(p0 []splat.Block, p1 *wrench, p2 []pullBlock, p3 []splat.Block, p4 int, p5 *projection)

@@ -23,10 +23,10 @@ func extremes(ends *[2][3]splat.Lanes, blocks []splat.Block, count int) {
 }
 
 //go:noescape
-func extremesAVX512(ends *[2][3]splat.Lanes, blocks []splat.Block, count int)
+func extremesAVX512(p0 *[2][3]splat.Lanes, p1 []splat.Block, p2 int)
 
 //go:noescape
-func extremesAVX2(ends *[2][3]splat.Lanes, blocks []splat.Block, count int)
+func extremesAVX2(p0 *[2][3]splat.Lanes, p1 []splat.Block, p2 int)
 
 // patch runs patchKernel on the best vector unit.
 func patch(colour []float32, cover []float32, fallback []float32, count int, trust float32) {
@@ -42,10 +42,10 @@ func patch(colour []float32, cover []float32, fallback []float32, count int, tru
 }
 
 //go:noescape
-func patchAVX512(colour []float32, cover []float32, fallback []float32, count int, trust float32)
+func patchAVX512(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 float32)
 
 //go:noescape
-func patchAVX2(colour []float32, cover []float32, fallback []float32, count int, trust float32)
+func patchAVX2(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 float32)
 
 // compose runs composeKernel on the best vector unit.
 func compose(surface *raster.Image, bank *raster.Image, at int) {
@@ -61,10 +61,10 @@ func compose(surface *raster.Image, bank *raster.Image, at int) {
 }
 
 //go:noescape
-func composeAVX512(surface *raster.Image, bank *raster.Image, at int)
+func composeAVX512(p0 *raster.Image, p1 *raster.Image, p2 int)
 
 //go:noescape
-func composeAVX2(surface *raster.Image, bank *raster.Image, at int)
+func composeAVX2(p0 *raster.Image, p1 *raster.Image, p2 int)
 
 // sight runs sightKernel on the best vector unit.
 func sight(sightings []sighting, blocks []splat.Block, count int, l *lens) {
@@ -80,10 +80,10 @@ func sight(sightings []sighting, blocks []splat.Block, count int, l *lens) {
 }
 
 //go:noescape
-func sightAVX512(sightings []sighting, blocks []splat.Block, count int, l *lens)
+func sightAVX512(p0 []sighting, p1 []splat.Block, p2 int, p3 *lens)
 
 //go:noescape
-func sightAVX2(sightings []sighting, blocks []splat.Block, count int, l *lens)
+func sightAVX2(p0 []sighting, p1 []splat.Block, p2 int, p3 *lens)
 
 // detailRow runs detailRowKernel on the best vector unit.
 func detailRow(detail *img.Plane, s *sheet, at int) {
@@ -99,10 +99,10 @@ func detailRow(detail *img.Plane, s *sheet, at int) {
 }
 
 //go:noescape
-func detailRowAVX512(detail *img.Plane, s *sheet, at int)
+func detailRowAVX512(p0 *img.Plane, p1 *sheet, p2 int)
 
 //go:noescape
-func detailRowAVX2(detail *img.Plane, s *sheet, at int)
+func detailRowAVX2(p0 *img.Plane, p1 *sheet, p2 int)
 
 // sow runs sowKernel on the best vector unit.
 func sow(blocks []splat.Block, cells []int32, count int, l *seedLens) {
@@ -118,10 +118,10 @@ func sow(blocks []splat.Block, cells []int32, count int, l *seedLens) {
 }
 
 //go:noescape
-func sowAVX512(blocks []splat.Block, cells []int32, count int, l *seedLens)
+func sowAVX512(p0 []splat.Block, p1 []int32, p2 int, p3 *seedLens)
 
 //go:noescape
-func sowAVX2(blocks []splat.Block, cells []int32, count int, l *seedLens)
+func sowAVX2(p0 []splat.Block, p1 []int32, p2 int, p3 *seedLens)
 
 // prepareRow runs prepareRowKernel on the best vector unit.
 func prepareRow(v *view, at int) {
@@ -137,7 +137,7 @@ func prepareRow(v *view, at int) {
 }
 
 //go:noescape
-func prepareRowAVX512(v *view, at int)
+func prepareRowAVX512(p0 *view, p1 int)
 
 //go:noescape
-func prepareRowAVX2(v *view, at int)
+func prepareRowAVX2(p0 *view, p1 int)

@@ -27,9 +27,9 @@ DATA nibbles<>+12(SB)/4, $0x4030302
 GLOBL nibbles<>(SB), RODATA|NOPTR, $16
 
 TEXT ·extremesAVX512(SB), 0, $0-40
-	MOVQ ends+0(FP), DI
-	MOVQ blocks_base+8(FP), CX
-	MOVQ count+32(FP), SI
+	MOVQ p0+0(FP), DI
+	MOVQ p1_base+8(FP), CX
+	MOVQ p2+32(FP), SI
 	MOVL $2139095039, AX
 	VMOVD AX, X0
 	VPBROADCASTD X0, Z0
@@ -103,9 +103,9 @@ L2:
 	RET
 
 TEXT ·extremesAVX2(SB), 0, $0-40
-	MOVQ ends+0(FP), DI
-	MOVQ blocks_base+8(FP), CX
-	MOVQ count+32(FP), SI
+	MOVQ p0+0(FP), DI
+	MOVQ p1_base+8(FP), CX
+	MOVQ p2+32(FP), SI
 	MOVL $2139095039, AX
 	VMOVD AX, X13
 	VPBROADCASTD X13, Y13
@@ -239,11 +239,11 @@ L4:
 	RET
 
 TEXT ·patchAVX512(SB), 0, $0-84
-	MOVQ colour_base+0(FP), DX
-	MOVQ cover_base+24(FP), BX
-	MOVQ fallback_base+48(FP), DI
-	MOVQ count+72(FP), SI
-	VBROADCASTSS trust+80(FP), Z7
+	MOVQ p0_base+0(FP), DX
+	MOVQ p1_base+24(FP), BX
+	MOVQ p2_base+48(FP), DI
+	MOVQ p3+72(FP), SI
+	VBROADCASTSS p4+80(FP), Z7
 	MOVL $814313567, AX
 	VMOVD AX, X6
 	VPBROADCASTD X6, Z6
@@ -276,11 +276,11 @@ L2:
 	RET
 
 TEXT ·patchAVX2(SB), 0, $0-84
-	MOVQ colour_base+0(FP), DX
-	MOVQ cover_base+24(FP), BX
-	MOVQ fallback_base+48(FP), DI
-	MOVQ count+72(FP), SI
-	VBROADCASTSS trust+80(FP), Y7
+	MOVQ p0_base+0(FP), DX
+	MOVQ p1_base+24(FP), BX
+	MOVQ p2_base+48(FP), DI
+	MOVQ p3+72(FP), SI
+	VBROADCASTSS p4+80(FP), Y7
 	MOVL $814313567, AX
 	VMOVD AX, X6
 	VPBROADCASTD X6, Y6
@@ -313,9 +313,9 @@ L2:
 	RET
 
 TEXT ·composeAVX512(SB), 0, $0-24
-	MOVQ surface+0(FP), DX
-	MOVQ bank+8(FP), SI
-	MOVQ at+16(FP), R9
+	MOVQ p0+0(FP), DX
+	MOVQ p1+8(FP), SI
+	MOVQ p2+16(FP), R9
 	MOVL $897988541, AX
 	VMOVD AX, X14
 	VPBROADCASTD X14, Z14
@@ -449,9 +449,9 @@ TEXT ·composeAVX2(SB), 0, $64-24
 	LEAQ 0(SP), R13
 	ADDQ $31, R13
 	ANDQ $-32, R13
-	MOVQ surface+0(FP), DX
-	MOVQ bank+8(FP), SI
-	MOVQ at+16(FP), R9
+	MOVQ p0+0(FP), DX
+	MOVQ p1+8(FP), SI
+	MOVQ p2+16(FP), R9
 	MOVL $897988541, AX
 	VMOVD AX, X14
 	VPBROADCASTD X14, Y14
@@ -584,10 +584,10 @@ L2:
 	RET
 
 TEXT ·sightAVX512(SB), 0, $0-64
-	MOVQ sightings_base+0(FP), R8
-	MOVQ blocks_base+24(FP), DX
-	MOVQ count+48(FP), R9
-	MOVQ l+56(FP), BX
+	MOVQ p0_base+0(FP), R8
+	MOVQ p1_base+24(FP), DX
+	MOVQ p2+48(FP), R9
+	MOVQ p3+56(FP), BX
 	MOVL $1065353216, AX
 	VMOVD AX, X13
 	VPBROADCASTD X13, Z13
@@ -807,10 +807,10 @@ TEXT ·sightAVX2(SB), 0, $480-64
 	LEAQ 0(SP), R13
 	ADDQ $31, R13
 	ANDQ $-32, R13
-	MOVQ sightings_base+0(FP), DI
-	MOVQ blocks_base+24(FP), DX
-	MOVQ count+48(FP), R9
-	MOVQ l+56(FP), BX
+	MOVQ p0_base+0(FP), DI
+	MOVQ p1_base+24(FP), DX
+	MOVQ p2+48(FP), R9
+	MOVQ p3+56(FP), BX
 	MOVL $1065353216, AX
 	VMOVD AX, X15
 	VPBROADCASTD X15, Y15
@@ -1229,9 +1229,9 @@ L2:
 	RET
 
 TEXT ·detailRowAVX512(SB), 0, $0-24
-	MOVQ detail+0(FP), R9
-	MOVQ s+8(FP), BX
-	MOVQ at+16(FP), R10
+	MOVQ p0+0(FP), R9
+	MOVQ p1+8(FP), BX
+	MOVQ p2+16(FP), R10
 	MOVL $-2147483648, AX
 	VMOVD AX, X5
 	VPBROADCASTD X5, Z5
@@ -1314,9 +1314,9 @@ L2:
 	RET
 
 TEXT ·detailRowAVX2(SB), 0, $0-24
-	MOVQ detail+0(FP), R9
-	MOVQ s+8(FP), BX
-	MOVQ at+16(FP), R10
+	MOVQ p0+0(FP), R9
+	MOVQ p1+8(FP), BX
+	MOVQ p2+16(FP), R10
 	MOVL $-2147483648, AX
 	VMOVD AX, X5
 	VPBROADCASTD X5, Y5
@@ -1399,10 +1399,10 @@ L2:
 	RET
 
 TEXT ·sowAVX512(SB), 0, $0-64
-	MOVQ blocks_base+0(FP), SI
-	MOVQ cells_base+24(FP), R9
-	MOVQ count+48(FP), R8
-	MOVQ l+56(FP), DX
+	MOVQ p0_base+0(FP), SI
+	MOVQ p1_base+24(FP), R9
+	MOVQ p2+48(FP), R8
+	MOVQ p3+56(FP), DX
 	MOVL $65535, AX
 	VMOVD AX, X11
 	VPBROADCASTD X11, Z11
@@ -1533,10 +1533,10 @@ L2:
 	RET
 
 TEXT ·sowAVX2(SB), 0, $0-64
-	MOVQ blocks_base+0(FP), SI
-	MOVQ cells_base+24(FP), R8
-	MOVQ count+48(FP), R9
-	MOVQ l+56(FP), DX
+	MOVQ p0_base+0(FP), SI
+	MOVQ p1_base+24(FP), R8
+	MOVQ p2+48(FP), R9
+	MOVQ p3+56(FP), DX
 	MOVL $65535, AX
 	VMOVD AX, X11
 	VPBROADCASTD X11, Y11
@@ -1765,8 +1765,8 @@ L2:
 	RET
 
 TEXT ·prepareRowAVX512(SB), 0, $0-16
-	MOVQ v+0(FP), DX
-	MOVQ at+8(FP), R8
+	MOVQ p0+0(FP), DX
+	MOVQ p1+8(FP), R8
 	MOVL $1050220167, AX
 	VMOVD AX, X12
 	VPBROADCASTD X12, Z12
@@ -1866,8 +1866,8 @@ L2:
 	RET
 
 TEXT ·prepareRowAVX2(SB), 0, $0-16
-	MOVQ v+0(FP), DX
-	MOVQ at+8(FP), R8
+	MOVQ p0+0(FP), DX
+	MOVQ p1+8(FP), R8
 	MOVL $1050220167, AX
 	VMOVD AX, X12
 	VPBROADCASTD X12, Y12

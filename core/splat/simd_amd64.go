@@ -20,7 +20,7 @@ func Shade(colours []Colours, blocks []Block, harmonics []Harmonics, count int, 
 }
 
 //go:noescape
-func shadeAVX512(colours []Colours, blocks []Block, harmonics []Harmonics, count int, eye *[3]float32, elapsedS float32)
+func shadeAVX512(p0 []Colours, p1 []Block, p2 []Harmonics, p3 int, p4 *[3]float32, p5 float32)
 
 //go:noescape
-func shadeAVX2(colours []Colours, blocks []Block, harmonics []Harmonics, count int, eye *[3]float32, elapsedS float32)
+func shadeAVX2(p0 []Colours, p1 []Block, p2 []Harmonics, p3 int, p4 *[3]float32, p5 float32)

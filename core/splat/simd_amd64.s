@@ -27,12 +27,12 @@ DATA nibbles<>+12(SB)/4, $0x4030302
 GLOBL nibbles<>(SB), RODATA|NOPTR, $16
 
 TEXT ·shadeAVX512(SB), 0, $0-92
-	MOVQ colours_base+0(FP), R9
-	MOVQ blocks_base+24(FP), SI
-	MOVQ harmonics_base+48(FP), DX
-	MOVQ count+72(FP), R10
-	MOVQ eye+80(FP), R8
-	VBROADCASTSS elapsedS+88(FP), Z18
+	MOVQ p0_base+0(FP), R9
+	MOVQ p1_base+24(FP), SI
+	MOVQ p2_base+48(FP), DX
+	MOVQ p3+72(FP), R10
+	MOVQ p4+80(FP), R8
+	VBROADCASTSS p5+88(FP), Z18
 	MOVL $1065353216, AX
 	VMOVD AX, X15
 	VPBROADCASTD X15, Z15
@@ -322,12 +322,12 @@ TEXT ·shadeAVX2(SB), 0, $480-92
 	LEAQ 0(SP), R13
 	ADDQ $31, R13
 	ANDQ $-32, R13
-	MOVQ colours_base+0(FP), R10
-	MOVQ blocks_base+24(FP), DI
-	MOVQ harmonics_base+48(FP), DX
-	MOVQ count+72(FP), R11
-	MOVQ eye+80(FP), R9
-	VBROADCASTSS elapsedS+88(FP), Y0
+	MOVQ p0_base+0(FP), R10
+	MOVQ p1_base+24(FP), DI
+	MOVQ p2_base+48(FP), DX
+	MOVQ p3+72(FP), R11
+	MOVQ p4+80(FP), R9
+	VBROADCASTSS p5+88(FP), Y0
 	VMOVUPS Y0, 64(R13)
 	MOVL $1065353216, AX
 	VMOVD AX, X15

@@ -21,10 +21,10 @@ func addParabola(row []float32, count int, first float32, step float32, constant
 }
 
 //go:noescape
-func addParabolaAVX512(row []float32, count int, first float32, step float32, constant float32, linear float32, square float32)
+func addParabolaAVX512(p0 []float32, p1 int, p2 float32, p3 float32, p4 float32, p5 float32, p6 float32)
 
 //go:noescape
-func addParabolaAVX2(row []float32, count int, first float32, step float32, constant float32, linear float32, square float32)
+func addParabolaAVX2(p0 []float32, p1 int, p2 float32, p3 float32, p4 float32, p5 float32, p6 float32)
 
 // transpose runs transposeKernel on the best vector unit.
 func transpose(grey []uint8, image []float32, width int, stride int32, lastRow int32) {
@@ -40,10 +40,10 @@ func transpose(grey []uint8, image []float32, width int, stride int32, lastRow i
 }
 
 //go:noescape
-func transposeAVX512(grey []uint8, image []float32, width int, stride int32, lastRow int32)
+func transposeAVX512(p0 []uint8, p1 []float32, p2 int, p3 int32, p4 int32)
 
 //go:noescape
-func transposeAVX2(grey []uint8, image []float32, width int, stride int32, lastRow int32)
+func transposeAVX2(p0 []uint8, p1 []float32, p2 int, p3 int32, p4 int32)
 
 // describe runs describeKernel on the best vector unit.
 func describe(out []census, grey []uint8, offsets []int, first int, width int) {
@@ -59,10 +59,10 @@ func describe(out []census, grey []uint8, offsets []int, first int, width int) {
 }
 
 //go:noescape
-func describeAVX512(out []census, grey []uint8, offsets []int, first int, width int)
+func describeAVX512(p0 []census, p1 []uint8, p2 []int, p3 int, p4 int)
 
 //go:noescape
-func describeAVX2(out []census, grey []uint8, offsets []int, first int, width int)
+func describeAVX2(p0 []census, p1 []uint8, p2 []int, p3 int, p4 int)
 
 // sweepRight runs sweepRightKernel on the best vector unit.
 func sweepRight(p *paths, c *column, disparities int) {
@@ -78,10 +78,10 @@ func sweepRight(p *paths, c *column, disparities int) {
 }
 
 //go:noescape
-func sweepRightAVX512(p *paths, c *column, disparities int)
+func sweepRightAVX512(p0 *paths, p1 *column, p2 int)
 
 //go:noescape
-func sweepRightAVX2(p *paths, c *column, disparities int)
+func sweepRightAVX2(p0 *paths, p1 *column, p2 int)
 
 // sweepLeft runs sweepLeftKernel on the best vector unit.
 func sweepLeft(p *paths, c *column, disparities int) {
@@ -97,10 +97,10 @@ func sweepLeft(p *paths, c *column, disparities int) {
 }
 
 //go:noescape
-func sweepLeftAVX512(p *paths, c *column, disparities int)
+func sweepLeftAVX512(p0 *paths, p1 *column, p2 int)
 
 //go:noescape
-func sweepLeftAVX2(p *paths, c *column, disparities int)
+func sweepLeftAVX2(p0 *paths, p1 *column, p2 int)
 
 // dropSpeckles runs dropSpecklesKernel on the best vector unit.
 func dropSpeckles(cleaned *img.Plane, measured *img.Plane, raw *img.Plane, at int) {
@@ -116,10 +116,10 @@ func dropSpeckles(cleaned *img.Plane, measured *img.Plane, raw *img.Plane, at in
 }
 
 //go:noescape
-func dropSpecklesAVX512(cleaned *img.Plane, measured *img.Plane, raw *img.Plane, at int)
+func dropSpecklesAVX512(p0 *img.Plane, p1 *img.Plane, p2 *img.Plane, p3 int)
 
 //go:noescape
-func dropSpecklesAVX2(cleaned *img.Plane, measured *img.Plane, raw *img.Plane, at int)
+func dropSpecklesAVX2(p0 *img.Plane, p1 *img.Plane, p2 *img.Plane, p3 int)
 
 // smoothSurfaces runs smoothSurfacesKernel on the best vector unit.
 func smoothSurfaces(smooth *img.Plane, rough *img.Plane, at int) {
@@ -135,10 +135,10 @@ func smoothSurfaces(smooth *img.Plane, rough *img.Plane, at int) {
 }
 
 //go:noescape
-func smoothSurfacesAVX512(smooth *img.Plane, rough *img.Plane, at int)
+func smoothSurfacesAVX512(p0 *img.Plane, p1 *img.Plane, p2 int)
 
 //go:noescape
-func smoothSurfacesAVX2(smooth *img.Plane, rough *img.Plane, at int)
+func smoothSurfacesAVX2(p0 *img.Plane, p1 *img.Plane, p2 int)
 
 // linearise runs lineariseKernel on the best vector unit.
 func linearise(pull *img.Plane, weight *img.Plane, disparity *img.Plane, measured *img.Plane, left *img.Plane, right *img.Texture, at int, y float32) {
@@ -154,10 +154,10 @@ func linearise(pull *img.Plane, weight *img.Plane, disparity *img.Plane, measure
 }
 
 //go:noescape
-func lineariseAVX512(pull *img.Plane, weight *img.Plane, disparity *img.Plane, measured *img.Plane, left *img.Plane, right *img.Texture, at int, y float32)
+func lineariseAVX512(p0 *img.Plane, p1 *img.Plane, p2 *img.Plane, p3 *img.Plane, p4 *img.Plane, p5 *img.Texture, p6 int, p7 float32)
 
 //go:noescape
-func lineariseAVX2(pull *img.Plane, weight *img.Plane, disparity *img.Plane, measured *img.Plane, left *img.Plane, right *img.Texture, at int, y float32)
+func lineariseAVX2(p0 *img.Plane, p1 *img.Plane, p2 *img.Plane, p3 *img.Plane, p4 *img.Plane, p5 *img.Texture, p6 int, p7 float32)
 
 // correct runs correctKernel on the best vector unit.
 func correct(disparity *img.Plane, pull *img.Plane, weight *img.Plane, at int) {
@@ -173,10 +173,10 @@ func correct(disparity *img.Plane, pull *img.Plane, weight *img.Plane, at int) {
 }
 
 //go:noescape
-func correctAVX512(disparity *img.Plane, pull *img.Plane, weight *img.Plane, at int)
+func correctAVX512(p0 *img.Plane, p1 *img.Plane, p2 *img.Plane, p3 int)
 
 //go:noescape
-func correctAVX2(disparity *img.Plane, pull *img.Plane, weight *img.Plane, at int)
+func correctAVX2(p0 *img.Plane, p1 *img.Plane, p2 *img.Plane, p3 int)
 
 // interpolate runs interpolateKernel on the best vector unit.
 func interpolate(matches *[64]int32, c *choice, last int32) {
@@ -192,7 +192,7 @@ func interpolate(matches *[64]int32, c *choice, last int32) {
 }
 
 //go:noescape
-func interpolateAVX512(matches *[64]int32, c *choice, last int32)
+func interpolateAVX512(p0 *[64]int32, p1 *choice, p2 int32)
 
 //go:noescape
-func interpolateAVX2(matches *[64]int32, c *choice, last int32)
+func interpolateAVX2(p0 *[64]int32, p1 *choice, p2 int32)

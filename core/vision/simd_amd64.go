@@ -20,7 +20,7 @@ func inverseDepths(inverseDepth []float32, disparityPx []float32, count int, per
 }
 
 //go:noescape
-func inverseDepthsAVX512(inverseDepth []float32, disparityPx []float32, count int, perPx float32)
+func inverseDepthsAVX512(p0 []float32, p1 []float32, p2 int, p3 float32)
 
 //go:noescape
-func inverseDepthsAVX2(inverseDepth []float32, disparityPx []float32, count int, perPx float32)
+func inverseDepthsAVX2(p0 []float32, p1 []float32, p2 int, p3 float32)

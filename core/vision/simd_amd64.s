@@ -27,10 +27,10 @@ DATA nibbles<>+12(SB)/4, $0x4030302
 GLOBL nibbles<>(SB), RODATA|NOPTR, $16
 
 TEXT ·inverseDepthsAVX512(SB), 0, $0-60
-	MOVQ inverseDepth_base+0(FP), SI
-	MOVQ disparityPx_base+24(FP), DX
-	MOVQ count+48(FP), BX
-	VBROADCASTSS perPx+56(FP), Z3
+	MOVQ p0_base+0(FP), SI
+	MOVQ p1_base+24(FP), DX
+	MOVQ p2+48(FP), BX
+	VBROADCASTSS p3+56(FP), Z3
 	MOVL $973279855, AX
 	VMOVD AX, X2
 	VPBROADCASTD X2, Z2
@@ -52,10 +52,10 @@ L2:
 	RET
 
 TEXT ·inverseDepthsAVX2(SB), 0, $0-60
-	MOVQ inverseDepth_base+0(FP), SI
-	MOVQ disparityPx_base+24(FP), DX
-	MOVQ count+48(FP), BX
-	VBROADCASTSS perPx+56(FP), Y3
+	MOVQ p0_base+0(FP), SI
+	MOVQ p1_base+24(FP), DX
+	MOVQ p2+48(FP), BX
+	VBROADCASTSS p3+56(FP), Y3
 	MOVL $973279855, AX
 	VMOVD AX, X2
 	VPBROADCASTD X2, Y2

@@ -29,7 +29,7 @@ func (a *interval) priority() float64 {
 // allocate returns the program's instructions with a machine register for every
 // operand, and the bytes of stack that spilled values need.
 func (p *program) allocate() (code []*instruction, stackBytes int64) {
-	code = slices.Concat(p.prologue, p.body)
+	code = withoutUnused(slices.Concat(p.prologue, p.body))
 	for {
 		slots := map[*register]int64{}
 		for _, r := range p.colour(intervals(code)) {
@@ -41,6 +41,21 @@ func (p *program) allocate() (code []*instruction, stackBytes int64) {
 		}
 		code = p.spill(code, slots)
 	}
+}
+
+// withoutUnused drops the instructions whose results nothing reads.
+func withoutUnused(code []*instruction) []*instruction {
+	read := map[*register]bool{nil: true}
+	for _, in := range code {
+		for _, place := range in.operands() {
+			read[*place] = read[*place] || place != &in.result
+		}
+	}
+	kept := slices.DeleteFunc(code, func(in *instruction) bool { return !read[in.result] })
+	if len(kept) < len(code) {
+		return withoutUnused(kept)
+	}
+	return kept
 }
 
 func intervals(code []*instruction) (all []*interval) {

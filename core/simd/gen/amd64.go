@@ -9,7 +9,7 @@ import (
 // R13 points at the spill slots, and BP stays the frame pointer so that profiles work.
 var amd64General = strings.Fields("AX BX CX DX SI DI R8 R9 R10 R11 R12 R14 R15")
 
-var amd64Tables = table("iota", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) +
+var amd64Preamble = table("iota", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) +
 	table("nibbles", 0x02010100, 0x03020201, 0x03020201, 0x04030302)
 
 // amd64Common holds what AVX2 and AVX-512 spell alike. Go's assembler puts the destination last.
@@ -40,9 +40,11 @@ var amd64Common = map[string]string{
 	"*.n":               "MOVQ {a}, {r}; IMULQ {b}, {r}",
 	"&.n":               "MOVQ {a}, {r}; ANDQ {b}, {r}",
 	"|.n":               "MOVQ {a}, {r}; ORQ {b}, {r}",
+	"^.n":               "MOVQ {a}, {r}; XORQ {b}, {r}",
 	"&^.n":              "ANDNQ {a}, {b}, {r}",
-	"<<.n":              "SHLXQ {b}, {a}, {r}",
-	">>.n":              "SHRXQ {b}, {a}, {r}",
+	"<<.n":              "SHLXQ {b}, {a}, {r}; CMPQ {b}, $64; SBBQ {g}, {g}; ANDQ {g}, {r}",
+	">>.int":            "MOVQ {a}, {r}; SARQ ${i}, {r}",
+	">>.uint64":         "MOVQ {a}, {r}; SHRQ ${i}, {r}",
 	"min.n":             "MOVQ {a}, {r}; CMPQ {b}, {a}; CMOVQLT {b}, {r}",
 	"max.n":             "MOVQ {a}, {r}; CMPQ {b}, {a}; CMOVQGT {b}, {r}",
 	"trailingzeros":     "TZCNTQ {a}, {r}",
@@ -52,6 +54,7 @@ var amd64Common = map[string]string{
 	"constant":       "MOVL ${i}, {g}; VMOVD {g}, {rx}; VPBROADCASTD {rx}, {r}",
 	"spread.word":    "VMOVD {a}, {rx}; VPBROADCASTD {rx}, {r}",
 	"spread.byte":    "VMOVD {a}, {rx}; VPBROADCASTB {rx}, {r}",
+	"spread.float":   "VXORPS {r}, {r}, {r}; VCVTSI2SSQ {a}, {rx}, {rx}; VBROADCASTSS {rx}, {r}",
 	"iota":           "VMOVUPS iota<>(SB), {r}",
 	"broadcast.word": "VBROADCASTSS {m}, {r}",
 	"broadcast.byte": "VPBROADCASTB {m}, {r}",
@@ -87,9 +90,9 @@ var amd64Common = map[string]string{
 	"*.i":   "VPMULLD {b}, {a}, {r}",
 	"min.i": "VPMINSD {b}, {a}, {r}",
 	"max.i": "VPMAXSD {b}, {a}, {r}",
+	"min.u": "VPMINUD {b}, {a}, {r}",
 	"max.u": "VPMAXUD {b}, {a}, {r}",
 	"<<.i":  "VPSLLD ${i}, {a}, {r}",
-	"<<.u":  "VPSLLD ${i}, {a}, {r}",
 	">>.i":  "VPSRAD ${i}, {a}, {r}",
 	">>.u":  "VPSRLD ${i}, {a}, {r}",
 	"<.i":   "VPCMPGTD {a}, {b}, {r}",
@@ -105,34 +108,36 @@ var amd64Common = map[string]string{
 }
 
 var avx512 = amd64Target("AVX512", 64, numbered("Z", 0, 32), numbered("K", 1, 8), map[string]string{
-	"enter":        "LEAQ 0(SP), R13; ADDQ $63, R13; ANDQ $-64, R13",
-	"unless.any":   "KORTESTW {a}, {a}; JEQ {l}",
-	"move.mask":    "KMOVQ {a}, {r}",
-	"spill.mask":   "KMOVQ {a}, {i}(R13)",
-	"reload.mask":  "KMOVQ {i}(R13), {r}",
-	"and.m":        "KANDQ {b}, {a}, {r}",
-	"or.m":         "KORQ {b}, {a}, {r}",
-	"not.m":        "KNOTQ {a}, {r}",
-	"select.word":  "VBLENDMPS {b}, {c}, {a}, {r}",
-	"select.byte":  "VPBLENDMB {b}, {c}, {a}, {r}",
-	"<.b":          "VPCMPUB $1, {b}, {a}, {r}",
-	"floor.f":      "VRNDSCALEPS $9, {a}, {r}",
-	"onescount":    "VPOPCNTB {a}, {r}",
-	"store.narrow": "VPMOVDB {a}, {m}",
-	"gather.word":  "KXNORW K0, K0, {k}; VXORPS {r}, {r}, {r}; VPGATHERDD ({a})({b}*4), {k}, {r}",
-	"gather.bytes": "KXNORW K0, K0, {k}; VXORPS {r}, {r}, {r}; VPGATHERDD ({a})({b}*1), {k}, {r}",
+	"unless.any.word": "KORTESTW {a}, {a}; JEQ {l}",
+	"unless.any.byte": "KORTESTQ {a}, {a}; JEQ {l}",
+	"enter":           "LEAQ 0(SP), R13; ADDQ $63, R13; ANDQ $-64, R13",
+	"move.mask":       "KMOVQ {a}, {r}",
+	"spill.mask":      "KMOVQ {a}, {i}(R13)",
+	"reload.mask":     "KMOVQ {i}(R13), {r}",
+	"and.m":           "KANDQ {b}, {a}, {r}",
+	"or.m":            "KORQ {b}, {a}, {r}",
+	"not.m":           "KNOTQ {a}, {r}",
+	"select.word":     "VBLENDMPS {b}, {c}, {a}, {r}",
+	"select.byte":     "VPBLENDMB {b}, {c}, {a}, {r}",
+	"<.b":             "VPCMPUB $1, {b}, {a}, {r}",
+	"floor.f":         "VRNDSCALEPS $9, {a}, {r}",
+	"onescount":       "VPOPCNTB {a}, {r}",
+	"store.narrow":    "VPMOVDB {a}, {m}",
+	"gather.word":     "KXNORW K0, K0, {k}; VXORPS {r}, {r}, {r}; VPGATHERDD ({a})({b}*4), {k}, {r}",
+	"gather.bytes":    "KXNORW K0, K0, {k}; VXORPS {r}, {r}, {r}; VPGATHERDD ({a})({b}*1), {k}, {r}",
 })
 
 var avx2 = amd64Target("AVX2", 32, numbered("Y", 0, 16), nil, map[string]string{
-	"unless.any":   "VPTEST {a}, {a}; JEQ {l}",
-	"and.m":        "VPAND {b}, {a}, {r}",
-	"or.m":         "VPOR {b}, {a}, {r}",
-	"not.m":        "VPCMPEQD {r}, {r}, {r}; VPXOR {a}, {r}, {r}",
-	"select.word":  "VBLENDVPS {a}, {b}, {c}, {r}",
-	"select.byte":  "VPBLENDVB {a}, {b}, {c}, {r}",
-	"<.b":          "VPMAXUB {b}, {a}, {t}; VPCMPEQB {t}, {a}, {t}; VPCMPEQB {r}, {r}, {r}; VPXOR {t}, {r}, {r}",
-	"floor.f":      "VROUNDPS $9, {a}, {r}",
-	"nibblecounts": "VBROADCASTI128 nibbles<>(SB), {r}",
+	"unless.any.word": "VPTEST {a}, {a}; JEQ {l}",
+	"unless.any.byte": "VPTEST {a}, {a}; JEQ {l}",
+	"and.m":           "VPAND {b}, {a}, {r}",
+	"or.m":            "VPOR {b}, {a}, {r}",
+	"not.m":           "VPCMPEQD {r}, {r}, {r}; VPXOR {a}, {r}, {r}",
+	"select.word":     "VBLENDVPS {a}, {b}, {c}, {r}",
+	"select.byte":     "VPBLENDVB {a}, {b}, {c}, {r}",
+	"<.b":             "VPMAXUB {b}, {a}, {t}; VPCMPEQB {t}, {a}, {t}; VPCMPEQB {r}, {r}, {r}; VPXOR {t}, {r}, {r}",
+	"floor.f":         "VROUNDPS $9, {a}, {r}",
+	"nibblecounts":    "VBROADCASTI128 nibbles<>(SB), {r}",
 	"lookupnibbles": "VPSRLW $4, {a}, {t}; VPAND {c}, {t}, {t}; VPSHUFB {t}, {b}, {t}; " +
 		"VPAND {c}, {a}, {r}; VPSHUFB {r}, {b}, {r}; VPADDB {t}, {r}, {r}",
 	"store.narrow": "VPACKUSDW {a}, {a}, {t}; VPERMQ $8, {t}, {t}; VPACKUSWB {tx}, {tx}, {tx}; VMOVQ {tx}, {m}",
@@ -145,12 +150,11 @@ func amd64Target(level string, vectorBytes int64, vectors, masks []string, own m
 	maps.Copy(templates, own)
 	return &target{
 		level: level, vectorBytes: vectorBytes, registers: [3][]string{amd64General, vectors, masks}, templates: templates,
-		finish: func(line string) string { return line },
-		address: func(base, index string, scale, offset int64) ([]string, string) {
+		address: func(base, index string, scale, offset int64) (prepare, operand string) {
 			if index == "" {
-				return nil, fmt.Sprintf("%d(%s)", offset, base)
+				return "", fmt.Sprintf("%d(%s)", offset, base)
 			}
-			return nil, fmt.Sprintf("%d(%s)(%s*%d)", offset, base, index, scale)
+			return "", fmt.Sprintf("%d(%s)(%s*%d)", offset, base, index, scale)
 		},
 	}
 }

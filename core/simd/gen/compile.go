@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
@@ -32,6 +33,14 @@ type value struct {
 func inRegister(k kind, r *register) value { return value{address: address{base: r}, kind: k} }
 
 func number(n int64) value { return value{address: address{offset: n}, kind: uniform} }
+
+// whole returns v, which must be one number or address for all lanes.
+func (v value) whole() value {
+	if v.perLane || v.kind != uniform && v.kind != pointer {
+		panic(refusal("this needs a value that is the same in every lane; convert a lane counter to int32 to compute with it"))
+	}
+	return v
+}
 
 // binding is a variable's present value, and the lanes that were active where it was declared.
 type binding struct {
@@ -71,10 +80,10 @@ func compile(kernel function, functions map[types.Object]function, t *target) (p
 		}
 	}()
 	c.bytes = kernel.loopsOverBytes(functions)
-	for parameter := range kernel.signature().Params().Variables() {
+	for i, parameter := range slices.Collect(kernel.signature().Params().Variables()) {
 		alignment := sizes.Alignof(parameter.Type())
 		argumentBytes = (argumentBytes + alignment - 1) / alignment * alignment
-		c.bind(parameter, c.parameter(parameter, argumentBytes))
+		c.bind(parameter, c.parameter(numberedParameters(kernel).At(i), argumentBytes))
 		argumentBytes += sizes.Sizeof(parameter.Type())
 	}
 	c.lower(kernel.Body)

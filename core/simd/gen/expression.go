@@ -78,7 +78,7 @@ func (c *compiler) binary(x ast.Expr, op token.Token, y ast.Expr) value {
 	}
 	a := c.value(x)
 	if op == token.SHL || op == token.SHR {
-		return c.shift(a, op, y)
+		return c.shift(a, c.info().TypeOf(x), op, y)
 	}
 	b := c.value(y)
 	if a.kind == uniform {
@@ -102,7 +102,7 @@ func (c *compiler) typed(op string, k kind) string {
 	if c.bytes != (k == byteLane) {
 		panic(refusal("a kernel computes on 8-bit lanes or on 32-bit lanes, not both"))
 	}
-	if k == unsigned && (op == "+" || op == "-" || op == "*" || op == "==") {
+	if k == unsigned && (op == "+" || op == "-" || op == "*" || op == "<<" || op == "==") {
 		k = signed
 	}
 	return op + "." + string(k)
@@ -150,7 +150,7 @@ func (c *compiler) compare(a value, op token.Token, b value) *register {
 	return c.compute(c.typed(op.String(), a.kind), mask, a.base, b.base)
 }
 
-func (c *compiler) shift(a value, op token.Token, by ast.Expr) value {
+func (c *compiler) shift(a value, t types.Type, op token.Token, by ast.Expr) value {
 	known := c.info().Types[by].Value
 	if known == nil {
 		if a.kind != uniform || op != token.SHL {
@@ -159,8 +159,17 @@ func (c *compiler) shift(a value, op token.Token, by ast.Expr) value {
 		return c.arithmetic(a, "<<", c.value(by))
 	}
 	n, _ := constant.Int64Val(constant.ToInt(known))
-	if a.kind == uniform {
-		return c.arithmetic(a, op.String(), number(n))
+	switch {
+	case n == 0:
+		return a
+	case n >= 8*sizes.Sizeof(t):
+		panic(refusal("this shift leaves none of the value's bits"))
+	case a.kind == uniform && op == token.SHL:
+		return c.arithmetic(a, "*", number(1<<n))
+	case a.kind == uniform:
+		return inRegister(uniform, c.emit(instruction{
+			op: ">>." + t.Underlying().String(), result: c.newRegister(general), inputs: []*register{c.register(a.whole())}, immediate: n,
+		}))
 	}
 	return inRegister(a.kind, c.emit(instruction{
 		op: c.typed(op.String(), a.kind), result: c.newRegister(vector), inputs: []*register{a.base}, immediate: n,

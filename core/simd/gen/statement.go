@@ -7,8 +7,11 @@ import (
 	"go/types"
 )
 
-// maxUnrolled is the most rounds of a loop with a constant count that are written out.
-const maxUnrolled = 9
+// The most rounds of a loop with a constant count that are written out.
+const (
+	maxUnrolled        = 9
+	maxUnrolledVectors = 2
+)
 
 func (c *compiler) lower(statement ast.Stmt) {
 	outer := c.statement
@@ -209,7 +212,7 @@ func (c *compiler) branchUnless(condition ast.Expr, label string) {
 	}
 	switch e := ast.Unparen(condition).(type) {
 	case *ast.CallExpr:
-		c.emit(instruction{op: "unless.any", inputs: []*register{c.value(e.Args[0]).base}, text: label})
+		c.emit(instruction{op: c.sized("unless.any"), inputs: []*register{c.value(e.Args[0]).base}, text: label})
 	case *ast.BinaryExpr:
 		if e.Op == token.LAND {
 			c.branchUnless(e.X, label)
@@ -237,9 +240,9 @@ func (c *compiler) loop(node ast.Node, test func(exit string), body func()) {
 }
 
 func (c *compiler) rangeLoop(s *ast.RangeStmt) {
-	counter, step := value{kind: uniform}, int64(1)
+	counter, step, unrolled := value{kind: uniform}, int64(1), int64(maxUnrolled)
 	if call, ok := s.X.(*ast.CallExpr); ok && (c.callee(call) == "simd.Lanes" || c.callee(call) == "simd.Bytes") {
-		counter.perLane, step = true, c.lanes()
+		counter.perLane, step, unrolled = true, c.lanes(), maxUnrolledVectors
 	}
 	count := c.snapshot(c.value(s.X))
 	if count.kind != uniform {
@@ -251,7 +254,7 @@ func (c *compiler) rangeLoop(s *ast.RangeStmt) {
 		}
 		c.lower(s.Body)
 	}
-	if count.base == nil && count.offset <= maxUnrolled*step {
+	if count.base == nil && count.offset <= unrolled*step {
 		for ; counter.offset < count.offset; counter.offset += step {
 			round()
 		}
