@@ -21,8 +21,8 @@ const (
 // A quick report pictures every frame of a short clip, and no more than every quickStride-th of a longer one:
 // its JPEG files would otherwise cost a tenth of the frame rate.
 const (
-	quickPictures = 40
-	quickStride   = 3
+	quickPictures = 32
+	quickStride   = 5
 )
 
 // Run replays a job and reports on it with the scores that cost next to nothing: PSNR, and the errors of paths.

@@ -31,7 +31,7 @@ func (s imageScore) row() Row {
 	}
 }
 
-// reference is a real image to score against. Without Moving, only PSNR is measured, which costs a thirtieth.
+// reference is a real image to score against. Without Moving, only PSNR is measured, which costs next to nothing.
 type reference struct {
 	Number int
 	Real   *img.RGB

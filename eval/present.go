@@ -129,10 +129,11 @@ func pathTable(scores Scores) report.Table {
 }
 
 func labelTable(scores Scores) report.Table {
-	return table(scores, "Against labels", "Moving objects in clear view within 30 m. The run's own odometry places the labels in the world.",
+	return table(scores, "Against labels", "Moving objects in clear view within 30 m. The run's own odometry places the labels in the world, "+
+		"so travel is scored only where the replay goes on for another second.",
 		[]titled{{labelsRow, "moving objects"}}, []titled{
-			{recallKey, "recall"}, {travelErrorKey, "1 s travel error (m)"}, {constantVelocityKey, "constant velocity (m)"},
-			{falseMoversKey, "false a frame"}, {idSwitchesKey, "id switches"}, {casesKey, "cases"},
+			{recallKey, "recall"}, {casesKey, "cases"}, {falseMoversKey, "false a frame"}, {idSwitchesKey, "id switches"},
+			{travelErrorKey, "1 s travel error (m)"}, {constantVelocityKey, "constant velocity (m)"}, {travelCasesKey, "cases"},
 		})
 }
 

@@ -152,7 +152,7 @@ func TestScoresAgainstLabels(t *testing.T) {
 		}
 	})
 	expect(t, scores, Scores{
-		labelsRow: {recallKey: 24.0 / 27, travelErrorKey: 0.3, constantVelocityKey: 1, falseMoversKey: 3.0 / 27, idSwitchesKey: 1, casesKey: 27},
+		labelsRow: {recallKey: 24.0 / 27, travelErrorKey: 0.3, constantVelocityKey: 1, falseMoversKey: 3.0 / 27, idSwitchesKey: 1, casesKey: 27, travelCasesKey: 17},
 		// The labelled mover covers the half in which only copying is wrong.
 		"predicted": {movingPSNRKey: decibels(1e-6)},
 		"copy_last": {movingPSNRKey: decibels(400)},

@@ -51,6 +51,7 @@ const (
 	coveredKey          = "in_90_percent_region"
 	recallKey           = "recall"
 	travelErrorKey      = "travel_error_1s_m"
+	travelCasesKey      = "travel_cases"
 	falseMoversKey      = "false_movers_per_frame"
 	idSwitchesKey       = "id_switches"
 	rateKey             = "frames_per_second"
@@ -84,7 +85,7 @@ func meanRow(rows []Row) Row {
 	mean := Row{}
 	for key, m := range means {
 		mean[key] = m.Value()
-		if key == casesKey {
+		if key == casesKey || key == travelCasesKey || key == idSwitchesKey {
 			mean[key] = m.Sum
 		}
 	}

@@ -152,8 +152,8 @@ func (t *truth) row() Row {
 		falseMovers = falseMovers.Add(one(float64(len(slices.DeleteFunc(unmatched, isHarmless)))))
 	}
 	return Row{
-		recallKey: recall.Value(), travelErrorKey: travelError.Value(), constantVelocityKey: coastError.Value(),
-		falseMoversKey: falseMovers.Value(), idSwitchesKey: float64(switches), casesKey: float64(recall.Count),
+		recallKey: recall.Value(), casesKey: float64(recall.Count), falseMoversKey: falseMovers.Value(), idSwitchesKey: float64(switches),
+		travelErrorKey: travelError.Value(), constantVelocityKey: coastError.Value(), travelCasesKey: float64(travelError.Count),
 	}
 }
 

@@ -19,7 +19,7 @@ const (
 	maxShotBytes = 48 << 20
 	worstCount   = 6
 	// worstApartS keeps one bad moment from filling the list of the worst.
-	worstApartS = 1.0
+	worstApartS = 0.45
 	// pathS is how long a shot follows its actors, to set their real paths against the predicted ones.
 	pathS = 3.05
 )

@@ -33,12 +33,12 @@ func EdgeStrength(m *img.RGB) float64 {
 	return sum / float64(m.Width*m.Height)
 }
 
-// mirroredLuma fills luma, two entries longer than the row has pixels, by the weights of ITU-R BT.601.
+// mirroredLuma fills luma, two entries longer than the row has pixels: one beyond each edge.
 func mirroredLuma(luma []float32, row []uint8) {
 	width := len(luma) - 2
 	for x := range width {
 		rgb := row[3*x : 3*x+3]
-		luma[x+1] = 0.299*float32(rgb[0]) + 0.587*float32(rgb[1]) + 0.114*float32(rgb[2])
+		luma[x+1] = img.Luma(float32(rgb[0]), float32(rgb[1]), float32(rgb[2]))
 	}
 	luma[0], luma[width+1] = luma[2], luma[width-1]
 }

@@ -1,10 +1,12 @@
 package metrics
 
 import (
+	"bytes"
 	"math"
 	"testing"
 
 	"gswam/core/img"
+	"gswam/core/simd/simdtest"
 )
 
 // pattern is a textured image; a different phase shifts and disturbs it.
@@ -27,9 +29,17 @@ func near(t *testing.T, name string, got, want, tolerance float64) {
 // The expected values are OpenCV's, from GaussianBlur, cvtColor and Sobel on the same patterns.
 func TestAgreesWithOpenCV(t *testing.T) {
 	a, b := pattern(151, 40, 0), pattern(151, 40, 1)
-	near(t, "PSNR", PSNR(a, b), 9.928555, 1e-5)
-	near(t, "SSIM", SSIM(a, b), 0.383876, 1e-5)
-	near(t, "edge strength", EdgeStrength(a), 230.9371, 1e-3)
+	simdtest.EachLevel(t, func(t *testing.T) {
+		near(t, "PSNR", PSNR(a, b), 9.928555, 1e-5)
+		near(t, "SSIM", SSIM(a, b), 0.383876, 1e-5)
+		near(t, "edge strength", EdgeStrength(a), 230.9371, 1e-3)
+	})
+}
+
+func TestTheLargestErrorDoesNotOverflow(t *testing.T) {
+	black := img.NewRGB(1001, 501)
+	white := &img.RGB{Width: 1001, Height: 501, Pix: bytes.Repeat([]byte{255}, len(black.Pix))}
+	simdtest.EachLevel(t, func(t *testing.T) { near(t, "PSNR", PSNR(black, white), 0, 0) })
 }
 
 func TestEqualImages(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"gswam/core/img"
+	"gswam/core/simd"
 )
 
 const (
@@ -30,13 +31,39 @@ func (e SquaredError) PSNR() float64 {
 
 // Error returns the squared error over every pixel and channel.
 func Error(a, b *img.RGB) SquaredError {
-	var sum int64
-	other := b.Pix[:len(a.Pix)]
-	for i, value := range a.Pix {
-		difference := int64(value) - int64(other[i])
-		sum += difference * difference
+	const mostVectors = 1 << 15 // whose squares fit an int32
+	total := SquaredError{Samples: int64(len(a.Pix))}
+	restA, restB := a.Pix, b.Pix[:len(a.Pix)]
+	for len(restA) >= simd.LaneGroup {
+		var sums [simd.LaneGroup]int32
+		vectors := min(mostVectors, len(restA)/simd.LaneGroup)
+		sumSquares(sums[:], restA, restB, vectors)
+		for _, sum := range sums {
+			total.Sum += int64(sum)
+		}
+		restA, restB = restA[vectors*simd.LaneGroup:], restB[vectors*simd.LaneGroup:]
 	}
-	return SquaredError{sum, int64(len(a.Pix))}
+	for i := range restA {
+		total.Sum += int64(squareOf(restA[i], restB[i]))
+	}
+	return total
+}
+
+func squareOf(a, b uint8) int32 {
+	difference := int32(a) - int32(b)
+	return difference * difference
+}
+
+//simd:kernel
+func sumSquaresKernel(sums []int32, a, b []uint8, vectors int) {
+	for lane := range simd.Lanes(simd.LaneGroup) {
+		sum, at := int32(0), 0
+		for range vectors {
+			sum += squareOf(a[at+lane], b[at+lane])
+			at += simd.LaneGroup
+		}
+		sums[lane] = sum
+	}
 }
 
 // MaskedError returns the squared error over the pixels at which mask, one entry a pixel, is true.
@@ -46,8 +73,7 @@ func MaskedError(a, b *img.RGB, mask []bool) (total SquaredError) {
 			continue
 		}
 		for i := 3 * pixel; i < 3*pixel+3; i++ {
-			difference := int64(a.Pix[i]) - int64(b.Pix[i])
-			total.Sum += difference * difference
+			total.Sum += int64(squareOf(a.Pix[i], b.Pix[i]))
 		}
 		total.Samples += 3
 	}

@@ -2,10 +2,10 @@ package metrics
 
 import (
 	"math"
-
-	"gonum.org/v1/gonum/blas/gonum"
+	"slices"
 
 	"gswam/core/img"
+	"gswam/core/simd"
 )
 
 // The window and constants of Wang, Bovik, Sheikh and Simoncelli (2004).
@@ -16,16 +16,8 @@ const (
 	c2            = (0.03 * peak) * (0.03 * peak)
 )
 
-const (
-	// midGrey is taken off each sample, so that variances lose little to float32 cancellation.
-	midGrey = 128
-	// stripPx is as many columns as keep a window's rows in the first-level cache.
-	stripPx = 64
-	// moments counts the local means that SSIM needs: of a, b, a² + b² and ab.
-	moments = 4
-	// perPixel moments lie side by side, so that one long row filters them all.
-	perPixel = 3 * moments
-)
+// midGrey is taken off each sample, so that variances lose little to float32 cancellation.
+const midGrey = 128
 
 var window = gaussianWindow()
 
@@ -66,58 +58,59 @@ func SSIM(a, b *img.RGB) float64 {
 // MaskedSSIM returns SSIM, and its part from the windows centred where mask, one entry a pixel or nil, is true.
 func MaskedSSIM(a, b *img.RGB, mask []bool) (whole, masked Mean) {
 	const radius = windowPx / 2
-	columns := a.Width - windowPx + 1
-	for left := 0; left < columns; left += stripPx {
-		stripMeans(a, b, left, min(stripPx, columns-left), func(top int, means []float32) {
-			for at := (top+radius)*a.Width + left + radius; len(means) > 0; at, means = at+1, means[perPixel:] {
-				pixel := Mean{float64(similarity(means) + similarity(means[moments:]) + similarity(means[2*moments:])), 3}
-				whole = whole.Add(pixel)
-				if mask != nil && mask[at] {
-					masked = masked.Add(pixel)
-				}
+	// The kernels work in whole vectors, and so read and write past a row's end.
+	padding, stride := make([]uint8, simd.LaneGroup), 3*a.Width
+	pixA, pixB := slices.Concat(a.Pix, padding), slices.Concat(b.Pix, padding)
+	row := func() []float32 { return make([]float32, stride+simd.LaneGroup) }
+	columns, similarity := &moments{row(), row(), row(), row()}, row()
+	windows := max(0, a.Width-windowPx+1)
+	for top := range a.Height - windowPx + 1 {
+		filterDown(columns, pixA[top*stride:], pixB[top*stride:], window[:], stride)
+		compareAcross(similarity, columns, window[:], 3*windows)
+		for x := range windows {
+			pixel := Mean{float64(similarity[3*x] + similarity[3*x+1] + similarity[3*x+2]), 3}
+			whole = whole.Add(pixel)
+			if mask != nil && mask[(top+radius)*a.Width+radius+x] {
+				masked = masked.Add(pixel)
 			}
-		})
+		}
 	}
 	return whole, masked
 }
 
-// stripMeans calls use with each row of the moments of the windows whose left edge is in [left, left+columns).
-func stripMeans(a, b *img.RGB, left, columns int, use func(top int, means []float32)) {
-	var (
-		products [perPixel * (stripPx + windowPx - 1)]float32
-		across   [windowPx][perPixel * stripPx]float32 // the last rows, filtered along x
-		means    [perPixel * stripPx]float32
-	)
-	from, to, length := 3*left, 3*(left+columns+windowPx-1), perPixel*columns
-	for y := range a.Height {
-		multiply(products[:], a.Row(y)[from:to], b.Row(y)[from:to])
-		filter(across[y%windowPx][:length], func(tap int) []float32 { return products[perPixel*tap:] })
-		if top := y - windowPx + 1; top >= 0 {
-			filter(means[:length], func(tap int) []float32 { return across[(top+tap)%windowPx][:] })
-			use(top, means[:length])
+// moments are weighted means down each column of samples: of a, b, a² + b² and ab.
+type moments struct{ a, b, squares, product []float32 }
+
+//simd:kernel
+func filterDownKernel(out *moments, a, b []uint8, weights []float32, stride int) {
+	for x := range simd.Lanes(stride) {
+		meanA, meanB, squares, product, at := float32(0), float32(0), float32(0), float32(0), 0
+		for tap := range windowPx {
+			p, q := float32(int32(a[at+x])-midGrey), float32(int32(b[at+x])-midGrey)
+			weightedP, weightedQ := weights[tap]*p, weights[tap]*q
+			meanA += weightedP
+			meanB += weightedQ
+			squares += weightedP*p + weightedQ*q
+			product += weightedP * q
+			at += stride
 		}
+		out.a[x], out.b[x], out.squares[x], out.product[x] = meanA, meanB, squares, product
 	}
 }
 
-func multiply(products []float32, a, b []uint8) {
-	for i, value := range a {
-		p, q := float32(int(value)-midGrey), float32(int(b[i])-midGrey)
-		out := (*[moments]float32)(products[moments*i:])
-		out[0], out[1], out[2], out[3] = p, q, p*p+q*q, p*q
+//simd:kernel
+func compareAcrossKernel(similarity []float32, in *moments, weights []float32, count int) {
+	for x := range simd.Lanes(count) {
+		p, q, squares, product, at := float32(0), float32(0), float32(0), float32(0), 0
+		for tap := range windowPx {
+			p += weights[tap] * in.a[at+x]
+			q += weights[tap] * in.b[at+x]
+			squares += weights[tap] * in.squares[at+x]
+			product += weights[tap] * in.product[at+x]
+			at += 3
+		}
+		spread, shared := squares-p*p-q*q, product-p*q
+		p, q = p+midGrey, q+midGrey
+		similarity[x] = (2*p*q + c1) * (2*shared + c2) / ((p*p + q*q + c1) * (spread + c2))
 	}
-}
-
-// filter sets out to the window's weighted sum of the rows that source gives.
-func filter(out []float32, source func(tap int) []float32) {
-	clear(out)
-	for tap, weight := range window {
-		gonum.Implementation{}.Saxpy(len(out), weight, source(tap), 1, out, 1)
-	}
-}
-
-func similarity(means []float32) float32 {
-	p, q := means[0], means[1]
-	spread, shared := means[2]-p*p-q*q, means[3]-p*q
-	p, q = p+midGrey, q+midGrey
-	return (2*p*q + c1) * (2*shared + c2) / ((p*p + q*q + c1) * (spread + c2))
 }
