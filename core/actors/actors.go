@@ -83,7 +83,6 @@ type Detection struct {
 	GroundZ            float64
 	Velocity           geom.Vec3
 	VelocityCovariance geom.Mat3
-	YawRate            float64
 	// Evidence says how much better its motion explains the images than standing still does, from 0 to 1.
 	Evidence float64
 	Region   Region

@@ -40,15 +40,16 @@ type cell struct {
 // cells is the grid of them. Those on its border show nothing, so neighbours need no bounds checks.
 type cells struct {
 	columns, rows int
-	list          []cell
+	list, before  []cell // now, and in the previous frame
 	scene         *Scene
 }
 
 func (g *cells) set(scene *Scene) {
 	g.scene, g.columns, g.rows = scene, scene.Rig.Width/cellSize, scene.Rig.Height/cellSize
 	if len(g.list) != g.columns*g.rows {
-		g.list = make([]cell, g.columns*g.rows)
+		g.list, g.before = make([]cell, g.columns*g.rows), make([]cell, g.columns*g.rows)
 	}
+	g.list, g.before = g.before, g.list
 	parallel.Rows(g.rows-2, func(row int) {
 		for i := (row+1)*g.columns + 1; i < (row+2)*g.columns-1; i++ {
 			g.list[i] = g.measure(g.centre(i))
@@ -85,6 +86,18 @@ func (g *cells) measure(x, y int) cell {
 		c.surface = obstacle
 	}
 	return c
+}
+
+// wasHidden reports whether a known actor stood before the point p of the previous camera's frame.
+func (g *cells) wasHidden(p geom.Vec3) bool {
+	u, v := g.scene.Rig.Project(p)
+	column, row := min(max(int(u)/cellSize, 1), g.columns-2), min(max(int(v)/cellSize, 1), g.rows-2)
+	for _, i := range g.neighbours(row*g.columns + column) {
+		if c := &g.before[i]; c.claimed && c.surface == obstacle && c.point.Z < p.Z {
+			return true
+		}
+	}
+	return false
 }
 
 // touching reports whether two neighbouring cells are close enough in depth to be one object.
@@ -156,7 +169,7 @@ func (r region) Paint(owners *img.Grid[int32], owner int32) (bounds image.Rectan
 			at := owners.Index(square.Min.X, row)
 			labels := owners.Pix[at : at+2*reach]
 			for column, other := range disparity.Pix[at : at+2*reach] {
-				if other > d-tolerancePx && other < d+tolerancePx {
+				if labels[column] == 0 && other > d-tolerancePx && other < d+tolerancePx {
 					labels[column] = owner
 				}
 			}

@@ -6,6 +6,9 @@ import (
 	"gswam/core/geom"
 )
 
+// boxWanderM2PerS is how fast a box's centre strays as the visible part of its object changes.
+const boxWanderM2PerS = 0.3
+
 // filter is a Kalman filter on position and velocity, with its covariance in 3x3 blocks.
 type filter struct {
 	position, velocity geom.Vec3
@@ -13,12 +16,14 @@ type filter struct {
 }
 
 // predict moves the state on under random acceleration, given as the variance that it adds to velocity each second.
-func (f *filter) predict(elapsedS float64, unrest geom.Mat3) {
+func (f *filter) predict(elapsedS, yawRate float64, unrest geom.Mat3) {
 	t := elapsedS
+	f.velocity = geom.Euler(0, 0, yawRate*t).Apply(f.velocity)
 	f.position = f.position.Add(f.velocity.Scale(t))
 	f.pp = f.pp.Add(f.pv.Add(f.pv.T()).Scale(t)).Add(f.vv.Scale(t * t)).Add(unrest.Scale(t * t * t / 3))
 	f.pv = f.pv.Add(f.vv.Scale(t)).Add(unrest.Scale(t * t / 2))
 	f.vv = f.vv.Add(unrest.Scale(t))
+	f.pp = f.pp.Add(geom.Diagonal(boxWanderM2PerS * t))
 }
 
 func (f *filter) observeVelocity(velocity geom.Vec3, covariance geom.Mat3) {
@@ -39,6 +44,8 @@ func (f *filter) correct(surprise geom.Vec3, covariance, withPosition, withVeloc
 	f.pp = f.pp.Add(positionGain.Mul(withPosition.T()).Scale(-1))
 	f.pv = f.pv.Add(positionGain.Mul(withVelocity.T()).Scale(-1))
 	f.vv = f.vv.Add(velocityGain.Mul(withVelocity.T()).Scale(-1))
+	// Left alone, rounding's asymmetry doubles every few frames.
+	f.pp, f.vv = f.pp.Add(f.pp.T()).Scale(0.5), f.vv.Add(f.vv.T()).Scale(0.5)
 }
 
 // groundCovariance returns that of x, y and their rates, by rows.

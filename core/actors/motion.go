@@ -168,8 +168,11 @@ func (g *cells) mismatch(i int, w *warp) float32 {
 	was := w.apply(g.list[i].point)
 	u, v := s.Rig.Project(was)
 	x, y := g.centre(i)
-	depthMiss := float32(min(math.Abs(s.disparityBefore(u, v)-s.Rig.FocalBaseline()/was.Z), mostDisparityPx))
-	return g.greyMismatch(x, y, float32(u)-float32(x), float32(v)-float32(y)) + perDisparityPx*depthMiss
+	mismatch := g.greyMismatch(x, y, float32(u)-float32(x), float32(v)-float32(y))
+	if g.list[i].surface == floor { // sliding along the ground changes no depth
+		return mismatch
+	}
+	return mismatch + perDisparityPx*float32(min(math.Abs(s.disparityBefore(u, v)-s.Rig.FocalBaseline()/was.Z), mostDisparityPx))
 }
 
 // greyMismatch compares the cell about the pixel (x, y) with the previous image (du, dv) away.

@@ -16,7 +16,34 @@ type search struct {
 
 	grid  *cells
 	still []float32
-	warp  *warp
+	// rivals has the known actor that explains each cell best, by its shift, and how well.
+	rivals []rival
+	shift  shift
+	warp   *warp
+}
+
+type rival struct {
+	centre   geom.Vec3
+	mismatch float32
+}
+
+// begin starts a frame in which the known actors are where and as followed says.
+func (s *search) begin(g *cells, still []float32, followed []object) {
+	if count := len(g.list); len(s.visited) != count {
+		s.measured, s.visited, s.advantage, s.rivals = make([]uint32, count), make([]uint32, count), make([]float32, count), make([]rival, count)
+	}
+	s.grid, s.still = g, still
+	for i := range s.rivals {
+		s.rivals[i].mismatch = math.MaxFloat32
+	}
+	for _, o := range followed {
+		w := g.scene.warp(o.shift)
+		for _, i := range o.members {
+			if mismatch := g.mismatch(i, w); mismatch < s.rivals[i].mismatch {
+				s.rivals[i] = rival{o.shift.centre, mismatch}
+			}
+		}
+	}
 }
 
 // How much better, in grey levels, an object's motion must match a cell than standing still does.
@@ -24,22 +51,26 @@ const (
 	coreAdvantage   = -1.5 // a cell where the object is expected stays unless the images object
 	fringeAdvantage = 1
 	shadowAdvantage = 2
-	shadowReachM    = 4
+
+	shadowReachM   = 4
+	reachSidewaysM = 1.8
 )
 
-// grow returns the cells of core that can move by w, with the cells around them that clearly do, and the ground that does: their shadow.
-func (s *search) grow(g *cells, still []float32, core []int, w *warp) (members, shadow []int) {
-	if len(s.visited) != len(g.list) {
-		s.measured, s.visited, s.advantage = make([]uint32, len(g.list)), make([]uint32, len(g.list)), make([]float32, len(g.list))
-	}
+// grow returns the members of o that can move with it, with the cells around them that clearly do, and the ground that does: their shadow.
+func (s *search) grow(o *object) (members, shadow []int) {
+	g := s.grid
 	s.round++
-	s.grid, s.still, s.warp = g, still, w
-	for _, i := range core {
-		if s.visited[i] = s.round; s.around(i) > coreAdvantage {
+	s.shift, s.warp = o.shift, g.scene.warp(o.shift)
+	for _, i := range o.members {
+		if s.visited[i] = s.round; !g.list[i].claimed && s.around(i) > coreAdvantage {
 			members = append(members, i)
 		}
 	}
-	members = s.spread(members, func(c *cell) bool { return c.surface == obstacle }, fringeAdvantage)
+	// Whatever lies more than a vehicle's width to the side is in another lane.
+	side := g.scene.Ground.Up.Cross(o.shift.displacement).Unit()
+	members = s.spread(members, func(c *cell) bool {
+		return c.surface == obstacle && math.Abs(c.point.Sub(o.shift.centre).Dot(side)) < reachSidewaysM+g.depthSigmaM(c.point.Z)*math.Abs(side.Dot(c.point.Unit()))
+	}, fringeAdvantage)
 	if len(members) == 0 {
 		return nil, nil
 	}
@@ -82,7 +113,12 @@ func (s *search) around(i int) float32 {
 
 func (s *search) at(i int) float32 {
 	if s.measured[i] != s.round {
-		s.measured[i], s.advantage[i] = s.round, s.still[i]-s.grid.mismatch(i, s.warp)
+		const rivalsEdge = 1.5
+		best := s.still[i]
+		if r := s.rivals[i]; r.mismatch < math.MaxFloat32 && r.centre != s.shift.centre {
+			best = min(known(best), r.mismatch-rivalsEdge)
+		}
+		s.measured[i], s.advantage[i] = s.round, best-s.grid.mismatch(i, s.warp)
 		if math.IsNaN(float64(s.advantage[i])) {
 			s.advantage[i] = 0
 		}
@@ -100,16 +136,20 @@ func (g *cells) middle(members []int) geom.Vec3 {
 	return geom.V(quantile(x, 0.5), quantile(y, 0.5), quantile(z, 0.5))
 }
 
-// standsAlone reports whether members, which are sorted, are shaped like an actor: they reach from near the
-// ground to a fair height, and at most a share of their outline runs on into
-// something that stays. A reflection in a window or a car's door does neither.
-func (g *cells) standsAlone(members []int, mostAttached float64) bool {
-	const highestFootM, lowestTopM, leastSpanM = 1.0, 0.9, 0.5
+// stance is how a set of cells stands in the scene.
+type stance struct {
+	footM, topM float32 // heights above the ground
+	// attached is the share of its outline that runs on, at the same depth, into something that stays.
+	attached float64
+}
+
+// stance returns that of members, which are sorted.
+func (g *cells) stance(members []int) stance {
 	var outline, attached float64
-	footM, topM := float32(math.MaxFloat32), float32(0)
+	s := stance{footM: math.MaxFloat32}
 	for _, i := range members {
 		c := &g.list[i]
-		footM, topM = min(footM, c.heightM), max(topM, c.heightM)
+		s.footM, s.topM = min(s.footM, c.heightM), max(s.topM, c.heightM)
 		for _, j := range g.neighbours(i) {
 			other := &g.list[j]
 			if _, member := slices.BinarySearch(members, j); member || other.surface == floor {
@@ -120,5 +160,15 @@ func (g *cells) standsAlone(members []int, mostAttached float64) bool {
 			}
 		}
 	}
-	return footM < highestFootM && topM > lowestTopM && topM-footM > leastSpanM && attached <= mostAttached*outline
+	s.attached = attached / max(outline, 1)
+	return s
+}
+
+// admits reports whether so much evidence of motion makes an actor of something that stands so. It must
+// reach from near the ground to a fair height, and the more it runs on into still things the
+// more evidence it needs: a reflection in a window or in a parked car's door is all attachment.
+func (s stance) admits(evidence float64) bool {
+	const highestFootM, lowestTopM, leastSpanM = 1.2, 0.9, 0.4
+	const leastEvidence, perAttached = 0.18, 0.3
+	return s.footM < highestFootM && s.topM > lowestTopM && s.topM-s.footM > leastSpanM && evidence > leastEvidence+perAttached*s.attached
 }

@@ -44,9 +44,13 @@ func (d *SceneFlow) Expect(scene *Scene, expected []Actor) []Region {
 func (d *SceneFlow) Detect(scene *Scene, expected []Actor) (detections []Detection) {
 	d.grid.scene = scene
 	d.measureSurprise()
-	for i := range expected {
-		if detection, ok := d.follow(&expected[i]); ok {
-			detections = append(detections, detection)
+	// Every known actor gets its motion before any takes cells, so that neighbours compete for them.
+	followed := make([]object, len(expected))
+	parallel.For(len(expected), func(_, i int) { followed[i] = d.follow(&expected[i]) })
+	d.search.begin(&d.grid, d.still, followed)
+	for i, o := range followed {
+		if d.outline(&o) && d.credible(o) {
+			detections = append(detections, d.claim(o, expected[i].ID))
 		}
 	}
 	tried := make([]bool, len(d.grid.list))
@@ -69,31 +73,32 @@ func (d *SceneFlow) Detect(scene *Scene, expected []Actor) (detections []Detecti
 	return detections
 }
 
-// follow looks for a known actor in its expected box.
-func (d *SceneFlow) follow(actor *Actor) (Detection, bool) {
+// follow finds the motion of what is in a known actor's expected box.
+func (d *SceneFlow) follow(actor *Actor) object {
 	g, s := &d.grid, d.grid.scene
 	core := g.inside(actor.Box, boxMarginM)
 	if len(core) < leastCells {
-		return Detection{}, false
+		return object{}
 	}
 	centre := g.middle(core)
 	expected := shift{centre, s.Now.WorldFromCamera.R.Inverse().Apply(actor.Velocity.Scale(s.ElapsedS)), actor.YawRate * s.ElapsedS}
-	o, ok := d.resolve(core, expected, g.sceneFlow(core, centre))
-	if !ok {
-		return Detection{}, false
-	}
-	return d.claim(o, actor.ID), true
+	return d.fit(core, expected, g.sceneFlow(core, centre))
+}
+
+// credible rejects a fast object that looks no different from standing still: its box has slid onto scenery.
+func (d *SceneFlow) credible(o object) bool {
+	const evidencePerMPerS, mostAsked = 0.015, 0.15
+	return o.evidence > min(evidencePerMPerS*o.shift.displacement.Norm()/d.grid.scene.ElapsedS, mostAsked)-evidencePerMPerS*3
 }
 
 // discover tests whether a piece of an obstacle belongs to something that moves.
 func (d *SceneFlow) discover(piece []int) (Detection, bool) {
-	const leastEvidence, mostAttached = 0.2, 0.3
 	g := &d.grid
 	centre := g.middle(piece)
 	// Traffic that keeps pace with the camera has almost no flow, which is far from what flow was told to expect.
 	keepingPace := shift{centre: centre, displacement: centre.Sub(g.scene.beforeFromNow().Inverse().Apply(centre))}
-	o, ok := d.resolve(piece, g.sceneFlow(piece, centre), keepingPace)
-	if !ok || o.evidence < leastEvidence || !g.standsAlone(o.members, mostAttached) {
+	o := d.fit(piece, g.sceneFlow(piece, centre), keepingPace)
+	if !d.outline(&o) || !g.stance(o.members).admits(o.evidence) {
 		return Detection{}, false
 	}
 	velocity, covariance := d.velocity(o)
@@ -111,43 +116,49 @@ type object struct {
 	evidence        float64
 }
 
-// resolve finds the motion of core from the best of guesses, then all that moves with it.
-func (d *SceneFlow) resolve(core []int, guesses ...shift) (o object, ok bool) {
-	g, least := &d.grid, math.Inf(1)
-	jury := thinned(core, 150)
+// fit returns core with its motion, starting from the best of guesses. It has no members if none can be aligned.
+func (d *SceneFlow) fit(core []int, guesses ...shift) (o object) {
+	least, jury := math.Inf(1), thinned(core, 150)
 	for _, guess := range guesses {
-		if m, _, aligned := g.align(jury, guess, 2); aligned {
+		if m, _, aligned := d.grid.align(jury, guess, 2); aligned {
 			if moving, _ := d.totals(jury, m); moving < least {
-				o.shift, least = m, moving
+				o.members, o.shift, least = core, m, moving
 			}
 		}
 	}
-	if math.IsInf(least, 1) {
-		return o, false
+	return o
+}
+
+// outline replaces an object's members by all that moves with them, and reports whether enough does.
+func (d *SceneFlow) outline(o *object) (ok bool) {
+	if len(o.members) == 0 {
+		return false
 	}
-	if o.members, o.shadow = d.search.grow(g, d.still, core, g.scene.warp(o.shift)); len(o.members) < leastCells {
-		return o, false
+	if o.members, o.shadow = d.search.grow(o); len(o.members) < leastCells {
+		return false
 	}
-	o.shift, o.covariance, ok = g.align(o.members, o.shift, 0)
+	o.shift, o.covariance, ok = d.grid.align(o.members, o.shift, 0)
 	moving, still := d.totals(thinned(o.members, 400), o.shift)
 	o.evidence = 1 - moving/still
-	return o, ok
+	return ok
 }
 
 // totals returns the mismatch of members if they made a shift, and if they stood still.
 func (d *SceneFlow) totals(members []int, m shift) (moving, still float64) {
-	const unseen = 10 // a middling mismatch
-	known := func(mismatch float32) float64 {
-		if math.IsNaN(float64(mismatch)) {
-			return unseen
-		}
-		return float64(mismatch)
-	}
 	w := d.grid.scene.warp(m)
 	for _, i := range members {
-		moving, still = moving+known(d.grid.mismatch(i, w)), still+known(d.still[i])
+		moving, still = moving+float64(known(d.grid.mismatch(i, w))), still+float64(known(d.still[i]))
 	}
 	return moving, still + 1
+}
+
+// known takes what the previous frame does not show for a middling mismatch.
+func known(mismatch float32) float32 {
+	const middling = 8
+	if math.IsNaN(float64(mismatch)) {
+		return middling
+	}
+	return mismatch
 }
 
 // velocity returns an object's in the world.
@@ -167,12 +178,12 @@ func (d *SceneFlow) velocity(o object) (geom.Vec3, geom.Mat3) {
 func (d *SceneFlow) claim(o object, id uint32) Detection {
 	g, s := &d.grid, d.grid.scene
 	detection := Detection{
-		ID: id, YawRate: o.shift.turnRad / s.ElapsedS, Evidence: o.evidence,
+		ID: id, Evidence: o.evidence,
 		GroundZ: s.Now.WorldFromCamera.Apply(o.shift.centre).Z - s.Ground.HeightM(o.shift.centre),
 		Region:  region{g, slices.Concat(o.members, o.shadow)},
 	}
 	detection.Velocity, detection.VelocityCovariance = d.velocity(o)
-	for _, i := range o.members {
+	for _, i := range slices.Concat(o.members, o.shadow) {
 		g.list[i].claimed = true
 	}
 	for _, i := range thinned(o.members, 300) {
@@ -200,7 +211,7 @@ func (d *SceneFlow) measureSurprise() {
 	})
 }
 
-// surpriseOf returns by how much a cell's measured flow, or none, matches better than standing still, even at a slightly wrong depth.
+// surpriseOf returns by how much a cell's measured flow matches better than standing still, even at a slightly wrong depth.
 func (d *SceneFlow) surpriseOf(i int, still *warp) float32 {
 	const depthSlackPx, flowSlackPx = 0.6, 0.4
 	g, s := &d.grid, d.grid.scene
@@ -210,13 +221,10 @@ func (d *SceneFlow) surpriseOf(i int, still *warp) float32 {
 	nearerU, nearerV := s.Rig.Project(still.apply(c.point.Scale(1 / (1 + depthSlackPx/float64(c.disparityPx)))))
 	stillU, stillV, flowU, flowV := float32(u)-float32(x), float32(v)-float32(y), s.Flow.U.At(x, y), s.Flow.V.At(x, y)
 	slackPx := flowSlackPx + math.Sqrt((nearerU-u)*(nearerU-u)+(nearerV-v)*(nearerV-v))
-	if missU, missV := flowU-stillU, flowV-stillV; float64(missU*missU+missV*missV) < slackPx*slackPx {
+	if missU, missV := flowU-stillU, flowV-stillV; float64(missU*missU+missV*missV) < slackPx*slackPx || g.wasHidden(still.apply(c.point)) {
 		return 0
 	}
-	if gain := g.greyMismatch(x, y, stillU, stillV) - g.greyMismatch(x, y, flowU, flowV); gain > 0 {
-		return gain
-	}
-	return 0
+	return max(known(g.greyMismatch(x, y, stillU, stillV))-known(g.greyMismatch(x, y, flowU, flowV)), 0)
 }
 
 // seeds returns the cells whose surroundings are surprising, the most first.

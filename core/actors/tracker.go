@@ -53,7 +53,10 @@ func (t *Tracker) Predict(elapsedS float64) []Actor {
 	slices.SortStableFunc(t.tracks, func(a, b *track) int { return cmp.Compare(b.rank(), a.rank()) })
 	expected := make([]Actor, len(t.tracks))
 	for i, k := range t.tracks {
-		k.filter.predict(elapsedS, unrest)
+		k.filter.predict(elapsedS, k.YawRate, unrest)
+		if k.Moving {
+			k.Velocity, k.YawRad = k.filter.velocity, geom.WrapAngle(k.YawRad+k.YawRate*elapsedS)
+		}
 		k.unseenS += elapsedS
 		k.Centre, k.Visible, k.region = k.filter.position, false, nil
 		expected[i] = k.Actor
@@ -137,11 +140,12 @@ func (k *track) observe(d *Detection, camera geom.Vec3, elapsedS float64) {
 	sigmas := mahalanobis(k.filter.velocity, k.filter.vv)
 	// Half the threshold keeps a slow actor from flickering between the two states.
 	k.Moving = speed > slowestMPerS && sigmas > movingSigmas || k.Moving && speed > slowestMPerS/2 && sigmas > movingSigmas/2
-	k.Velocity, k.YawRate = geom.Vec3{}, 0
 	if k.Moving {
 		k.Velocity, k.evidence = k.filter.velocity, k.evidence+d.Evidence
 		k.travelledM += speed * elapsedS
 		k.steer(speed, elapsedS)
+	} else {
+		k.Velocity, k.YawRate = geom.Vec3{}, 0
 	}
 	k.Confirmed = k.Confirmed || k.Moving && k.sightings >= 2 && k.evidence > confirmingEvidence
 	k.topSpeed = max(k.topSpeed*math.Exp(-elapsedS/30), speed)
@@ -150,23 +154,28 @@ func (k *track) observe(d *Detection, camera geom.Vec3, elapsedS float64) {
 
 // steer turns the box towards its travel, the more slowly the less sure that direction is.
 func (k *track) steer(speed, elapsedS float64) {
-	const steadyRad = 0.1
+	const steadyRad, turnGainPerS, turnMemoryS, sharpestPerM = 0.1, 2, 1.5, 0.2
 	doubtRad2 := (k.filter.vv[0].X + k.filter.vv[1].Y) / (speed * speed)
 	miss := geom.WrapAngle(math.Atan2(k.Velocity.Y, k.Velocity.X) - k.YawRad)
 	if math.Abs(miss) > math.Pi/2 && k.travelledM > provenTravelM && k.Class != Pedestrian {
 		miss = geom.WrapAngle(miss + math.Pi) // a vehicle that backs up does not spin round
 	}
-	k.YawRad = geom.WrapAngle(k.YawRad + miss*steadyRad*steadyRad/(steadyRad*steadyRad+doubtRad2))
+	trust := steadyRad * steadyRad / (steadyRad*steadyRad + doubtRad2)
+	k.YawRad = geom.WrapAngle(k.YawRad + trust*miss)
+	if k.Confirmed { // the first turns only find the heading
+		rate := k.YawRate*math.Exp(-elapsedS/turnMemoryS) + turnGainPerS*trust*trust*trust*miss
+		k.YawRate = max(-sharpestPerM*speed, min(rate, sharpestPerM*speed))
+	}
 }
 
 func (k *track) fitBox(d *Detection, camera geom.Vec3) {
-	const slowestGain, placeSigmaM, rangeShare = 0.15, 0.3, 0.03
+	const slowestGain, placeSigmaM, rangeShare, widestM = 0.15, 0.3, 0.03, 2.6
 	boxFromWorld := geom.Pose{R: k.Pose().R}.Inverse()
 	seen := measureExtent(d, boxFromWorld)
 	k.seenM = k.seenM.Lerp(seen.size(), max(1/float64(k.sightings), slowestGain))
 	var lengthM, widthM float64
 	k.Class, lengthM, widthM = classify(k.seenM, k.topSpeed)
-	k.SizeM = geom.V(max(k.seenM.X, lengthM), max(k.seenM.Y, widthM), k.seenM.Z)
+	k.SizeM = geom.V(max(k.seenM.X, lengthM), min(max(k.seenM.Y, widthM), widestM), k.seenM.Z)
 
 	centre := boxFromWorld.Inverse().Apply(seen.place(k.SizeM, boxFromWorld.Apply(camera)))
 	k.filter.observePosition(centre, geom.Diagonal(placeSigmaM*placeSigmaM).Add(geom.Outer(centre.Sub(camera).Scale(rangeShare))))
