@@ -101,11 +101,12 @@ func (c *Cameras) chooseTopics(options Options) error {
 	}
 	for side, camera := range c.Rig {
 		c.names[camera.Image] = []string{LeftImage, RightImage}[side]
-		if options.Calib != "" {
+		switch {
+		case options.Calib != "":
 			c.Rig[side].Info = nil
-		} else if camera.Info == nil || side == 1 && camera.Info == c.Rig[0].Info {
+		case camera.Info == nil || side == 1 && camera.Info == c.Rig[0].Info:
 			return fmt.Errorf("there is no camera_info for %q; name its calibration with --calib", camera.Image.Name)
-		} else {
+		default:
 			c.names[camera.Info] = []string{LeftInfo, RightInfo}[side]
 		}
 	}

@@ -107,6 +107,7 @@ func openBagFile(path string) (*bagFile, error) {
 	if err := f.open(path); err != nil {
 		return nil, cmp.Or(err, f.close())
 	}
+	ros1.Translate(f.Index)
 	return f, nil
 }
 

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"gswam/bags/folder"
 	"gswam/bags/record"
@@ -17,14 +16,8 @@ import (
 // NoFrame is the Frame of every message but a left image.
 const NoFrame = -1
 
-const (
-	// decodeAhead is how many images may be decoding or decoded before their turn.
-	decodeAhead = 4
-	// pairSlack is how far outside the chosen left images' stamps a right image may still belong to one.
-	pairSlack = 25 * time.Millisecond
-	// pairLag is how many frames earlier or later than its twin a right image may have been recorded.
-	pairLag = 4
-)
+// decodeAhead is how many images may be decoding or decoded before their turn.
+const decodeAhead = 4
 
 // Message is one input of the nodes.
 type Message struct {
@@ -97,70 +90,6 @@ func (c *Cameras) AsRecorded() iter.Seq2[Message, error] {
 			}
 		}
 	}
-}
-
-// window numbers the left images, and passes the messages that belong to a range of them.
-type window struct {
-	frames              Range
-	mono                bool
-	seen                int       // left images
-	held                []Message // what the first frame will need
-	lastLeft, lastRight msgs.Time
-}
-
-// pass returns the messages that are due now that m has come.
-func (w *window) pass(m Message) []Message {
-	if m.Topic == LeftImage {
-		m.Frame = w.seen
-		w.seen++
-	}
-	switch {
-	case w.seen <= w.frames.First:
-		w.hold(m)
-		return nil
-	case w.ended() && m.Frame != w.frames.End-1:
-		if m.Topic != RightImage {
-			return nil
-		}
-		if w.lastRight = m.Stamp(); w.lastRight.Sub(w.lastLeft) > pairSlack {
-			return nil
-		}
-	}
-	due := slices.DeleteFunc(w.held, func(h Message) bool { return h.Topic == RightImage && m.Stamp().Sub(h.Stamp()) > pairSlack })
-	due, w.held = append(due, m), nil
-	for i, d := range due {
-		switch d.Topic {
-		case LeftImage:
-			w.lastLeft = d.Stamp()
-		case RightImage:
-			w.lastRight = d.Stamp()
-		default:
-			due[i].TimeNanos = m.TimeNanos
-		}
-	}
-	return due
-}
-
-// hold keeps the latest messages from before the range.
-func (w *window) hold(m Message) {
-	limit := map[string]int{LeftInfo: 1, RightInfo: 1, RightImage: pairLag, TF: 100, StaticTF: 1000}[m.Topic]
-	sameTopic := func(h Message) bool { return h.Topic == m.Topic }
-	w.held = append(w.held, m)
-	for _, h := range w.held {
-		if sameTopic(h) {
-			limit--
-		}
-	}
-	if oldest := slices.IndexFunc(w.held, sameTopic); limit < 0 {
-		w.held = slices.Delete(w.held, oldest, oldest+1)
-	}
-}
-
-func (w *window) ended() bool { return w.frames.End > 0 && w.seen >= w.frames.End }
-
-// done reports whether the last frame has passed, and its right image has too or is no longer expected.
-func (w *window) done() bool {
-	return w.ended() && (w.mono || w.lastRight.Sub(w.lastLeft) >= 0 || w.seen > w.frames.End+pairLag)
 }
 
 // Messages is AsRecorded with the images decompressed, a few ahead of their turn on other goroutines.

@@ -39,7 +39,7 @@ func records(data []byte) iter.Seq2[byte, *record.Cursor] {
 		var content record.Cursor
 		for {
 			op := byte(all.Uint(1))
-			if content = (record.Cursor{Rest: all.Take(all.Uint(8))}); all.Short || !yield(op, &content) {
+			if content = (record.Cursor{Rest: all.Take(all.Uint(8))}); all.Short || op == 0 || !yield(op, &content) {
 				return
 			}
 		}

@@ -176,11 +176,8 @@ func (r *reader) addSpan(startNanos int64, offset, size uint64) {
 		data, err := r.load(offset, size)
 		var found []record.Record
 		for op, c := range records(data) {
-			if op != opMessage {
-				continue
-			}
-			if m := r.message(c); m.Topic != nil && wanted(m.Topic) {
-				found = append(found, m)
+			if m := r.message(c); err == nil && op == opMessage && m.Topic != nil && wanted(m.Topic) {
+				found, err = record.Add(found, m)
 			}
 		}
 		return found, err

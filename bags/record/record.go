@@ -16,6 +16,7 @@ import (
 const (
 	MaxMessageBytes = 128 << 20
 	MaxChunkBytes   = 256 << 20
+	MaxSpanRecords  = 1 << 20
 	// SpanBytes is how much a reader loads at once from a container that has no chunks.
 	SpanBytes = 4 << 20
 	// maxHeldBytes bounds what Merge holds in order to sort overlapping spans.
@@ -56,6 +57,14 @@ type Record struct {
 	Topic     *Topic
 	TimeNanos int64 // when it was recorded
 	Data      []byte
+}
+
+// Add appends r to the records of a span, unless they are at their limit.
+func Add(records []Record, r Record) ([]Record, error) {
+	if len(records) == MaxSpanRecords {
+		return nil, fmt.Errorf("a chunk's messages are over the limit of %d; the file is probably damaged", MaxSpanRecords)
+	}
+	return append(records, r), nil
 }
 
 // Filter chooses topics.

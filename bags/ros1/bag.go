@@ -1,11 +1,10 @@
-// Package ros1 reads ROS 1 bags, and yields their messages as ROS 2 would have recorded them.
+// Package ros1 reads ROS 1 bags, and translates ROS 1 messages into what ROS 2 would have recorded.
 package ros1
 
 import (
 	"fmt"
 	"io"
 	"math"
-	"strings"
 
 	"gswam/bags/record"
 )
@@ -52,24 +51,18 @@ func eachRecord(data []byte, visit func(h header, content []byte)) {
 	}
 }
 
-type connection struct {
-	topic  *record.Topic
-	layout *layout
-	err    error // why there is no layout; it matters only to whoever wants the topic
-}
-
 type reader struct {
 	file        *io.SectionReader
 	index       record.Index
-	connections map[uint64]connection
+	connections map[uint64]*record.Topic
 }
 
 // Open indexes a bag: from the index at its end if that is complete, else by reading it through.
 func Open(file *io.SectionReader) (*record.Index, error) {
-	if r := (&reader{file: file, connections: map[uint64]connection{}}); r.readIndex() {
+	if r := (&reader{file: file, connections: map[uint64]*record.Topic{}}); r.readIndex() {
 		return &r.index, nil
 	}
-	r := &reader{file: file, connections: map[uint64]connection{}, index: record.Index{Torn: true}}
+	r := &reader{file: file, connections: map[uint64]*record.Topic{}, index: record.Index{Torn: true}}
 	return &r.index, r.scan()
 }
 
@@ -100,9 +93,9 @@ func (r *reader) readIndex() bool {
 		case opChunkInfo:
 			r.addSpan(h.nanos("start_time"), h.field("chunk_pos").Uint(8))
 			for counts := (record.Cursor{Rest: content}); len(counts.Rest) > 0; {
-				c, known := r.connections[counts.Uint(4)]
+				topic, known := r.connections[counts.Uint(4)]
 				if count := counts.Uint(4); known {
-					c.topic.Count += int(count)
+					topic.Count += int(count)
 				}
 				sound = sound && known
 			}
@@ -116,17 +109,11 @@ func (r *reader) connect(h, details header) {
 	if _, known := r.connections[id]; known {
 		return
 	}
-	name := details.text("type")
-	if name == "tf/tfMessage" { // the same fields under an older name
-		name = "tf2_msgs/TFMessage"
+	r.connections[id] = &record.Topic{
+		Name: h.text("topic"), Type: details.text("type"), Encoding: encoding,
+		Schema: details.text("message_definition"), SchemaEncoding: "ros1msg", Latched: details.text("latching") == "1",
 	}
-	c := connection{topic: &record.Topic{
-		Name: h.text("topic"), Type: strings.Replace(name, "/", "/msg/", 1), Encoding: "cdr",
-		SchemaEncoding: "ros2msg", Latched: details.text("latching") == "1",
-	}}
-	c.layout, c.topic.Schema, c.err = parseDefinition(name, details.text("message_definition"))
-	r.connections[id] = c
-	r.index.Topics = append(r.index.Topics, c.topic)
+	r.index.Topics = append(r.index.Topics, r.connections[id])
 }
 
 // scan finds the chunks of a bag that has no index.
@@ -142,8 +129,8 @@ func (r *reader) scan() error {
 			eachRecord(data, func(h header, content []byte) {
 				if h.op() == opConnection {
 					r.connect(h, content)
-				} else if c, known := r.connections[h.field("conn").Uint(4)]; known && h.op() == opMessage {
-					c.topic.Count++
+				} else if topic, known := r.connections[h.field("conn").Uint(4)]; known && h.op() == opMessage {
+					topic.Count++
 					startNanos = min(startNanos, h.nanos("time"))
 				}
 			})
@@ -185,17 +172,10 @@ func (r *reader) addSpan(startNanos int64, offset uint64) {
 		data, err := r.load(offset)
 		var found []record.Record
 		eachRecord(data, func(h header, content []byte) {
-			c, known := r.connections[h.field("conn").Uint(4)]
-			if err != nil || !known || h.op() != opMessage || !wanted(c.topic) {
-				return
+			topic, known := r.connections[h.field("conn").Uint(4)]
+			if err == nil && known && h.op() == opMessage && wanted(topic) {
+				found, err = record.Add(found, record.Record{Topic: topic, TimeNanos: h.nanos("time"), Data: content})
 			}
-			if err = c.err; err == nil {
-				content, err = c.layout.toCDR(content)
-			}
-			if err != nil {
-				err = fmt.Errorf("topic %q: %w", c.topic.Name, err)
-			}
-			found = append(found, record.Record{Topic: c.topic, TimeNanos: h.nanos("time"), Data: content})
 		})
 		return found, err
 	}})

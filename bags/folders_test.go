@@ -1,0 +1,129 @@
+package bags
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/png"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"gswam/internal/testdata"
+	"gswam/msgs"
+	"gswam/msgs/pixels"
+)
+
+const (
+	leftP, rightP = " 100 0 2 10 0 100 1 0 0 0 1 0\n", " 100 0 2 -40 0 100 1 0 0 0 1 0\n"
+	sensorYAML    = "resolution: [4, 2]\nintrinsics: [100, 100, 2, 1]\nT_BS: {data: [1, 0, 0, %v, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]}"
+)
+
+// makeFolder writes a small image for each name, and the other files.
+func makeFolder(t *testing.T, images string, files map[string]string) string {
+	var picture bytes.Buffer
+	check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 4, 2))))
+	root := t.TempDir()
+	for _, name := range strings.Fields(images) {
+		writeFile(t, root, name, picture.Bytes())
+	}
+	for name, content := range files {
+		writeFile(t, root, name, content)
+	}
+	return root
+}
+
+func TestFolders(t *testing.T) {
+	const tracking = "image_02/0007/000040.png image_02/0007/000041.png image_03/0007/000040.png image_03/0007/000041.png "
+	const raw = "d/image_02/data/0.png d/image_02/data/1.png d/image_03/data/0.png d/image_03/data/1.png"
+	const benchmark, rawCalibration = "P2:" + leftP + "P3:" + rightP, "calib_time: 09-Jan-2012 13:57:47\nP_rect_02:" + leftP + "P_rect_03:" + rightP
+	type files = map[string]string
+	for name, c := range map[string]struct {
+		images, input string
+		files         files
+		options       Options
+		want          string // the images, or part of the error
+	}{
+		"tracking": {images: tracking, files: files{"calib/0007.txt": benchmark + "R0_rect: 1 0 0\n"}, want: "[L40@4000 L41@4100 R@4000 R@4100]"},
+		"tracking, keys without colons": {
+			images: tracking + "image_02/0001/0.png", files: files{"calib/0007.txt": "P2" + leftP + "P3" + rightP + "R_rect 1 0 0\nTr_velo_cam 1\n"},
+			options: Options{Sequence: "7", Frames: Range{First: 41}}, want: "[L41@4100 R@4100]",
+		},
+		"raw": {images: raw, input: "d", want: "[L0@1250 L1@1375 R@1250 R@1375]", files: files{
+			"calib_cam_to_cam.txt": rawCalibration, "d/image_02/timestamps.txt": "\ufeff1970-01-01 00:00:01.25\r\n\r\n1970-01-01 00:00:01.375\r\n",
+		}},
+		"odometry, grey": {
+			images: "image_0/0.png image_0/1.png image_1/0.png image_1/1.png", want: "[L0@0 L1@103 R@0 R@103]",
+			files: files{"calib.txt": "P0:" + leftP + "P1:" + rightP, "times.txt": "0.000000e+00\n1.036e-01\n"},
+		},
+		"EuRoC with a frame missing": {
+			images: "mav0/cam0/data/a.png mav0/cam0/data/b.png mav0/cam1/data/b.png", options: Options{Frames: Range{First: 1}}, want: "[L1@52 R@53]",
+			files: files{
+				"mav0/cam0/data.csv": "#timestamp [ns],filename\n2000000,a.png\n52000000,b.png", "mav0/cam1/data.csv": "time;file\r\n\"53000000\";\"b.png\"\r\n;\r\n",
+				"mav0/cam0/sensor.yaml": fmt.Sprintf(sensorYAML, 0), "mav0/cam1/sensor.yaml": fmt.Sprintf(sensorYAML, 0.1),
+			},
+		},
+		"plain, counted as people count": {
+			images: "left/l9.png left/l10.PNG left/._l9.png right/r9.png right/r10.png", files: files{"calib.txt": benchmark}, want: "[L0@0 L1@100 R@0 R@100]",
+		},
+		"one camera":      {images: "b.png a.png", files: files{"camera.yaml": fmt.Sprintf(sensorYAML, 0)}, want: "[L0@0 L1@100]"},
+		"no sequence":     {images: tracking + "image_02/0001/0.png", want: "sequences 0001, 0007; choose one with --sequence"},
+		"no calibration":  {images: tracking, want: "calib/0007.txt; put it there, or name one with --calib"},
+		"missing image":   {images: tracking + "image_02/0007/000042.png", want: "image_03/0007/000042.png is missing"},
+		"missing, plain":  {images: "left/1.png left/2.png left/3.png right/1.png right/3.png", want: "left/2.png is missing"},
+		"corrupt image":   {images: tracking, files: files{"calib/0007.txt": benchmark, "image_03/0007/000041.png": "\x89PNG"}, want: "image_03/0007/000041.png: the image is not a whole"},
+		"no such frames":  {images: tracking, options: Options{Frames: Range{End: 12}}, want: "has the frames 40 to 41"},
+		"too few times":   {images: raw, input: "d", files: files{"d/image_02/timestamps.txt": "1.0\n"}, want: "no time for 1.png"},
+		"decimal comma":   {images: "a.png", files: files{"times.txt": "0,1\n"}, want: `line 1, "0,1", is not a time`},
+		"a parent folder": {images: raw, want: "name the recording itself"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cameras, err := OpenCameras(filepath.Join(makeFolder(t, c.images, c.files), c.input), c.options)
+			if err == nil {
+				for _, err = range cameras.Messages() { //nolint:revive // only the last error matters
+				}
+			}
+			if err != nil {
+				wantError(t, err, c.want)
+			} else if got, _ := images(t, cameras); fmt.Sprint(got) != c.want {
+				t.Errorf("got %v, want %s", got, c.want)
+			}
+		})
+	}
+}
+
+// inputs returns each image's stamp and pixels, and each calibration, by topic.
+func inputs(t *testing.T, path string, options Options) map[string][]string {
+	cameras := must(OpenCameras(path, options))(t)
+	defer cameras.Close()
+	all := map[string][]string{}
+	for m, err := range cameras.Messages() {
+		check(t, err)
+		switch value := m.Value.(type) {
+		case *msgs.Image:
+			all[m.Topic] = append(all[m.Topic], fmt.Sprint(m.Frame, m.Stamp()), string(must(new(pixels.Decoder).Decode(value))(t).Pix))
+		case *msgs.CameraInfo:
+			all[m.Topic] = []string{fmt.Sprint(value.Width, value.Height, value.D, value.K, value.R, value.P)}
+		}
+	}
+	return all
+}
+
+func TestEveryContainerGivesWhatTheKITTIFolderGives(t *testing.T) {
+	t.Parallel()
+	training, folder := testdata.Shared(t, "data/kitti_tracking/training"), t.TempDir()
+	options := Options{Sequence: "0010", Frames: Range{End: 2}}
+	python(t, "testdata/write_road.py", training, "2", folder)
+	must(Convert(t.Context(), training, filepath.Join(folder, "own.mcap"), options, false))(t)
+	must(Convert(t.Context(), training, filepath.Join(folder, "own-raw.mcap"), options, true))(t)
+	want, bags := inputs(t, training, options), must(os.ReadDir(folder))(t)
+	if len(bags) != 14 || len(want[LeftImage]) != 4 {
+		t.Fatalf("%d bags and %d frames", len(bags), len(want[LeftImage])/2)
+	}
+	for _, bag := range bags {
+		if fmt.Sprint(inputs(t, filepath.Join(folder, bag.Name()), Options{})) != fmt.Sprint(want) {
+			t.Errorf("%s gives other inputs than the folder", bag.Name())
+		}
+	}
+}
