@@ -125,7 +125,7 @@ func (f Field) parse(into reflect.Value, text string) error {
 	switch into.Kind() {
 	case reflect.String:
 		if len(f.OneOf) > 0 && !slices.Contains(f.OneOf, text) {
-			return wrong("one of " + strings.Join(f.OneOf, ", "))
+			return wrong(f.Range())
 		}
 		into.SetString(text)
 		return nil
@@ -142,14 +142,29 @@ func (f Field) parse(into reflect.Value, text string) error {
 	switch {
 	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
 		return wrong("a number, such as 2 or 0.5")
-	case number < f.Min:
-		return wrong(fmt.Sprint("at least ", f.Min))
-	case number > f.Max:
-		return wrong(fmt.Sprint("at most ", f.Max))
+	case number < f.Min || number > f.Max:
+		return wrong(f.Range())
 	}
 	into.Set(reflect.ValueOf(number).Convert(into.Type()))
 	if !into.CanFloat() && into.Convert(reflect.TypeFor[float64]()).Float() != number {
 		return wrong("a whole number that fits " + into.Kind().String())
 	}
 	return nil
+}
+
+// Range says in words which values the field allows, or is empty if it allows all of its kind.
+func (f Field) Range() string {
+	low, high := strconv.FormatFloat(f.Min, 'f', -1, 64), strconv.FormatFloat(f.Max, 'f', -1, 64)
+	switch hasMin, hasMax := !math.IsInf(f.Min, 0), !math.IsInf(f.Max, 0); {
+	case len(f.OneOf) > 0:
+		return "one of " + strings.Join(f.OneOf, ", ")
+	case hasMin && hasMax:
+		return "from " + low + " to " + high
+	case hasMin:
+		return "at least " + low
+	case hasMax:
+		return "at most " + high
+	default:
+		return ""
+	}
 }

@@ -92,6 +92,9 @@ func readFile(layers *viper.Viper, fields []Field, path string) error {
 		if value == nil && slices.ContainsFunc(fields, func(f Field) bool { return strings.HasPrefix(f.Key, key+".") }) {
 			continue // A section whose lines are all commented out.
 		}
+		if strings.HasSuffix(written, ".ros__parameters.use_sim_time") {
+			continue // Every ROS node has it, and no replay needs it.
+		}
 		if _, err := Find(fields, key); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}

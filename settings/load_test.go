@@ -100,7 +100,7 @@ func TestMistakesAreNamedInOneLine(t *testing.T) {
 	expect(`"0,5": it must be a number`, "world:\n  cell_m: 0,5")
 	expect("must be a number", "world: {cell_m: .nan}")
 	expect("at least 0.05", "world: {cell_m: 0}")
-	expect("at most 30", "", "--horizons", "1,31")
+	expect("from 1 to 30", "", "--horizons", "1,31")
 	expect("true or false", "camera: {mono: maybe}")
 	expect("one of realtime, quality", "", "--preset", "fast")
 	expect("already defined", "world:\n  splats: 1\n  splats: 2")

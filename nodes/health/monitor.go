@@ -1,0 +1,167 @@
+// Package health reports a node's state on /diagnostics once a second.
+package health
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gswam/msgs"
+	"gswam/nodes/bus"
+)
+
+const (
+	period = time.Second
+	// patience is how long a node may give nothing before that is an error.
+	patience = 2 * time.Second
+	// recentFrames is how many frames rates and latencies are taken over.
+	recentFrames = 50
+)
+
+// lossRemedy says what to do when large messages go missing.
+const lossRemedy = "set camera.reliability to reliable if the camera is, or enlarge the middleware's buffers (gswam doctor)"
+
+// Details is what only the node itself can tell.
+type Details struct {
+	// Problem is why the node refuses its input, if it does.
+	Problem error
+	Values  []msgs.KeyValue
+}
+
+// Value returns one entry of a report.
+func Value(key string, value any) msgs.KeyValue {
+	return msgs.KeyValue{Key: key, Value: fmt.Sprint(value)}
+}
+
+type frame struct {
+	finished time.Time
+	latency  time.Duration
+}
+
+// Monitor watches one node. Its methods must be called in turn with that node's handlers.
+type Monitor struct {
+	node        bus.Node
+	name, input string
+	log         *slog.Logger
+	// Details is asked for each report.
+	Details func() Details
+
+	started time.Time
+	recent  []frame
+	frames  uint64
+	valid   bool
+	before  map[string]bus.Traffic // as of the last report
+	heard   map[string]time.Time
+}
+
+// Start reports on the node of that full name; input says what it lives on, such as "images".
+func Start(node bus.Node, name, input string, log *slog.Logger) (*Monitor, error) {
+	output, err := node.Advertise("/diagnostics", &msgs.DiagnosticArray{})
+	if err != nil {
+		return nil, err
+	}
+	m := &Monitor{
+		node: node, name: name, input: input, log: log, Details: func() Details { return Details{} },
+		started: time.Now(), before: map[string]bus.Traffic{}, heard: map[string]time.Time{},
+	}
+	node.Every(period, func() {
+		bus.Send(output, &msgs.DiagnosticArray{Header: msgs.Header{Stamp: node.Now()}, Status: []msgs.DiagnosticStatus{m.report()}}, log)
+	})
+	return m, nil
+}
+
+// Finished records that the node is done with the frame of that stamp, and whether odometry was valid in it.
+func (m *Monitor) Finished(stamp msgs.Time, valid bool) {
+	m.recent = append(m.recent[max(0, len(m.recent)+1-recentFrames):], frame{time.Now(), m.node.Now().Sub(stamp)})
+	m.frames++
+	m.valid = valid
+}
+
+func (m *Monitor) report() msgs.DiagnosticStatus {
+	details, traffic := m.Details(), m.node.Traffic()
+	var total bus.Traffic
+	var losing []string
+	for _, t := range traffic {
+		total.Dropped += t.Dropped
+		total.Lost += t.Lost
+		if t.Lost > m.before[t.Topic].Lost {
+			losing = append(losing, t.Topic)
+		}
+		if t.Received > m.before[t.Topic].Received {
+			m.heard[t.Topic] = time.Now()
+		}
+		m.before[t.Topic] = t
+	}
+	status := msgs.DiagnosticStatus{Name: strings.TrimPrefix(m.name, "/"), HardwareID: "gswam"}
+	var tracking string
+	status.Level, tracking, status.Message = m.judge(details.Problem, losing)
+	if status.Level != msgs.DiagnosticStatusOK && time.Since(m.started) > patience {
+		m.log.Warn(status.Message)
+	}
+	status.Values = slices.Concat([]msgs.KeyValue{Value("tracking", tracking), Value("frames", m.frames)}, m.timing(), []msgs.KeyValue{
+		Value("dropped while busy", total.Dropped), Value("lost in transport", total.Lost), Value("process memory (MB)", residentMB()),
+	}, details.Values)
+	for _, t := range traffic {
+		status.Values = append(status.Values, Value(t.Topic, fmt.Sprintf("%d received, %d dropped, %d lost", t.Received, t.Dropped, t.Lost)))
+	}
+	return status
+}
+
+func (m *Monitor) stalled() bool {
+	return len(m.recent) == 0 || time.Since(m.recent[len(m.recent)-1].finished) > patience
+}
+
+func (m *Monitor) judge(problem error, losing []string) (level uint8, tracking, message string) {
+	switch {
+	case m.stalled():
+		var silent []string
+		for topic := range m.before {
+			if time.Since(m.heard[topic]) > patience && !strings.HasPrefix(topic, "/tf") {
+				silent = append(silent, topic)
+			}
+		}
+		slices.Sort(silent)
+		message = fmt.Sprintf("no %s arrive: check the remapping and QoS of %s", m.input, strings.Join(silent, ", "))
+		if problem != nil {
+			message = problem.Error()
+		}
+		return msgs.DiagnosticStatusError, "waiting", message
+	case !m.valid && problem != nil:
+		return msgs.DiagnosticStatusWarn, "lost", "outputs are flagged invalid: " + problem.Error()
+	case !m.valid:
+		return msgs.DiagnosticStatusWarn, "lost", "odometry is lost, and outputs are flagged invalid until it recovers"
+	case len(losing) > 0:
+		return msgs.DiagnosticStatusWarn, "good", fmt.Sprintf("messages on %s are lost in transport: %s", strings.Join(losing, ", "), lossRemedy)
+	default:
+		return msgs.DiagnosticStatusOK, "good", "running"
+	}
+}
+
+// timing gives the rate of frames, and the time from each one's stamp to its end here.
+func (m *Monitor) timing() []msgs.KeyValue {
+	if m.stalled() || len(m.recent) < 2 {
+		return []msgs.KeyValue{Value("rate (Hz)", 0)}
+	}
+	latencies := make([]time.Duration, len(m.recent))
+	for i, f := range m.recent {
+		latencies[i] = f.latency
+	}
+	slices.Sort(latencies)
+	last := len(m.recent) - 1
+	return []msgs.KeyValue{
+		Value("rate (Hz)", strconv.FormatFloat(float64(last)/m.recent[last].finished.Sub(m.recent[0].finished).Seconds(), 'f', 1, 64)),
+		Value("median latency (ms)", latencies[last/2].Milliseconds()), Value("worst latency (ms)", latencies[last].Milliseconds()),
+	}
+}
+
+// residentMB counts the middleware's memory too, which Go's own figures would not.
+func residentMB() int {
+	var virtualPages, residentPages int
+	text, _ := os.ReadFile("/proc/self/statm") // A report is worth sending without it.
+	_, _ = fmt.Sscan(string(text), &virtualPages, &residentPages)
+	return residentPages * os.Getpagesize() >> 20
+}
