@@ -151,6 +151,9 @@ type Observation struct {
 	Tracks Tracks
 	// The rectified left camera at the working size.
 	Camera CameraInfo
+	// The ground near the vehicle: its upward unit normal in the camera's optical frame, and the camera's height above it (metres).
+	GroundUp     Vector3
+	CameraHeight float64
 	// Red, green and blue, three bytes a pixel.
 	Colour []uint8
 	// One over the depth along the optical axis (1/m). Positive everywhere: gaps are filled from the far side.
@@ -169,6 +172,8 @@ func (*Observation) TypeName() string { return "gswam_msgs/msg/Observation" }
 func (m *Observation) code(c *codec) {
 	m.Tracks.code(c)
 	m.Camera.code(c)
+	m.GroundUp.code(c)
+	number(c, &m.CameraHeight)
 	length(c, &m.Colour, 1)
 	numbers(c, m.Colour[:])
 	length(c, &m.InverseDepth, 4)
@@ -188,7 +193,7 @@ type Tracks struct {
 	Header Header
 	// False while odometry is lost; poses are then extrapolated and must not be trusted.
 	Valid bool
-	// Grows by one whenever perception starts afresh. Poses and ids of different epochs are unrelated.
+	// Changes whenever perception starts afresh. Poses and ids of different epochs are unrelated.
 	Epoch uint32
 	Ego   Actor
 	// The name of the ego's frame, usually base_link.

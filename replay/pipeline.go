@@ -14,21 +14,15 @@ import (
 	"gswam/nodes/outputs"
 	"gswam/nodes/perception"
 	"gswam/nodes/policy"
+	"gswam/nodes/suite"
 	"gswam/nodes/world"
 )
 
 // Settings holds the settings of each node.
-type Settings struct {
-	Perception perception.Settings `mapstructure:"perception"`
-	Policy     policy.Settings     `mapstructure:"policy"`
-	World      world.Settings      `mapstructure:"world"`
-	Outputs    outputs.Settings    `mapstructure:"outputs"`
-}
+type Settings = suite.Settings
 
 // DefaultSettings returns the defaults of each node.
-func DefaultSettings() Settings {
-	return Settings{perception.DefaultSettings(), policy.DefaultSettings(), world.DefaultSettings(), outputs.DefaultSettings()}
-}
+func DefaultSettings() Settings { return suite.DefaultSettings() }
 
 var errUnknownStamp = errors.New("the images' stamps turn to zero within the recording; choose a part with stamps by --frames")
 

@@ -20,6 +20,9 @@ func commands() []*cobra.Command {
 		evalCommand(),
 		infoCommand(),
 		convertCommand(),
+		doctorCommand(),
+		nodeCommand(),
+		settingsCommand(),
 	}
 }
 

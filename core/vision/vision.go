@@ -53,6 +53,7 @@ type Output struct {
 	Owners       *img.Grid[int32] // 0 for the static scene, else one more than the index in Actors
 	Drift        flow.Field       // pixels a second that no rigid motion explains
 	Bias         stereo.Bias
+	Ground       ground.Plane
 }
 
 // Pipeline is perception's state from frame to frame.
@@ -91,6 +92,7 @@ func (p *Pipeline) Step(in Input) *Output {
 	p.stages.Stereo.Match(s.Now.Disparity, s.Now.Image, p.right)
 	out.Bias.AddTo(s.Now.Disparity.Px, s.Rig.Camera)
 	s.Ground = ground.Find(s.Rig, s.Now.Disparity, s.Ground)
+	out.Ground = s.Ground
 	if p.frames++; p.frames == 1 {
 		p.start(in)
 		p.convertDepth()

@@ -15,3 +15,15 @@ func Course(actor *msgs.Actor) geom.Course {
 	}
 	return course
 }
+
+// TurnedCovariance returns an Actor's covariance once its position and velocity have been turned by the yaw of rotation.
+func TurnedCovariance(covariance [16]float64, rotation geom.Quat) (turned [16]float64) {
+	_, _, yaw := rotation.Euler()
+	turn := geom.Euler(0, 0, yaw).Mat3()
+	for _, at := range []int{0, 2, 8, 10} { // the corner of each 2x2 block
+		c := covariance[at:]
+		block := turn.Mul(geom.Mat3{{X: c[0], Y: c[1]}, {X: c[4], Y: c[5]}}).Mul(turn.T())
+		turned[at], turned[at+1], turned[at+4], turned[at+5] = block[0].X, block[0].Y, block[1].X, block[1].Y
+	}
+	return turned
+}

@@ -1,7 +1,6 @@
 package outputs
 
 import (
-	"gswam/core/geom"
 	"gswam/msgs"
 	"gswam/msgs/convert"
 )
@@ -39,10 +38,9 @@ func withCovariance(actor *msgs.Actor) (msgs.PoseWithCovariance, msgs.TwistWithC
 		copy(pose.Covariance[6:], c[4:6])
 	}
 	if c[10] > 0 {
-		_, _, yaw := convert.Pose(actor.Pose).R.Euler()
-		worldFromOwn := geom.Euler(0, 0, yaw).Mat3()
-		own := worldFromOwn.T().Mul(geom.Mat3{{X: c[10], Y: c[11]}, {X: c[14], Y: c[15]}}).Mul(worldFromOwn)
-		twist.Covariance[0], twist.Covariance[1], twist.Covariance[6], twist.Covariance[7] = own[0].X, own[0].Y, own[1].X, own[1].Y
+		own := convert.TurnedCovariance(*c, convert.Pose(actor.Pose).R.Inverse())
+		copy(twist.Covariance[0:], own[10:12])
+		copy(twist.Covariance[6:], own[14:16])
 	}
 	return pose, twist
 }

@@ -33,6 +33,7 @@ func observationOf(seen *vision.Output, frame camera.Frame, tracks *msgs.Tracks)
 	o := &msgs.Observation{
 		Tracks: *tracks, Camera: convert.CameraMsg(frame.Header, frame.Rig.Camera), Colour: frame.Left.Pix,
 		InverseDepth: seen.InverseDepth.Packed(), DriftU: seen.Drift.U.Packed(), DriftV: seen.Drift.V.Packed(),
+		GroundUp: convert.VectorMsg(seen.Ground.Up), CameraHeight: seen.Ground.CameraHeightM,
 		Owner: make([]uint8, frame.Rig.Width*frame.Rig.Height),
 	}
 	for y := range frame.Rig.Height {

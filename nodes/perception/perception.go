@@ -5,10 +5,12 @@ import (
 	"errors"
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	"gswam/core/geom"
 	"gswam/core/vision"
 	"gswam/msgs"
+	"gswam/msgs/convert"
 	"gswam/nodes/bus"
 	"gswam/nodes/camera"
 )
@@ -18,40 +20,54 @@ type Settings struct {
 	Camera     camera.Settings `mapstructure:"camera"`
 	NearestM   float64         `mapstructure:"nearest_m" min:"0.05" max:"20" help:"The depth of the nearest thing that stereo must find, in metres."`
 	WorldFrame string          `mapstructure:"world_frame" help:"The name of the continuous frame that poses are measured in."`
+	Odometry   string          `mapstructure:"odometry" oneof:"auto camera topic tf" help:"Where the ego's pose comes from: the cameras, the odom topic, or TF from world_frame. auto takes the topic once it speaks, and the cameras until then."`
 }
 
 // DefaultSettings returns the settings of a car.
 func DefaultSettings() Settings {
-	return Settings{Camera: camera.DefaultSettings(), NearestM: 1.5, WorldFrame: "odom"}
+	return Settings{Camera: camera.DefaultSettings(), NearestM: 1.5, WorldFrame: "odom", Odometry: "auto"}
 }
+
+// A pause is a gap in the stream if it is longer than both leastGap and gapSteps times the step before it.
+const (
+	leastGap = 1500 * time.Millisecond
+	gapSteps = 5
+)
 
 // errNeedsStereo is the fault of input from one camera.
 var errNeedsStereo = errors.New("depth needs a right camera, and there is none; give a stereo recording, without --mono")
 
 // Node publishes gswam/tracks and gswam/observation for each stereo pair.
+// Only Err may be called out of turn with its handlers.
 type Node struct {
 	settings            Settings
 	log                 *slog.Logger
 	intake              *camera.Intake
+	external            externalOdometry
 	tracks, observation bus.Publisher
 	fault               atomic.Pointer[error]
+	poseProblem         error
 
 	pipeline *vision.Pipeline
 	rig      geom.Rig
-	last     msgs.Time
-	epoch    uint32
+	last     *msgs.Tracks
+	lastStep time.Duration
 }
 
 // New starts the node on b.
 func New(b bus.Bus, s Settings, log *slog.Logger) (n *Node, err error) {
-	n = &Node{settings: s, log: log}
+	n = &Node{settings: s, log: log, last: new(msgs.Tracks)}
+	n.external = externalOdometry{source: s.Odometry, worldFrame: s.WorldFrame, placed: n.step, unplaced: n.skip}
 	if n.tracks, err = b.Advertise("gswam/tracks", new(msgs.Tracks)); err != nil {
 		return nil, err
 	}
 	if n.observation, err = b.Advertise("gswam/observation", new(msgs.Observation)); err != nil {
 		return nil, err
 	}
-	n.intake, err = camera.Subscribe(b, s.Camera, log, n.step)
+	if err = n.external.listen(b); err != nil {
+		return nil, err
+	}
+	n.intake, err = camera.Subscribe(b, s.Camera, log, n.receive)
 	return n, err
 }
 
@@ -63,23 +79,74 @@ func (n *Node) Err() error {
 	return n.intake.Err()
 }
 
-func (n *Node) step(frame camera.Frame) {
+// PoseProblem returns why external odometry gave no pose for the last frame, if it did not.
+func (n *Node) PoseProblem() error { return n.poseProblem }
+
+// Counters returns what has become of the images.
+func (n *Node) Counters() camera.Counters { return n.intake.Counters() }
+
+// Reset starts afresh at the next frame. The other nodes follow, as they see a new epoch.
+func (n *Node) Reset() { n.pipeline = nil }
+
+func (n *Node) receive(frame camera.Frame) {
+	n.log.Debug("a frame has arrived", "stamp", frame.Header.Stamp.Nanos())
 	if frame.Right == nil {
 		n.fault.Store(&errNeedsStereo)
 		return
 	}
-	if n.pipeline == nil || frame.Restart || frame.Rig != n.rig {
-		n.pipeline, n.rig = vision.New(frame.Rig, vision.Geometric(frame.Rig, n.settings.NearestM)), frame.Rig
-		n.epoch++
+	n.fault.Store(nil)
+	n.external.add(frame)
+}
+
+// step is a frame's whole path through the perception node. Without a placement, the cameras give the pose.
+func (n *Node) step(frame camera.Frame, placed *placement) {
+	elapsed, external, worldFrame := frame.Header.Stamp.Sub(n.last.Header.Stamp), placed != nil, n.settings.WorldFrame
+	input := vision.Input{Left: frame.Left, Right: frame.Right, ElapsedS: elapsed.Seconds()}
+	if external {
+		input.WorldFromCamera, worldFrame = &placed.worldFromCamera, placed.worldFrame
 	}
-	elapsedS := float64(frame.Header.Stamp.Nanos()-n.last.Nanos()) / 1e9
-	n.last = frame.Header.Stamp
-	seen := n.pipeline.Step(vision.Input{Left: frame.Left, Right: frame.Right, ElapsedS: elapsedS})
+	fresh := n.pipeline == nil || frame.Restart || frame.Rig != n.rig || external != n.last.ExternalPose || worldFrame != n.last.Header.FrameID
+	resumed := !fresh && elapsed > max(leastGap, gapSteps*n.lastStep)
+	if resumed && !external { // Nothing can be matched across the gap, but the world frame must not jump.
+		input.WorldFromCamera = new(convert.Pose(n.last.Ego.Pose).Mul(frame.EgoFromCamera))
+	}
+	epoch := n.last.Epoch
+	if n.lastStep = elapsed; fresh || resumed {
+		n.pipeline, n.rig = vision.New(frame.Rig, vision.Geometric(frame.Rig, n.settings.NearestM)), frame.Rig
+		epoch = nextEpoch(epoch, frame.Header.Stamp)
+	}
+	if fresh {
+		n.lastStep = 0
+	}
+	seen := n.pipeline.Step(input)
 
 	tracks := tracksOf(seen, frame)
-	tracks.Header.FrameID, tracks.Epoch = n.settings.WorldFrame, n.epoch
+	tracks.Header.FrameID, tracks.Epoch, tracks.ExternalPose = worldFrame, epoch, external
+	// One frame shows no motion, and a planner that was already running would take that for an empty road.
+	tracks.Valid = tracks.Valid && !resumed && n.poseProblem == nil
+	n.last, n.poseProblem = tracks, nil
 	bus.Send(n.tracks, tracks, n.log)
 	if n.observation.Wanted() {
 		bus.Send(n.observation, observationOf(seen, frame, tracks), n.log)
 	}
+}
+
+// skip announces a frame that external odometry has not placed.
+func (n *Node) skip(frame camera.Frame, cause error) {
+	if n.poseProblem == nil {
+		n.log.Warn("frames have no pose", "cause", cause)
+	}
+	n.pipeline, n.poseProblem = nil, cause
+	bus.Send(n.tracks, &msgs.Tracks{
+		Header: msgs.Header{Stamp: frame.Header.Stamp, FrameID: n.external.worldFrame}, Epoch: n.last.Epoch, ExternalPose: true,
+		Ego: msgs.Actor{Pose: convert.PoseMsg(convert.Pose(n.last.Ego.Pose))}, EgoFrame: frame.EgoFrame, EgoFromCamera: convert.TransformMsg(frame.EgoFromCamera),
+	}, n.log)
+}
+
+// nextEpoch counts on from the first stamp, so that a restarted process does not repeat the epoch of the one before.
+func nextEpoch(epoch uint32, stamp msgs.Time) uint32 {
+	if epoch == 0 {
+		epoch = uint32(stamp.Nanos() / int64(time.Millisecond))
+	}
+	return epoch + 1
 }

@@ -33,15 +33,27 @@ func observationOf(m *msgs.Observation) (*scene.Observation, error) {
 	return o, nil
 }
 
-func outlookOf(actions *msgs.ActorActions, camera geom.Camera, framePeriodS float64) *scene.Outlook {
-	outlook := &scene.Outlook{Camera: camera, FramePeriodS: framePeriodS, CameraCourse: convert.Course(&actions.Ego)}
+// worldFromOutput returns the transform from the frame of actions to that of the map. Both give the ego's pose, so it takes no TF.
+func worldFromOutput(o *msgs.Observation, actions *msgs.ActorActions) geom.Pose {
+	if actions.Header.FrameID == o.Tracks.Header.FrameID {
+		return geom.Identity()
+	}
+	return convert.Pose(o.Tracks.Ego.Pose).Mul(convert.Pose(actions.Ego.Pose).Inverse())
+}
+
+func outlookOf(o *msgs.Observation, actions *msgs.ActorActions, framePeriodS float64) *scene.Outlook {
+	toWorld := worldFromOutput(o, actions)
+	courseOf := func(actor msgs.Actor) geom.Course {
+		actor.Pose = convert.PoseMsg(toWorld.Mul(convert.Pose(actor.Pose)))
+		return convert.Course(&actor)
+	}
+	outlook := &scene.Outlook{Camera: convert.Camera(&o.Camera), FramePeriodS: framePeriodS, CameraCourse: courseOf(actions.Ego)}
 	for i := range outlook.CameraCourse {
 		pose := &outlook.CameraCourse[i].Pose
 		*pose = pose.Mul(convert.Transform(actions.EgoFromCamera))
 	}
-	for i := range actions.Actors {
-		actor := &actions.Actors[i]
-		outlook.Actors = append(outlook.Actors, scene.ActorCourse{ID: actor.ID, SizeM: convert.Vector(actor.Size), Course: convert.Course(actor)})
+	for _, actor := range actions.Actors {
+		outlook.Actors = append(outlook.Actors, scene.ActorCourse{ID: actor.ID, SizeM: convert.Vector(actor.Size), Course: courseOf(actor)})
 	}
 	return outlook
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"gswam/core/occupancy"
 	"gswam/core/scene"
 	"gswam/msgs"
 	"gswam/msgs/convert"
@@ -15,15 +16,30 @@ import (
 
 // Settings holds the world node's choices.
 type Settings struct {
-	Horizons  []int   `mapstructure:"horizons" flag:"horizons" min:"1" max:"100" help:"How many frames ahead to draw."`
+	Horizons  []int   `mapstructure:"horizons" flag:"horizons" live:"true" min:"1" max:"100" help:"How many frames ahead to draw."`
 	MemoryMB  int     `mapstructure:"memory_mb" min:"64" max:"65536" help:"The most memory that the map's splats may take, in megabytes. The farthest leave first."`
 	FineShare float64 `mapstructure:"fine_share" min:"0" max:"1" quality:"1" help:"The share of each image, where it has most detail, that gets a splat for every pixel."`
 	MapPath   string  `mapstructure:"map_path" help:"A file to record the whole map in. Empty for none."`
+	SaveDir   string  `mapstructure:"save_dir" help:"The folder that the gswam/save_map service writes to."`
+
+	ClearanceRangeM float64            `mapstructure:"clearance_range_m" min:"0.1" max:"20" live:"true" help:"How far from the vehicle the what-if service looks for static obstacles and unseen space (m)."`
+	Footprint       Footprint          `mapstructure:"footprint"`
+	Grid            occupancy.Settings `mapstructure:"grid"`
+}
+
+// Footprint is the vehicle's outline, for what-if requests that give none.
+type Footprint struct {
+	FrontM float64 `mapstructure:"front_m" min:"0" max:"25" live:"true" help:"From the origin of the ego's frame to the vehicle's front (m)."`
+	RearM  float64 `mapstructure:"rear_m" min:"0" max:"25" live:"true" help:"From the origin of the ego's frame to the vehicle's rear (m)."`
+	WidthM float64 `mapstructure:"width_m" min:"0.01" max:"10" live:"true" help:"The vehicle's width (m)."`
 }
 
 // DefaultSettings returns the settings of the realtime preset.
 func DefaultSettings() Settings {
-	return Settings{Horizons: []int{1, 3}, MemoryMB: 192, FineShare: 0.3}
+	return Settings{
+		Horizons: []int{1, 3}, MemoryMB: 192, FineShare: 0.3, SaveDir: ".",
+		ClearanceRangeM: 3, Footprint: Footprint{FrontM: 3.7, RearM: 1, WidthM: 1.8}, Grid: occupancy.DefaultSettings(),
+	}
 }
 
 // Hooks let a replay watch and steer the node. Each may be nil, and is called on the node's goroutine.
@@ -38,21 +54,29 @@ type Hooks struct {
 
 // future is the pair of topics for one horizon.
 type future struct {
-	horizon     int
 	image, info bus.Publisher
 }
 
-// Node turns gswam/observation and gswam/actions into the map and gswam/future/hH/image.
+// Node turns gswam/observation and gswam/actions into the map and what is published of it.
+// Its methods, but for Close, must be called in turn with its handlers.
 type Node struct {
+	bus      bus.Bus
+	settings Settings
 	hooks    Hooks
 	log      *slog.Logger
-	futures  []future
+	futures  map[int]future
 	scene    *scene.Map
 	studio   *studio
 	recorder *recorder
 	clock    frameClock
 	frames   int
 	epoch    uint32
+	latest   *Forecast
+
+	grid                   *occupancy.Grid
+	gridTopic, pointsTopic bus.Publisher
+	nextPointsS            float64
+	serving                bool
 
 	// The two inputs arrive in either order, and live, either may be dropped.
 	observations []*msgs.Observation
@@ -61,14 +85,13 @@ type Node struct {
 
 // New starts the node on b. Close it once b has stopped.
 func New(b bus.Bus, s Settings, hooks Hooks, log *slog.Logger) (*Node, error) {
-	n := &Node{hooks: hooks, log: log, studio: new(studio), scene: scene.NewMap(scene.Limits{MemoryBytes: s.MemoryMB << 20, FineShare: s.FineShare})}
-	for _, horizon := range slices.Compact(slices.Sorted(slices.Values(s.Horizons))) {
-		image, imageErr := b.Advertise(fmt.Sprintf("gswam/future/h%d/image", horizon), new(msgs.Image))
-		info, infoErr := b.Advertise(fmt.Sprintf("gswam/future/h%d/camera_info", horizon), new(msgs.CameraInfo))
-		if err := errors.Join(imageErr, infoErr); err != nil {
-			return nil, err
-		}
-		n.futures = append(n.futures, future{horizon, image, info})
+	n := &Node{bus: b, hooks: hooks, log: log, studio: new(studio), futures: map[int]future{}}
+	n.scene = scene.NewMap(scene.Limits{MemoryBytes: s.MemoryMB << 20, FineShare: s.FineShare})
+	var gridErr, pointsErr error
+	n.gridTopic, gridErr = b.Advertise("gswam/map/grid", new(msgs.OccupancyGrid))
+	n.pointsTopic, pointsErr = b.Advertise("gswam/map/points", new(msgs.PointCloud2))
+	if err := errors.Join(gridErr, pointsErr, n.Configure(s)); err != nil {
+		return nil, err
 	}
 	if s.MapPath != "" {
 		var err error
@@ -79,6 +102,39 @@ func New(b bus.Bus, s Settings, hooks Hooks, log *slog.Logger) (*Node, error) {
 	return n, errors.Join(
 		bus.On(b, "gswam/observation", func(o *msgs.Observation) { n.observations = latest(n.observations, o); n.join() }),
 		bus.On(b, "gswam/actions", func(a *msgs.ActorActions) { n.actions = latest(n.actions, a); n.join() }),
+	)
+}
+
+// Configure applies changed settings.
+func (n *Node) Configure(s Settings) error {
+	s.Horizons = slices.Compact(slices.Sorted(slices.Values(s.Horizons)))
+	for _, horizon := range s.Horizons {
+		if _, advertised := n.futures[horizon]; advertised {
+			continue
+		}
+		image, imageErr := n.bus.Advertise(fmt.Sprintf("gswam/future/h%d/image", horizon), new(msgs.Image))
+		info, infoErr := n.bus.Advertise(fmt.Sprintf("gswam/future/h%d/camera_info", horizon), new(msgs.CameraInfo))
+		if err := errors.Join(imageErr, infoErr); err != nil {
+			return err
+		}
+		n.futures[horizon] = future{image, info}
+	}
+	n.settings = s
+	return nil
+}
+
+// Serve offers gswam/what_if and gswam/save_map on the bus that the node was started on.
+func (n *Node) Serve(b bus.Node) error {
+	n.serving = true
+	return errors.Join(
+		bus.Answer(b, "gswam/what_if", n.whatIf),
+		bus.Answer(b, "gswam/save_map", func(*msgs.TriggerRequest) *msgs.TriggerResponse {
+			path, err := n.saveMap()
+			if err != nil {
+				return &msgs.TriggerResponse{Message: err.Error()}
+			}
+			return &msgs.TriggerResponse{Success: true, Message: path}
+		}),
 	)
 }
 
@@ -119,7 +175,7 @@ func (n *Node) step(o *msgs.Observation, actions *msgs.ActorActions) {
 	}
 	stamp := o.Tracks.Header.Stamp
 	observation.StampS = n.clock.tick(stamp)
-	outlook := outlookOf(actions, observation.Camera, n.clock.periodS())
+	outlook := outlookOf(o, actions, n.clock.periodS())
 	// Without a trusted pose, a new view cannot be placed among the old.
 	observation.Unplaced, n.epoch = o.Tracks.Epoch != n.epoch || !o.Tracks.Valid, o.Tracks.Epoch
 
@@ -131,6 +187,8 @@ func (n *Node) step(o *msgs.Observation, actions *msgs.ActorActions) {
 	forecast := &Forecast{
 		Observation: o, Actions: actions, Outlook: outlook, studio: n.studio, Snapshot: n.scene.Snapshot().Advanced(observation),
 	}
+	n.latest = forecast
+	n.updateGrid(o, observation)
 	n.publish(forecast)
 	if n.hooks.Forecast != nil {
 		n.hooks.Forecast(forecast)
@@ -141,11 +199,12 @@ func (n *Node) publish(f *Forecast) {
 	if !f.Actions.Valid {
 		return
 	}
-	for _, future := range n.futures {
-		header := f.Observation.Camera.Header
-		header.Stamp = f.Stamp(future.horizon)
+	n.publishPoints(f)
+	for _, horizon := range n.settings.Horizons {
+		future, header := n.futures[horizon], f.Observation.Camera.Header
+		header.Stamp = f.Stamp(horizon)
 		if future.image.Wanted() {
-			bus.Send(future.image, convert.ImageMsg(header, f.Predicted(future.horizon).Colour), n.log)
+			bus.Send(future.image, convert.ImageMsg(header, f.Predicted(horizon).Colour), n.log)
 		}
 		if future.info.Wanted() {
 			info := convert.CameraMsg(header, f.Outlook.Camera)

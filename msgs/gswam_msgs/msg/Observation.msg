@@ -7,6 +7,10 @@ Tracks tracks
 # The rectified left camera at the working size.
 sensor_msgs/CameraInfo camera
 
+# The ground near the vehicle: its upward unit normal in the camera's optical frame, and the camera's height above it (metres).
+geometry_msgs/Vector3 ground_up
+float64 camera_height
+
 # Red, green and blue, three bytes a pixel.
 uint8[] colour
 

@@ -6,7 +6,7 @@ std_msgs/Header header
 # False while odometry is lost; poses are then extrapolated and must not be trusted.
 bool valid
 
-# Grows by one whenever perception starts afresh. Poses and ids of different epochs are unrelated.
+# Changes whenever perception starts afresh. Poses and ids of different epochs are unrelated.
 uint32 epoch
 
 Actor ego

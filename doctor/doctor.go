@@ -1,0 +1,121 @@
+// Package doctor checks what this machine offers gswam, and says what to do about what it lacks.
+package doctor
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"runtime"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"gswam/core/simd"
+)
+
+// wantedBufferBytes holds a stereo pair of 1.4 MB images while the reader is busy.
+const wantedBufferBytes = 4 << 20
+
+// Verdict says how much a finding matters.
+type Verdict string
+
+// The verdicts. A Note needs no action.
+const (
+	Good    Verdict = "ok"
+	Note    Verdict = "note"
+	Warning Verdict = "warning"
+)
+
+// Finding is the result of one check.
+type Finding struct {
+	Subject string
+	Verdict Verdict
+	// Text says what was found and, after a warning, the remedy.
+	Text string
+}
+
+// Machine is what the checks look at.
+type Machine struct {
+	// Root is the whole file system.
+	Root    fs.FS
+	Vectors simd.Level
+	// LibraryPath is LD_LIBRARY_PATH, and ModelsDir the absolute path of the folder of models.
+	LibraryPath, ModelsDir string
+	// ROS describes the ROS 2 that the nodes would use, or says why they cannot.
+	ROS func() (string, error)
+}
+
+// Examine runs every check.
+func Examine(m Machine) []Finding {
+	return []Finding{m.processor(), m.gpu(), m.onnxRuntime(), m.models(), m.ros(), m.socketBuffers()}
+}
+
+// Print writes findings as a table.
+func Print(out io.Writer, findings []Finding) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, f := range findings {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", f.Verdict, f.Subject, f.Text)
+	}
+	return table.Flush()
+}
+
+func (m Machine) processor() Finding {
+	text := fmt.Sprintf("%v on %d cores", m.Vectors, runtime.GOMAXPROCS(0))
+	if m.Vectors == simd.Plain {
+		return Finding{"vector units", Warning, text + ", several times slower: use a processor with AVX2 or NEON; in a virtual machine, pass the host's CPU type through"}
+	}
+	return Finding{"vector units", Good, text}
+}
+
+func (m Machine) gpu() Finding { return m.unusedLibrary("GPU", "libcuda.so*", "NVIDIA driver") }
+
+func (m Machine) onnxRuntime() Finding {
+	return m.unusedLibrary("ONNX Runtime", "libonnxruntime.so*", "library")
+}
+
+func (m Machine) unusedLibrary(subject, pattern, what string) Finding {
+	folders := append(strings.Split(m.LibraryPath, ":"), "/usr/local/lib", "/usr/lib", "/usr/lib64", "/usr/lib/*-linux-gnu", "/usr/lib/*-linux-gnu/*", "/usr/lib/wsl/lib")
+	for _, folder := range folders {
+		if found := m.glob(folder, pattern); len(found) > 0 {
+			return Finding{subject, Note, fmt.Sprintf("found /%s; this build does not use it", found[0])}
+		}
+	}
+	return Finding{subject, Note, fmt.Sprintf("no %s found; this build needs none", what)}
+}
+
+func (m Machine) models() Finding {
+	return Finding{"models", Note, fmt.Sprintf("%d in %s; this build uses none", len(m.glob(m.ModelsDir, "*.onnx")), m.ModelsDir)}
+}
+
+func (m Machine) glob(folder, pattern string) []string {
+	found, _ := fs.Glob(m.Root, path.Join(".", folder, pattern)) // A malformed folder holds nothing.
+	return found
+}
+
+func (m Machine) ros() Finding {
+	text, err := m.ROS()
+	if err != nil {
+		return Finding{"ROS 2", Warning, "only `gswam node` needs it, but " + err.Error()}
+	}
+	return Finding{"ROS 2", Good, text}
+}
+
+func (m Machine) socketBuffers() Finding {
+	const subject = "socket buffers"
+	var small []string
+	for _, name := range []string{"rmem_max", "rmem_default"} {
+		text, err := fs.ReadFile(m.Root, "proc/sys/net/core/"+name)
+		size, parseErr := strconv.Atoi(strings.TrimSpace(string(text)))
+		if err != nil || parseErr != nil {
+			return Finding{subject, Note, "net.core." + name + " cannot be read here; in a container, check it on the host"}
+		}
+		if size < wantedBufferBytes {
+			small = append(small, fmt.Sprintf("net.core.%s=%d", name, wantedBufferBytes))
+		}
+	}
+	if len(small) > 0 {
+		return Finding{subject, Warning, "too small for best-effort images over UDP: run `sudo sysctl -w " + strings.Join(small, " ") + "`, and keep that in /etc/sysctl.d"}
+	}
+	return Finding{subject, Good, fmt.Sprintf("at least %d MB", wantedBufferBytes>>20)}
+}

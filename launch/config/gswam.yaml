@@ -1,0 +1,103 @@
+# gswam's settings. This file serves as a ROS 2 parameter file and, for replay, as --config.
+# A setting that --preset chooses is commented out, so that the file does not override the preset.
+
+/**/gswam_perception:
+  ros__parameters:
+    # Ignore the right camera.
+    camera.mono: false
+
+    # Which form of the images to subscribe to. One of any, raw, compressed.
+    camera.transport: "any"
+
+    # The images are rectified already (image_rect), although camera_info describes the raw ones.
+    camera.rectified: false
+
+    # A calibration to use instead of the camera_info topics: one file, or LEFT,RIGHT.
+    camera.calibration_file: ""
+
+    # Metres between the cameras; 0 takes them from camera_info, else from TF. From 0 to 10.
+    camera.baseline_m: 0.0
+
+    # Larger images are scaled down to this many pixels. From 10000 to 16777216.
+    camera.max_pixels: 600000
+
+    # The most seconds between the stamps of a left and a right image that form a pair. From 0 to 1.
+    camera.max_skew_s: 0.02
+
+    # The vehicle's TF frame, on which the camera is placed.
+    camera.base_frame: "base_link"
+
+    # The depth of the nearest thing that stereo must find, in metres. From 0.05 to 20.
+    nearest_m: 1.5
+
+    # The name of the continuous frame that poses are measured in.
+    world_frame: "odom"
+
+    # Where the ego's pose comes from: the cameras, the odom topic, or TF from world_frame. auto takes the topic
+    # once it speaks, and the cameras until then. One of auto, camera, topic, tf.
+    odometry: "auto"
+
+    # QoS of the image subscriptions. best_effort hears every camera; reliable loses no large images, but hears
+    # nothing from a best-effort camera. One of best_effort, reliable.
+    camera.reliability: "best_effort"
+
+/**/gswam_policy:
+  ros__parameters:
+    # How far ahead actions reach, in seconds. They come every 0.1 s. From 0.1 to 10. It may change while the node
+    # runs.
+    horizon_s: 3.0
+
+    # The frame of actions, objects and markers, such as map, reached through TF. Empty for the frame of the
+    # odometry.
+    output_frame: ""
+
+    # Publish the ego's pose on /tf. A frame has one parent, so turn this off if another node publishes that frame;
+    # with external odometry it never is. It may change while the node runs.
+    publish_tf: true
+
+/**/gswam_world:
+  ros__parameters:
+    # How many frames ahead to draw. From 1 to 100. It may change while the node runs.
+    horizons: [1,3]
+
+    # The most memory that the map's splats may take, in megabytes. The farthest leave first. From 64 to 65536.
+    memory_mb: 192
+
+    # The share of each image, where it has most detail, that gets a splat for every pixel. From 0 to 1. The quality
+    # preset makes it 1.
+    # fine_share: 0.3
+
+    # A file to record the whole map in. Empty for none.
+    map_path: ""
+
+    # The folder that the gswam/save_map service writes to.
+    save_dir: "."
+
+    # How far from the vehicle the what-if service looks for static obstacles and unseen space (m). From 0.1 to 20.
+    # It may change while the node runs.
+    clearance_range_m: 3.0
+
+    # From the origin of the ego's frame to the vehicle's front (m). From 0 to 25. It may change while the node
+    # runs.
+    footprint.front_m: 3.7
+
+    # From the origin of the ego's frame to the vehicle's rear (m). From 0 to 25. It may change while the node runs.
+    footprint.rear_m: 1.0
+
+    # The vehicle's width (m). From 0.01 to 10. It may change while the node runs.
+    footprint.width_m: 1.8
+
+    # Side of a cell of the occupancy grid (m). From 0.02 to 2.
+    grid.cell_m: 0.2
+
+    # Cells along each side of the grid, which scrolls with the vehicle at its centre. From 16 to 4096.
+    grid.cells: 400
+
+    # Depth is trusted for the grid up to this distance (m); lower it for a short stereo baseline. From 1 to 200.
+    grid.range_m: 30.0
+
+    # Anything lower than this above the ground can be driven over (m). From 0.02 to 2.
+    grid.min_height_m: 0.3
+
+    # Anything higher than this above the ground can be driven under (m). From 0.1 to 10.
+    grid.max_height_m: 2.0

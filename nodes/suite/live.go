@@ -1,0 +1,163 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gswam/msgs"
+	"gswam/nodes/bus"
+	"gswam/nodes/health"
+	"gswam/nodes/outputs"
+	"gswam/nodes/parameters"
+	"gswam/nodes/perception"
+	"gswam/nodes/policy"
+	"gswam/nodes/ros"
+	"gswam/nodes/world"
+	"gswam/settings"
+)
+
+// role is one of the three nodes. They start in this order, so that each finds its inputs within the process if they are there.
+type role struct {
+	name, input string
+	start       func(*member, *Settings) error
+}
+
+var roles = []role{{"perception", "images", startPerception}, {"policy", "tracks", startPolicy}, {"world", "observations with actions", startWorld}}
+
+// member is a ROS node whose tracks or actions are counted for /diagnostics as they go out.
+type member struct {
+	ros.Node
+	monitor *health.Monitor
+	// configure applies changed settings, and finish is called after the last handler.
+	configure, finish func() error
+}
+
+// Run runs the node of that name, or all, in the ROS graph until ctx ends. rosArgs is the command line from --ros-args on.
+func Run(ctx context.Context, name string, s Settings, rosArgs []string) (err error) {
+	chosen := slices.DeleteFunc(slices.Clone(roles), func(r role) bool { return name != r.name && name != "all" })
+	if len(chosen) == 0 {
+		return fmt.Errorf("there is no node %q; choose perception, policy, world or all", name)
+	}
+	process, err := ros.Open(rosArgs)
+	if err != nil {
+		return err
+	}
+	var members []*member
+	defer func() {
+		err = errors.Join(err, process.Close())
+		for _, m := range members {
+			err = errors.Join(err, m.finish())
+		}
+	}()
+	for _, r := range chosen {
+		node, err := process.Node("gswam_" + r.name)
+		if err != nil {
+			return err
+		}
+		m := &member{Node: node, configure: func() error { return nil }, finish: func() error { return nil }}
+		members = append(members, m)
+		// As a handler, so that no message meets a node that is half made.
+		if doErr := node.Do(func() { err = m.join(r, s) }); doErr != nil || err != nil {
+			return cmp.Or(doErr, err)
+		}
+		node.Log().Info("started")
+	}
+	<-ctx.Done()
+	return nil
+}
+
+// join starts a node on its own copy of the settings, which its parameters then change.
+func (m *member) join(r role, s Settings) (err error) {
+	var clock struct {
+		UseSimTime bool `mapstructure:"use_sim_time" live:"true" help:"Take the time from /clock, as when a bag is played."`
+	}
+	own, all := settings.Fields(&clock), settings.Fields(&s)
+	for i := range all {
+		var section string
+		if section, all[i].Key, _ = strings.Cut(all[i].Key, "."); section == r.name {
+			own = append(own, all[i])
+		}
+	}
+	if err := parameters.Apply(m.Overrides(), m.Name(), own, all, m.Log()); err != nil {
+		return err
+	}
+	if m.monitor, err = health.Start(m.Node, m.Name(), r.input, m.Log()); err != nil {
+		return err
+	}
+	if err := r.start(m, &s); err != nil {
+		return err
+	}
+	apply := func() error { return errors.Join(m.UseSimTime(clock.UseSimTime), m.configure()) }
+	return errors.Join(apply(), parameters.Serve(m, m.Name(), own, apply, m.Log()))
+}
+
+func startPerception(m *member, s *Settings) error {
+	m.UseReliableImages(s.Transport.CameraReliability == "reliable")
+	node, err := perception.New(m, s.Perception, m.Log())
+	if err != nil {
+		return err
+	}
+	m.monitor.Details = func() health.Details {
+		c := node.Counters()
+		return health.Details{Problem: cmp.Or(node.Err(), node.PoseProblem()), Values: []msgs.KeyValue{
+			health.Value("restarts", c.Restarts), health.Value("unpaired images", c.Unpaired), health.Value("late frames", c.Late),
+			health.Value("damaged frames", c.Damaged), health.Value("uncalibrated frames", c.Uncalibrated),
+		}}
+	}
+	return bus.Answer(m, "gswam/reset", func(*msgs.TriggerRequest) *msgs.TriggerResponse {
+		node.Reset()
+		return &msgs.TriggerResponse{Success: true, Message: "odometry, tracks and the map start afresh at the next frame"}
+	})
+}
+
+func startPolicy(m *member, s *Settings) error {
+	node, err := policy.New(m, s.Policy, m.Log())
+	if err != nil {
+		return err
+	}
+	repeater, err := outputs.New(m, s.Outputs, m.Log())
+	m.monitor.Details = func() health.Details { return health.Details{Problem: node.Problem()} }
+	m.configure = func() error {
+		node.Configure(s.Policy)
+		repeater.Configure(s.Outputs)
+		return nil
+	}
+	return err
+}
+
+func startWorld(m *member, s *Settings) error {
+	node, err := world.New(m, s.World, world.Hooks{Forecast: func(f *world.Forecast) {
+		m.monitor.Finished(f.Actions.Header.Stamp, f.Actions.Valid)
+		values := []msgs.KeyValue{health.Value("splats", f.Snapshot.Splats()), health.Value("map memory (MB)", f.Snapshot.Bytes()>>20)}
+		m.monitor.Details = func() health.Details { return health.Details{Values: values} }
+	}}, m.Log())
+	if err != nil {
+		return err
+	}
+	m.configure, m.finish = func() error { return node.Configure(s.World) }, node.Close
+	return node.Serve(m)
+}
+
+func (m *member) Advertise(topic string, prototype msgs.Message) (bus.Publisher, error) {
+	publisher, err := m.Node.Advertise(topic, prototype)
+	return counted{publisher, m.monitor}, err
+}
+
+type counted struct {
+	bus.Publisher
+	monitor *health.Monitor
+}
+
+func (c counted) Publish(message msgs.Message) error {
+	switch m := message.(type) {
+	case *msgs.Tracks:
+		c.monitor.Finished(m.Header.Stamp, m.Valid)
+	case *msgs.ActorActions:
+		c.monitor.Finished(m.Header.Stamp, m.Valid)
+	}
+	return c.Publisher.Publish(message)
+}

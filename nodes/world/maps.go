@@ -1,0 +1,123 @@
+package world
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"time"
+
+	"gswam/core/geom"
+	"gswam/core/ground"
+	"gswam/core/mapfile"
+	"gswam/core/occupancy"
+	"gswam/core/scene"
+	"gswam/msgs"
+	"gswam/msgs/convert"
+	"gswam/nodes/bus"
+)
+
+const (
+	// pointsPeriodS and mostPoints keep the point cloud to what a viewer and a network take easily.
+	pointsPeriodS = 1
+	mostPoints    = 200_000
+	// farthestPointM leaves out the sky, which the map holds as distant splats.
+	farthestPointM = 100
+)
+
+func outlineOf(sizeM geom.Vec3) occupancy.Polygon {
+	return occupancy.Rectangle(-sizeM.X/2, sizeM.X/2, sizeM.Y)
+}
+
+// updateGrid enters a frame in the occupancy grid, and publishes that with the actors drawn in where they now are.
+func (n *Node) updateGrid(m *msgs.Observation, o *scene.Observation) {
+	if !n.serving && !n.gridTopic.Wanted() {
+		n.grid = nil
+		return
+	}
+	if n.grid == nil || o.Unplaced {
+		n.grid = occupancy.New(n.settings.Grid)
+	}
+	plane := ground.Plane{Up: convert.Vector(m.GroundUp), CameraHeightM: m.CameraHeight}
+	var actors []occupancy.Polygon
+	if m.Tracks.Valid {
+		n.grid.Add(occupancy.View{Camera: o.Camera, WorldFromCamera: o.WorldFromCamera, Ground: plane, InverseDepth: o.InverseDepth, Owner: o.Owner})
+		for _, actor := range m.Tracks.Actors {
+			outline := outlineOf(convert.Vector(actor.Size)).Moved(convert.Pose(actor.Pose))
+			if actors = append(actors, outline); actor.Moving {
+				n.grid.Vacate(outline)
+			}
+		}
+	}
+	if !n.gridTopic.Wanted() {
+		return
+	}
+	corner, states := n.grid.Raster(actors)
+	corner.Z = o.WorldFromCamera.Apply(plane.Up.Scale(-plane.CameraHeightM)).Z
+	side := uint32(n.settings.Grid.Cells)
+	bus.Send(n.gridTopic, &msgs.OccupancyGrid{Header: m.Tracks.Header, Data: states, Info: msgs.MapMetaData{
+		MapLoadTime: m.Tracks.Header.Stamp, Resolution: float32(n.settings.Grid.CellM), Width: side, Height: side, Origin: convert.PoseMsg(geom.Translation(corner)),
+	}}, n.log)
+}
+
+func (n *Node) publishPoints(f *Forecast) {
+	if f.Snapshot.StampS >= n.nextPointsS && n.pointsTopic.Wanted() {
+		n.nextPointsS = f.Snapshot.StampS + pointsPeriodS
+		bus.Send(n.pointsTopic, pointsOf(f.Observation.Tracks.Header, f.Snapshot), n.log)
+	}
+}
+
+// pointsOf returns an even sample of the splats' means, with their colours packed as PCL packs them.
+func pointsOf(header msgs.Header, snapshot *scene.Snapshot) *msgs.PointCloud2 {
+	cloud := &msgs.PointCloud2{Header: header, Height: 1, IsDense: true}
+	for _, name := range []string{"x", "y", "z", "rgb"} {
+		cloud.Fields = append(cloud.Fields, msgs.PointField{Name: name, Offset: cloud.PointStep, Datatype: msgs.PointFieldFloat32, Count: 1})
+		cloud.PointStep += 4
+	}
+	level := func(share float32) byte { return byte(255*max(0, min(share, 1)) + 0.5) }
+	stride, next := snapshot.Splats()/mostPoints+1, 0
+	for _, body := range snapshot.Bodies {
+		for _, layer := range body.Layers {
+			worldFromSet := body.WorldFromBody.Mul(layer.BodyFromSet)
+			for ; next < layer.Splats.Len; next += stride {
+				one := layer.Splats.At(next)
+				if one.Mean[2] > farthestPointM {
+					continue
+				}
+				for _, value := range worldFromSet.Apply(geom.V(float64(one.Mean[0]), float64(one.Mean[1]), float64(one.Mean[2]))).Array() {
+					cloud.Data = binary.LittleEndian.AppendUint32(cloud.Data, math.Float32bits(float32(value)))
+				}
+				cloud.Data = append(cloud.Data, level(one.Colour[2]), level(one.Colour[1]), level(one.Colour[0]), 0)
+			}
+			next -= layer.Splats.Len
+		}
+	}
+	cloud.RowStep = uint32(len(cloud.Data))
+	cloud.Width = cloud.RowStep / cloud.PointStep
+	return cloud
+}
+
+// saveMap writes the map as it now is, as the one frame of a new file. A caller cannot choose the path, and so can overwrite nothing.
+func (n *Node) saveMap() (string, error) {
+	if n.latest == nil {
+		return "", errNoFrame
+	}
+	path, err := filepath.Abs(filepath.Join(n.settings.SaveDir, time.Now().Format("map-20060102-150405.000.gswam")))
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o777)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w; set save_dir to a folder that can be written", err)
+	}
+	writer, err := mapfile.Create(path)
+	if err != nil {
+		return "", err
+	}
+	whole := &scene.Change{Snapshot: n.latest.Snapshot}
+	for _, body := range whole.Bodies {
+		whole.Born = append(whole.Born, body.Layers...)
+	}
+	_ = writer.Add(mapfile.Entry{StampS: whole.StampS, Outlook: n.latest.Outlook, Change: whole}) // Close reports a failure
+	return path, writer.Close()
+}

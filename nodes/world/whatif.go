@@ -1,0 +1,185 @@
+package world
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gswam/core/geom"
+	"gswam/core/occupancy"
+	"gswam/core/scene"
+	"gswam/msgs"
+	"gswam/msgs/convert"
+)
+
+// Limits of a what-if request, which keep the map waiting for a second or so at most.
+const (
+	mostActions    = 1000
+	mostFrames     = 10
+	mostCorners    = 64
+	longestS       = 15
+	shortestStepS  = 0.001
+	longestTravelM = 1000
+	largestRadiusM = 30
+	// stalestS is how far the request's stamp may be from that of the map.
+	stalestS = 2
+)
+
+var errNoFrame = errors.New("no frame has reached the map yet")
+
+// question is a what-if request in the map's terms: poses in its frame, and times from its stamp.
+type question struct {
+	ego     occupancy.Body
+	outlook scene.Outlook
+	offsetS float64 // the request's stamp
+}
+
+func (n *Node) whatIf(r *msgs.WhatIfRequest) *msgs.WhatIfResponse {
+	q, err := n.understand(r)
+	if err != nil {
+		return &msgs.WhatIfResponse{Message: err.Error()}
+	}
+	response := &msgs.WhatIfResponse{Success: true}
+	n.measure(q, r.Ego.Actions, response)
+	header := n.latest.Observation.Camera.Header
+	response.Camera = convert.CameraMsg(header, q.outlook.Camera)
+	for _, dt := range r.FrameDt {
+		aheadS := q.offsetS + dt
+		shot := q.outlook.Shot(aheadS)
+		shot.WorldFromCamera = q.ego.Course.At(aheadS).Mul(convert.Transform(n.latest.Actions.EgoFromCamera))
+		picture := n.latest.Draw(shot)
+		header.Stamp = msgs.TimeFromNanos(r.Header.Stamp.Nanos() + int64(math.Round(dt*1e9)))
+		response.Frames = append(response.Frames, *convert.ImageMsg(header, picture.Colour))
+		response.Depths = append(response.Depths, depthMsg(header, picture))
+	}
+	return response
+}
+
+func (n *Node) measure(q *question, actions []msgs.Action, response *msgs.WhatIfResponse) {
+	var actors []occupancy.Body
+	for _, actor := range q.outlook.Actors {
+		actors = append(actors, occupancy.Body{ID: actor.ID, Outline: outlineOf(actor.SizeM), Course: actor.Course})
+	}
+	legs := n.grid.Sweep(q.ego, actors, n.settings.ClearanceRangeM)
+	least, leastDt := legs[0], actions[0].Dt
+	for i, leg := range legs {
+		response.Steps = append(response.Steps, clearanceMsg(leg, actions[i].Dt))
+		if least.State() != occupancy.Occupied {
+			leastDt = actions[i].Dt
+		}
+		least = least.Least(leg)
+	}
+	response.Least = clearanceMsg(least, leastDt)
+}
+
+func (n *Node) understand(r *msgs.WhatIfRequest) (*question, error) {
+	if err := n.checkSituation(r.Header); err != nil {
+		return nil, err
+	}
+	if len(r.FrameDt) > mostFrames || slices.ContainsFunc(r.FrameDt, func(dt float64) bool { return dt < 0 || dt > longestS || math.IsNaN(dt) }) {
+		return nil, fmt.Errorf("frame_dt may hold up to %d times, from 0 to %d s", mostFrames, longestS)
+	}
+	f := n.latest
+	q := &question{outlook: *f.Outlook, offsetS: r.Header.Stamp.Sub(f.Actions.Header.Stamp).Seconds()}
+	q.outlook.Actors = slices.Clone(f.Outlook.Actors)
+	worldFromOutput := worldFromOutput(f.Observation, f.Actions)
+	var err error
+	if q.ego.Course, err = proposedCourse(&r.Ego, worldFromOutput, q.offsetS); err != nil {
+		return nil, fmt.Errorf("ego: %w", err)
+	}
+	if q.ego.Outline, err = n.footprint(r.Footprint); err != nil {
+		return nil, err
+	}
+	if travelM := q.ego.TravelM(); travelM > longestTravelM {
+		return nil, fmt.Errorf("ego: the trajectory is %.0f m long, over the limit of %d", travelM, longestTravelM)
+	}
+	for i := range r.Actors {
+		id := r.Actors[i].ID
+		at := slices.IndexFunc(q.outlook.Actors, func(a scene.ActorCourse) bool { return a.ID == id })
+		if at < 0 {
+			return nil, fmt.Errorf("actor %d is not being tracked", id)
+		}
+		course, err := proposedCourse(&r.Actors[i], worldFromOutput, q.offsetS)
+		if err != nil {
+			return nil, fmt.Errorf("actor %d: %w", id, err)
+		}
+		// An outlook's course starts where the map holds the actor, at the map's stamp.
+		q.outlook.Actors[at].Course = append(q.outlook.Actors[at].Course[:1:1], later(course)...)
+	}
+	return q, nil
+}
+
+// later returns the waypoints after the map's stamp, carrying the course on if it ends before.
+func later(course geom.Course) geom.Course {
+	if at := slices.IndexFunc(course, func(w geom.Waypoint) bool { return w.TimeS > 0 }); at >= 0 {
+		return course[at:]
+	}
+	return geom.Course{{TimeS: 1, Pose: course.At(1)}}
+}
+
+func (n *Node) checkSituation(header msgs.Header) error {
+	if n.latest == nil {
+		return errNoFrame
+	}
+	switch actions := n.latest.Actions; {
+	case !actions.Valid:
+		return errors.New("the latest prediction is flagged invalid; see /diagnostics")
+	case header.FrameID != actions.Header.FrameID:
+		return fmt.Errorf("the frame is %q and must be %q: copy the header of gswam/actions", header.FrameID, actions.Header.FrameID)
+	case math.Abs(header.Stamp.Sub(actions.Header.Stamp).Seconds()) > stalestS:
+		return fmt.Errorf("the stamp is %.1f s from the map's, over the limit of %d: copy the header of a recent gswam/actions",
+			header.Stamp.Sub(actions.Header.Stamp).Seconds(), stalestS)
+	default:
+		return nil
+	}
+}
+
+func proposedCourse(actor *msgs.Actor, worldFromOutput geom.Pose, offsetS float64) (geom.Course, error) {
+	const farthestM = 1e8
+	if count := len(actor.Actions); count == 0 || count > mostActions {
+		return nil, fmt.Errorf("it has %d actions, and needs from 1 to %d", count, mostActions)
+	}
+	course, previousS := convert.Course(actor), math.Inf(-1)
+	for i, waypoint := range course {
+		if inOrder := waypoint.TimeS >= previousS+shortestStepS && waypoint.TimeS <= longestS; !inOrder {
+			return nil, fmt.Errorf("action %d has dt %v: each must be at least %v s after the last, or after 0, and at most %d s", i-1, waypoint.TimeS, shortestStepS, longestS)
+		}
+		if finite := waypoint.Pose.Apply(geom.V(1, 1, 1)).Norm() < farthestM; !finite {
+			return nil, errors.New("a pose or transform is not finite")
+		}
+		previousS, waypoint.Pose.R = waypoint.TimeS, waypoint.Pose.R.Unit()
+		course[i] = geom.Waypoint{TimeS: offsetS + waypoint.TimeS, Pose: worldFromOutput.Mul(waypoint.Pose)}
+	}
+	return course, nil
+}
+
+func (n *Node) footprint(given msgs.Polygon) (outline occupancy.Polygon, err error) {
+	if vehicle := n.settings.Footprint; len(given.Points) == 0 {
+		return occupancy.Rectangle(-vehicle.RearM, vehicle.FrontM, vehicle.WidthM), nil
+	}
+	for _, corner := range given.Points {
+		outline = append(outline, geom.V(float64(corner.X), float64(corner.Y), 0))
+	}
+	if near := outline.RadiusM() <= largestRadiusM; !near || len(outline) < 3 || len(outline) > mostCorners {
+		return nil, fmt.Errorf("the footprint needs from 3 to %d corners, within %d m of the ego's origin", mostCorners, largestRadiusM)
+	}
+	return outline, nil
+}
+
+func clearanceMsg(c occupancy.Clearance, dt float64) msgs.Clearance {
+	states := map[occupancy.State]uint8{occupancy.Unknown: msgs.ClearanceUnknown, occupancy.Free: msgs.ClearanceFree, occupancy.Occupied: msgs.ClearanceCollision}
+	return msgs.Clearance{Dt: dt, State: states[c.State()], ToActors: c.ToActorsM, NearestActor: c.NearestActor, ToStatic: c.ToStaticM, ToUnknown: c.ToUnknownM}
+}
+
+// depthMsg marks what was never seen with NaN, as REP 117 has it.
+func depthMsg(header msgs.Header, picture *scene.Picture) msgs.Image {
+	data := make([]byte, 0, 4*len(picture.Depth))
+	for _, depthM := range picture.Depth {
+		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(cmp.Or(depthM, float32(math.NaN()))))
+	}
+	width := uint32(picture.Colour.Width)
+	return msgs.Image{Header: header, Width: width, Height: uint32(picture.Colour.Height), Encoding: "32FC1", Step: 4 * width, Data: data}
+}
