@@ -12,9 +12,9 @@ DATA iota<>+12(SB)/4, $0x3
 GLOBL iota<>(SB), RODATA|NOPTR, $16
 
 TEXT ·unpackRowNEON(SB), 0, $0-48
-	MOVD p0+0(FP), R5
-	MOVD p1_base+8(FP), R7
-	MOVD p2+32(FP), R4
+	MOVD p0+0(FP), R9
+	MOVD p1_base+8(FP), R11
+	MOVD p2+32(FP), R8
 	FMOVS p3+40(FP), F9
 	VDUP V9.S[0], V9.S4
 	FMOVS p4+44(FP), F7
@@ -25,23 +25,23 @@ TEXT ·unpackRowNEON(SB), 0, $0-48
 	VDUP R16, V6.S4
 	MOVW $998277249, R16
 	VDUP R16, V5.S4
-	MOVD 0(R5), R0
+	MOVD 0(R9), R0
 	MOVD 0(R0), R1
 	MOVD $15(R1), R2
 	MOVD $15, R0
-	BIC R0, R2, R6
-	MOVD $0, R3
+	BIC R0, R2, R10
+	MOVD $0, R7
 L1:
-	CMP R6, R3
+	CMP R10, R7
 	BGE L2
-	VDUP R3, V2.S4
+	VDUP R7, V2.S4
 	MOVD $iota<>(SB), R16
 	FMOVQ (R16), F0
 	VADD V0.S4, V2.S4, V1.S4
 	WORD $0x4ea19d00 // mul v0.4s, v8.4s, v1.4s
 	VADD V0.S4, V9.S4, V1.S4
 	WORD $0x4ea76c20 // smin v0.4s, v1.4s, v7.4s
-	GATHER(R7, V0, 0, V2)
+	GATHER(R11, V0, 0, V2)
 	WORD $0x4ea73423 // cmgt v3.4s, v1.4s, v7.4s
 	VUSHR $8, V2.S4, V0.S4
 	VMOV V3.B16, V4.B16
@@ -57,22 +57,22 @@ L1:
 	WORD $0x6e25dc61 // fmul v1.4s, v3.4s, v5.4s
 	WORD $0x6e25dc43 // fmul v3.4s, v2.4s, v5.4s
 	WORD $0x6e25dc02 // fmul v2.4s, v0.4s, v5.4s
-	ADD R3, R4, R2
-	MOVD 0(R5), R0
+	ADD R7, R8, R6
+	MOVD 0(R9), R0
+	MOVD 24(R0), R4
+	ADD R7, R8, R5
+	MOVD 8(R9), R0
+	MOVD 24(R0), R2
+	ADD R7, R8, R3
+	MOVD 16(R9), R0
 	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
+	ADD R6<<2, R4, R17
 	FMOVQ F1, 0(R17)
-	ADD R3, R4, R2
-	MOVD 8(R5), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
+	ADD R5<<2, R2, R17
 	FMOVQ F3, 0(R17)
-	ADD R3, R4, R2
-	MOVD 16(R5), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
+	ADD R3<<2, R1, R17
 	FMOVQ F2, 0(R17)
-	MOVD $4(R3), R3
+	MOVD $4(R7), R7
 	JMP L1
 L2:
 	RET

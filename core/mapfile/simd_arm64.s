@@ -12,9 +12,9 @@ DATA iota<>+12(SB)/4, $0x3
 GLOBL iota<>(SB), RODATA|NOPTR, $16
 
 TEXT ·quantiseNEON(SB), 0, $0-56
-	MOVD p0_base+0(FP), R5
-	MOVD p1_base+24(FP), R4
-	MOVD p2+48(FP), R8
+	MOVD p0_base+0(FP), R8
+	MOVD p1_base+24(FP), R7
+	MOVD p2+48(FP), R11
 	MOVW $1065353216, R16
 	VDUP R16, V16.S4
 	MOVW $897988541, R16
@@ -49,33 +49,33 @@ TEXT ·quantiseNEON(SB), 0, $0-56
 	VDUP R16, V26.S4
 	MOVW $1132396544, R16
 	VDUP R16, V19.S4
-	MOVD $0, R7
+	MOVD $0, R10
 L1:
-	CMP R8, R7
+	CMP R11, R10
 	BGE L2
 	MOVD $1088, R0
-	MUL R0, R7, R3
+	MUL R0, R10, R6
 	MOVD $1088, R0
-	MUL R0, R7, R2
-	MOVD $16, R6
-	MOVD $0, R1
+	MUL R0, R10, R5
+	MOVD $16, R9
+	MOVD $0, R4
 L3:
-	CMP R6, R1
+	CMP R9, R4
 	BGE L4
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 128(R17), F0
 	WORD $0x4e32c401 // fmaxnm v1.4s, v0.4s, v18.4s
 	WORD $0x6e21fe0f // fdiv v15.4s, v16.4s, v1.4s
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 0(R17), F0
 	WORD $0x6e2fdc07 // fmul v7.4s, v0.4s, v15.4s
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 64(R17), F0
 	WORD $0x6e2fdc04 // fmul v4.4s, v0.4s, v15.4s
 	WORD $0x6e27df80 // fmul v0.4s, v28.4s, v7.4s
@@ -114,17 +114,17 @@ L3:
 	WORD $0x4e2cd420 // fadd v0.4s, v1.4s, v12.4s
 	WORD $0x4e219801 // frintm v1.4s, v0.4s
 	WORD $0x4ea1b820 // fcvtzs v0.4s, v1.4s
-	ADD R2<<0, R5, R17
+	ADD R5<<0, R8, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R4<<2, R0, R17
 	FMOVQ F6, 0(R17)
-	ADD R2<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F5, 64(R17)
-	ADD R2<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R2, R17
 	FMOVQ F0, 128(R17)
 	VMOV V16.B16, V0.B16
 	VFMLA V7.S4, V7.S4, V0.S4
@@ -135,21 +135,21 @@ L3:
 	VEOR V27.B16, V4.B16, V0.B16
 	VEOR V27.B16, V0.B16, V5.B16
 	VEOR V27.B16, V7.B16, V6.B16
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 192(R17), F4
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 256(R17), F7
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 320(R17), F3
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 384(R17), F2
 	WORD $0x6e24dd00 // fmul v0.4s, v8.4s, v4.4s
 	VMOV V0.B16, V1.B16
@@ -169,15 +169,15 @@ L3:
 	WORD $0x6e22dd00 // fmul v0.4s, v8.4s, v2.4s
 	VMOV V0.B16, V1.B16
 	VFMLA V3.S4, V5.S4, V1.S4
-	VMOV V1.B16, V4.B16
-	VFMLS V7.S4, V6.S4, V4.S4
+	VMOV V1.B16, V3.B16
+	VFMLS V7.S4, V6.S4, V3.S4
 	WORD $0x6e29dd20 // fmul v0.4s, v9.4s, v9.4s
 	VMOV V0.B16, V1.B16
 	VFMLA V10.S4, V10.S4, V1.S4
 	VMOV V1.B16, V0.B16
 	VFMLA V11.S4, V11.S4, V0.S4
 	VMOV V0.B16, V1.B16
-	VFMLA V4.S4, V4.S4, V1.S4
+	VFMLA V3.S4, V3.S4, V1.S4
 	WORD $0x4e32c420 // fmaxnm v0.4s, v1.4s, v18.4s
 	WORD $0x6ea1f801 // fsqrt v1.4s, v0.4s
 	WORD $0x6e21fe82 // fdiv v2.4s, v20.4s, v1.4s
@@ -198,32 +198,32 @@ L3:
 	WORD $0x4eadc420 // fminnm v0.4s, v1.4s, v13.4s
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e219820 // frintm v0.4s, v1.4s
-	WORD $0x4ea1b803 // fcvtzs v3.4s, v0.4s
-	WORD $0x6e24dc40 // fmul v0.4s, v2.4s, v4.4s
+	WORD $0x4ea1b804 // fcvtzs v4.4s, v0.4s
+	WORD $0x6e23dc40 // fmul v0.4s, v2.4s, v3.4s
 	WORD $0x4e2ec401 // fmaxnm v1.4s, v0.4s, v14.4s
 	WORD $0x4eadc420 // fminnm v0.4s, v1.4s, v13.4s
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e219820 // frintm v0.4s, v1.4s
 	WORD $0x4ea1b801 // fcvtzs v1.4s, v0.4s
-	ADD R2<<0, R5, R17
+	ADD R5<<0, R8, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R3
+	ADD R4<<2, R0, R17
 	FMOVQ F6, 192(R17)
-	ADD R2<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F5, 256(R17)
-	ADD R2<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
-	FMOVQ F3, 320(R17)
-	ADD R2<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R2, R17
+	FMOVQ F4, 320(R17)
+	ADD R4<<2, R3, R17
 	FMOVQ F1, 384(R17)
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 448(R17), F0
 	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
 	WORD $0x4e32c424 // fmaxnm v4.4s, v1.4s, v18.4s
@@ -251,9 +251,9 @@ L3:
 	WORD $0x4e2cd420 // fadd v0.4s, v1.4s, v12.4s
 	WORD $0x4e219801 // frintm v1.4s, v0.4s
 	WORD $0x4ea1b826 // fcvtzs v6.4s, v1.4s
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 512(R17), F0
 	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
 	WORD $0x4e32c424 // fmaxnm v4.4s, v1.4s, v18.4s
@@ -282,9 +282,9 @@ L3:
 	WORD $0x4e219801 // frintm v1.4s, v0.4s
 	WORD $0x4ea1b820 // fcvtzs v0.4s, v1.4s
 	VSUB V6.S4, V0.S4, V5.S4
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 576(R17), F0
 	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
 	WORD $0x4e32c424 // fmaxnm v4.4s, v1.4s, v18.4s
@@ -312,21 +312,21 @@ L3:
 	WORD $0x4e2cd420 // fadd v0.4s, v1.4s, v12.4s
 	WORD $0x4e219801 // frintm v1.4s, v0.4s
 	WORD $0x4ea1b820 // fcvtzs v0.4s, v1.4s
-	ADD R2<<0, R5, R17
+	ADD R5<<0, R8, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R4<<2, R0, R17
 	FMOVQ F6, 448(R17)
-	ADD R2<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F5, 512(R17)
-	ADD R2<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R2, R17
 	FMOVQ F0, 576(R17)
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 768(R17), F0
 	WORD $0x6e20de61 // fmul v1.4s, v19.4s, v0.4s
 	WORD $0x4e2ec420 // fmaxnm v0.4s, v1.4s, v14.4s
@@ -334,9 +334,9 @@ L3:
 	WORD $0x4e2cd420 // fadd v0.4s, v1.4s, v12.4s
 	WORD $0x4e219801 // frintm v1.4s, v0.4s
 	WORD $0x4ea1b823 // fcvtzs v3.4s, v1.4s
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 640(R17), F0
 	WORD $0x6e20de61 // fmul v1.4s, v19.4s, v0.4s
 	WORD $0x4e2ec420 // fmaxnm v0.4s, v1.4s, v14.4s
@@ -344,9 +344,9 @@ L3:
 	WORD $0x4e2cd420 // fadd v0.4s, v1.4s, v12.4s
 	WORD $0x4e219801 // frintm v1.4s, v0.4s
 	WORD $0x4ea1b824 // fcvtzs v4.4s, v1.4s
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 704(R17), F0
 	WORD $0x6e20de61 // fmul v1.4s, v19.4s, v0.4s
 	WORD $0x4e2ec420 // fmaxnm v0.4s, v1.4s, v14.4s
@@ -355,9 +355,9 @@ L3:
 	WORD $0x4e219801 // frintm v1.4s, v0.4s
 	WORD $0x4ea1b820 // fcvtzs v0.4s, v1.4s
 	VSUB V3.S4, V0.S4, V2.S4
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 832(R17), F0
 	WORD $0x6e20de61 // fmul v1.4s, v19.4s, v0.4s
 	WORD $0x4e2ec420 // fmaxnm v0.4s, v1.4s, v14.4s
@@ -366,25 +366,25 @@ L3:
 	WORD $0x4e219801 // frintm v1.4s, v0.4s
 	WORD $0x4ea1b820 // fcvtzs v0.4s, v1.4s
 	VSUB V3.S4, V0.S4, V1.S4
-	ADD R2<<0, R5, R17
+	ADD R5<<0, R8, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R3
+	ADD R4<<2, R0, R17
 	FMOVQ F4, 640(R17)
-	ADD R2<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F2, 704(R17)
-	ADD R2<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R2, R17
 	FMOVQ F3, 768(R17)
-	ADD R2<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R3, R17
 	FMOVQ F1, 832(R17)
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 896(R17), F0
 	WORD $0x6e20de81 // fmul v1.4s, v20.4s, v0.4s
 	WORD $0x6e2fdc20 // fmul v0.4s, v1.4s, v15.4s
@@ -393,9 +393,9 @@ L3:
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e219820 // frintm v0.4s, v1.4s
 	WORD $0x4ea1b803 // fcvtzs v3.4s, v0.4s
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 960(R17), F0
 	WORD $0x6e20de81 // fmul v1.4s, v20.4s, v0.4s
 	WORD $0x6e2fdc20 // fmul v0.4s, v1.4s, v15.4s
@@ -404,9 +404,9 @@ L3:
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e219820 // frintm v0.4s, v1.4s
 	WORD $0x4ea1b802 // fcvtzs v2.4s, v0.4s
-	ADD R3<<0, R4, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 1024(R17), F0
 	WORD $0x6e20de81 // fmul v1.4s, v20.4s, v0.4s
 	WORD $0x6e2fdc20 // fmul v0.4s, v1.4s, v15.4s
@@ -415,30 +415,30 @@ L3:
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e219820 // frintm v0.4s, v1.4s
 	WORD $0x4ea1b801 // fcvtzs v1.4s, v0.4s
-	ADD R2<<0, R5, R17
+	ADD R5<<0, R8, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R4<<2, R0, R17
 	FMOVQ F3, 896(R17)
-	ADD R2<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F2, 960(R17)
-	ADD R2<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R2, R17
 	FMOVQ F1, 1024(R17)
-	MOVD $4(R1), R1
+	MOVD $4(R4), R4
 	JMP L3
 L4:
-	MOVD $1(R7), R7
+	MOVD $1(R10), R10
 	JMP L1
 L2:
 	RET
 
 TEXT ·restoreNEON(SB), 0, $0-56
-	MOVD p0_base+0(FP), R5
-	MOVD p1_base+24(FP), R3
-	MOVD p2+48(FP), R8
+	MOVD p0_base+0(FP), R8
+	MOVD p1_base+24(FP), R6
+	MOVD p2+48(FP), R11
 	MOVW $1174405120, R16
 	VDUP R16, V24.S4
 	MOVW $1140850688, R16
@@ -465,34 +465,34 @@ TEXT ·restoreNEON(SB), 0, $0-56
 	VDUP R16, V22.S4
 	MOVW $1132396544, R16
 	VDUP R16, V14.S4
-	MOVD $0, R7
+	MOVD $0, R10
 L1:
-	CMP R8, R7
+	CMP R11, R10
 	BGE L2
 	MOVD $1088, R0
-	MUL R0, R7, R4
+	MUL R0, R10, R7
 	MOVD $1088, R0
-	MUL R0, R7, R2
-	MOVD $16, R6
-	MOVD $0, R1
+	MUL R0, R10, R5
+	MOVD $16, R9
+	MOVD $0, R4
 L3:
-	CMP R6, R1
+	CMP R9, R4
 	BGE L4
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 0(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e38fc25 // fdiv v5.4s, v1.4s, v24.4s
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 64(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e38fc24 // fdiv v4.4s, v1.4s, v24.4s
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 128(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e2dfc20 // fdiv v0.4s, v1.4s, v13.4s
@@ -513,17 +513,17 @@ L3:
 	VADD V1.S4, V2.S4, V12.S4
 	WORD $0x6e2cdca0 // fmul v0.4s, v5.4s, v12.4s
 	WORD $0x6e2cdc81 // fmul v1.4s, v4.4s, v12.4s
-	ADD R4<<0, R5, R17
+	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R4<<2, R0, R17
 	FMOVQ F0, 0(R17)
-	ADD R4<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F1, 64(R17)
-	ADD R4<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R2, R17
 	FMOVQ F12, 128(R17)
 	VMOV V23.B16, V0.B16
 	VFMLA V5.S4, V5.S4, V0.S4
@@ -535,24 +535,24 @@ L3:
 	WORD $0x6e2dfc26 // fdiv v6.4s, v1.4s, v13.4s
 	WORD $0x6e2dfc07 // fdiv v7.4s, v0.4s, v13.4s
 	WORD $0x6e2dfca8 // fdiv v8.4s, v5.4s, v13.4s
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 192(R17), F0
 	WORD $0x4e21d804 // scvtf v4.4s, v0.4s
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 256(R17), F0
 	WORD $0x4e21d805 // scvtf v5.4s, v0.4s
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 320(R17), F0
 	WORD $0x4e21d803 // scvtf v3.4s, v0.4s
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 384(R17), F0
 	WORD $0x4e21d802 // scvtf v2.4s, v0.4s
 	WORD $0x6e24dcc0 // fmul v0.4s, v6.4s, v4.4s
@@ -575,25 +575,25 @@ L3:
 	VFMLA V3.S4, V7.S4, V1.S4
 	VMOV V1.B16, V0.B16
 	VFMLS V5.S4, V8.S4, V0.S4
-	ADD R4<<0, R5, R17
+	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R3
+	ADD R4<<2, R0, R17
 	FMOVQ F11, 192(R17)
-	ADD R4<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F10, 256(R17)
-	ADD R4<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R2, R17
 	FMOVQ F9, 320(R17)
-	ADD R4<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R3, R17
 	FMOVQ F0, 384(R17)
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 448(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e36fc20 // fdiv v0.4s, v1.4s, v22.4s
@@ -613,13 +613,13 @@ L3:
 	VSHL $23, V0.S4, V1.S4
 	VADD V1.S4, V2.S4, V0.S4
 	WORD $0x6e20dd85 // fmul v5.4s, v12.4s, v0.4s
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 448(R17), F2
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 512(R17), F0
 	VADD V0.S4, V2.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
@@ -640,9 +640,9 @@ L3:
 	VSHL $23, V0.S4, V1.S4
 	VADD V1.S4, V2.S4, V0.S4
 	WORD $0x6e20dd84 // fmul v4.4s, v12.4s, v0.4s
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 576(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e36fc20 // fdiv v0.4s, v1.4s, v22.4s
@@ -662,105 +662,105 @@ L3:
 	VSHL $23, V0.S4, V1.S4
 	VADD V1.S4, V2.S4, V0.S4
 	WORD $0x6e20dd81 // fmul v1.4s, v12.4s, v0.4s
-	ADD R4<<0, R5, R17
+	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R4<<2, R0, R17
 	FMOVQ F5, 448(R17)
-	ADD R4<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F4, 512(R17)
-	ADD R4<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R2, R17
 	FMOVQ F1, 576(R17)
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 640(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e2efc20 // fdiv v0.4s, v1.4s, v14.4s
-	ADD R4<<0, R5, R17
+	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ F0, 640(R17)
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 704(R17), F2
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 768(R17), F0
 	VADD V0.S4, V2.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
 	WORD $0x6e2efc04 // fdiv v4.4s, v0.4s, v14.4s
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 768(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e2efc23 // fdiv v3.4s, v1.4s, v14.4s
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 832(R17), F2
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 768(R17), F0
 	VADD V0.S4, V2.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
 	WORD $0x6e2efc01 // fdiv v1.4s, v0.4s, v14.4s
-	ADD R4<<0, R5, R17
+	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R4<<2, R0, R17
 	FMOVQ F4, 704(R17)
-	ADD R4<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F3, 768(R17)
-	ADD R4<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R2, R17
 	FMOVQ F1, 832(R17)
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 896(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e21dd80 // fmul v0.4s, v12.4s, v1.4s
 	WORD $0x6e2dfc03 // fdiv v3.4s, v0.4s, v13.4s
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 960(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e21dd80 // fmul v0.4s, v12.4s, v1.4s
 	WORD $0x6e2dfc02 // fdiv v2.4s, v0.4s, v13.4s
-	ADD R2<<0, R3, R17
+	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 1024(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e21dd80 // fmul v0.4s, v12.4s, v1.4s
 	WORD $0x6e2dfc01 // fdiv v1.4s, v0.4s, v13.4s
-	ADD R4<<0, R5, R17
+	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R4<<2, R0, R17
 	FMOVQ F3, 896(R17)
-	ADD R4<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F2, 960(R17)
-	ADD R4<<0, R5, R17
-	MOVD $0(R17), R0
-	ADD R1<<2, R0, R17
+	ADD R4<<2, R2, R17
 	FMOVQ F1, 1024(R17)
-	MOVD $4(R1), R1
+	MOVD $4(R4), R4
 	JMP L3
 L4:
-	MOVD $1(R7), R7
+	MOVD $1(R10), R10
 	JMP L1
 L2:
 	RET
@@ -790,11 +790,11 @@ L1:
 	VAND V3.B16, V1.B16, V2.B16
 	WORD $0x4f380420 // sshr v0.4s, v1.4s, #8
 	VAND V3.B16, V0.B16, V1.B16
+	ADD R1, R5, R0
 	ADD R1<<0, R3, R17
 	VUZP1 V2.H8, V2.H8, V0.H8
 	VUZP1 V0.B16, V0.B16, V0.B16
 	FMOVS F0, 0(R17)
-	ADD R1, R5, R0
 	ADD R0<<0, R3, R17
 	VUZP1 V1.H8, V1.H8, V0.H8
 	VUZP1 V0.B16, V0.B16, V0.B16

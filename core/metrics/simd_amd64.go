@@ -20,10 +20,10 @@ func sumSquares(sums []int32, a []uint8, b []uint8, vectors int) {
 }
 
 //go:noescape
-func sumSquaresAVX512(sums []int32, a []uint8, b []uint8, vectors int)
+func sumSquaresAVX512(p0 []int32, p1 []uint8, p2 []uint8, p3 int)
 
 //go:noescape
-func sumSquaresAVX2(sums []int32, a []uint8, b []uint8, vectors int)
+func sumSquaresAVX2(p0 []int32, p1 []uint8, p2 []uint8, p3 int)
 
 // filterDown runs filterDownKernel on the best vector unit.
 func filterDown(out *moments, a []uint8, b []uint8, weights []float32, stride int) {
@@ -39,10 +39,10 @@ func filterDown(out *moments, a []uint8, b []uint8, weights []float32, stride in
 }
 
 //go:noescape
-func filterDownAVX512(out *moments, a []uint8, b []uint8, weights []float32, stride int)
+func filterDownAVX512(p0 *moments, p1 []uint8, p2 []uint8, p3 []float32, p4 int)
 
 //go:noescape
-func filterDownAVX2(out *moments, a []uint8, b []uint8, weights []float32, stride int)
+func filterDownAVX2(p0 *moments, p1 []uint8, p2 []uint8, p3 []float32, p4 int)
 
 // compareAcross runs compareAcrossKernel on the best vector unit.
 func compareAcross(similarity []float32, in *moments, weights []float32, count int) {
@@ -58,7 +58,7 @@ func compareAcross(similarity []float32, in *moments, weights []float32, count i
 }
 
 //go:noescape
-func compareAcrossAVX512(similarity []float32, in *moments, weights []float32, count int)
+func compareAcrossAVX512(p0 []float32, p1 *moments, p2 []float32, p3 int)
 
 //go:noescape
-func compareAcrossAVX2(similarity []float32, in *moments, weights []float32, count int)
+func compareAcrossAVX2(p0 []float32, p1 *moments, p2 []float32, p3 int)

@@ -20,10 +20,10 @@ func addRows(y []float32, x []float32, to []int, from []int, count int, width in
 }
 
 //go:noescape
-func addRowsAVX512(y []float32, x []float32, to []int, from []int, count int, width int)
+func addRowsAVX512(p0 []float32, p1 []float32, p2 []int, p3 []int, p4 int, p5 int)
 
 //go:noescape
-func addRowsAVX2(y []float32, x []float32, to []int, from []int, count int, width int)
+func addRowsAVX2(p0 []float32, p1 []float32, p2 []int, p3 []int, p4 int, p5 int)
 
 // addMatch runs addMatchKernel on the best vector unit.
 func addMatch(y []float32, a []float32, b []float32, inA []int, inB []int, edges int, width int) {
@@ -39,10 +39,10 @@ func addMatch(y []float32, a []float32, b []float32, inA []int, inB []int, edges
 }
 
 //go:noescape
-func addMatchAVX512(y []float32, a []float32, b []float32, inA []int, inB []int, edges int, width int)
+func addMatchAVX512(p0 []float32, p1 []float32, p2 []float32, p3 []int, p4 []int, p5 int, p6 int)
 
 //go:noescape
-func addMatchAVX2(y []float32, a []float32, b []float32, inA []int, inB []int, edges int, width int)
+func addMatchAVX2(p0 []float32, p1 []float32, p2 []float32, p3 []int, p4 []int, p5 int, p6 int)
 
 // addPool runs addPoolKernel on the best vector unit.
 func addPool(y []float32, weights []float32, x []float32, to []int, from []int, edges int, width int) {
@@ -58,10 +58,10 @@ func addPool(y []float32, weights []float32, x []float32, to []int, from []int, 
 }
 
 //go:noescape
-func addPoolAVX512(y []float32, weights []float32, x []float32, to []int, from []int, edges int, width int)
+func addPoolAVX512(p0 []float32, p1 []float32, p2 []float32, p3 []int, p4 []int, p5 int, p6 int)
 
 //go:noescape
-func addPoolAVX2(y []float32, weights []float32, x []float32, to []int, from []int, edges int, width int)
+func addPoolAVX2(p0 []float32, p1 []float32, p2 []float32, p3 []int, p4 []int, p5 int, p6 int)
 
 // softmax runs softmaxKernel on the best vector unit.
 func softmax(y []float32, x []float32, ends []int, targets int) {
@@ -77,10 +77,10 @@ func softmax(y []float32, x []float32, ends []int, targets int) {
 }
 
 //go:noescape
-func softmaxAVX512(y []float32, x []float32, ends []int, targets int)
+func softmaxAVX512(p0 []float32, p1 []float32, p2 []int, p3 int)
 
 //go:noescape
-func softmaxAVX2(y []float32, x []float32, ends []int, targets int)
+func softmaxAVX2(p0 []float32, p1 []float32, p2 []int, p3 int)
 
 // softmaxBack runs softmaxBackKernel on the best vector unit.
 func softmaxBack(xGrad []float32, yGrad []float32, y []float32, ends []int, targets int) {
@@ -96,10 +96,10 @@ func softmaxBack(xGrad []float32, yGrad []float32, y []float32, ends []int, targ
 }
 
 //go:noescape
-func softmaxBackAVX512(xGrad []float32, yGrad []float32, y []float32, ends []int, targets int)
+func softmaxBackAVX512(p0 []float32, p1 []float32, p2 []float32, p3 []int, p4 int)
 
 //go:noescape
-func softmaxBackAVX2(xGrad []float32, yGrad []float32, y []float32, ends []int, targets int)
+func softmaxBackAVX2(p0 []float32, p1 []float32, p2 []float32, p3 []int, p4 int)
 
 // product runs productKernel on the best vector unit.
 func product(c []float32, a []float32, b []float32, rows int, inner int, width int, rowStep int, innerStep int) {
@@ -115,10 +115,10 @@ func product(c []float32, a []float32, b []float32, rows int, inner int, width i
 }
 
 //go:noescape
-func productAVX512(c []float32, a []float32, b []float32, rows int, inner int, width int, rowStep int, innerStep int)
+func productAVX512(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 int, p5 int, p6 int, p7 int)
 
 //go:noescape
-func productAVX2(c []float32, a []float32, b []float32, rows int, inner int, width int, rowStep int, innerStep int)
+func productAVX2(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 int, p5 int, p6 int, p7 int)
 
 // addStrided runs addStridedKernel on the best vector unit.
 func addStrided(to []float32, from []float32, rows int, width int, toStep int, fromStep int) {
@@ -134,10 +134,10 @@ func addStrided(to []float32, from []float32, rows int, width int, toStep int, f
 }
 
 //go:noescape
-func addStridedAVX512(to []float32, from []float32, rows int, width int, toStep int, fromStep int)
+func addStridedAVX512(p0 []float32, p1 []float32, p2 int, p3 int, p4 int, p5 int)
 
 //go:noescape
-func addStridedAVX2(to []float32, from []float32, rows int, width int, toStep int, fromStep int)
+func addStridedAVX2(p0 []float32, p1 []float32, p2 int, p3 int, p4 int, p5 int)
 
 // adam runs adamKernel on the best vector unit.
 func adam(values []float32, grads []float32, means []float32, squares []float32, count int, scale float32, rate float32, kept float32) {
@@ -153,10 +153,10 @@ func adam(values []float32, grads []float32, means []float32, squares []float32,
 }
 
 //go:noescape
-func adamAVX512(values []float32, grads []float32, means []float32, squares []float32, count int, scale float32, rate float32, kept float32)
+func adamAVX512(p0 []float32, p1 []float32, p2 []float32, p3 []float32, p4 int, p5 float32, p6 float32, p7 float32)
 
 //go:noescape
-func adamAVX2(values []float32, grads []float32, means []float32, squares []float32, count int, scale float32, rate float32, kept float32)
+func adamAVX2(p0 []float32, p1 []float32, p2 []float32, p3 []float32, p4 int, p5 float32, p6 float32, p7 float32)
 
 // addMul runs addMulKernel on the best vector unit.
 func addMul(to []float32, a []float32, b []float32, count int) {
@@ -172,10 +172,10 @@ func addMul(to []float32, a []float32, b []float32, count int) {
 }
 
 //go:noescape
-func addMulAVX512(to []float32, a []float32, b []float32, count int)
+func addMulAVX512(p0 []float32, p1 []float32, p2 []float32, p3 int)
 
 //go:noescape
-func addMulAVX2(to []float32, a []float32, b []float32, count int)
+func addMulAVX2(p0 []float32, p1 []float32, p2 []float32, p3 int)
 
 // dropoutMask runs dropoutMaskKernel on the best vector unit.
 func dropoutMask(kept []float32, count int, seed uint32, share float32) {
@@ -191,10 +191,10 @@ func dropoutMask(kept []float32, count int, seed uint32, share float32) {
 }
 
 //go:noescape
-func dropoutMaskAVX512(kept []float32, count int, seed uint32, share float32)
+func dropoutMaskAVX512(p0 []float32, p1 int, p2 uint32, p3 float32)
 
 //go:noescape
-func dropoutMaskAVX2(kept []float32, count int, seed uint32, share float32)
+func dropoutMaskAVX2(p0 []float32, p1 int, p2 uint32, p3 float32)
 
 // silu runs siluKernel on the best vector unit.
 func silu(y []float32, x []float32, count int) {
@@ -210,10 +210,10 @@ func silu(y []float32, x []float32, count int) {
 }
 
 //go:noescape
-func siluAVX512(y []float32, x []float32, count int)
+func siluAVX512(p0 []float32, p1 []float32, p2 int)
 
 //go:noescape
-func siluAVX2(y []float32, x []float32, count int)
+func siluAVX2(p0 []float32, p1 []float32, p2 int)
 
 // siluBack runs siluBackKernel on the best vector unit.
 func siluBack(xGrad []float32, yGrad []float32, x []float32, count int) {
@@ -229,10 +229,10 @@ func siluBack(xGrad []float32, yGrad []float32, x []float32, count int) {
 }
 
 //go:noescape
-func siluBackAVX512(xGrad []float32, yGrad []float32, x []float32, count int)
+func siluBackAVX512(p0 []float32, p1 []float32, p2 []float32, p3 int)
 
 //go:noescape
-func siluBackAVX2(xGrad []float32, yGrad []float32, x []float32, count int)
+func siluBackAVX2(p0 []float32, p1 []float32, p2 []float32, p3 int)
 
 // rowDots runs rowDotsKernel on the best vector unit.
 func rowDots(dots []float32, a []float32, b []float32, rows int, width int) {
@@ -248,10 +248,10 @@ func rowDots(dots []float32, a []float32, b []float32, rows int, width int) {
 }
 
 //go:noescape
-func rowDotsAVX512(dots []float32, a []float32, b []float32, rows int, width int)
+func rowDotsAVX512(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 int)
 
 //go:noescape
-func rowDotsAVX2(dots []float32, a []float32, b []float32, rows int, width int)
+func rowDotsAVX2(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 int)
 
 // addScaledRows runs addScaledRowsKernel on the best vector unit.
 func addScaledRows(to []float32, from []float32, scales []float32, rows int, width int) {
@@ -267,7 +267,7 @@ func addScaledRows(to []float32, from []float32, scales []float32, rows int, wid
 }
 
 //go:noescape
-func addScaledRowsAVX512(to []float32, from []float32, scales []float32, rows int, width int)
+func addScaledRowsAVX512(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 int)
 
 //go:noescape
-func addScaledRowsAVX2(to []float32, from []float32, scales []float32, rows int, width int)
+func addScaledRowsAVX2(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 int)

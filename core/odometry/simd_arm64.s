@@ -12,36 +12,36 @@ DATA iota<>+12(SB)/4, $0x3
 GLOBL iota<>(SB), RODATA|NOPTR, $16
 
 TEXT ·gradientProductsNEON(SB), 0, $0-24
-	MOVD p0+0(FP), R5
-	MOVD p1+8(FP), R3
-	MOVD p2+16(FP), R7
+	MOVD p0+0(FP), R7
+	MOVD p1+8(FP), R5
+	MOVD p2+16(FP), R9
 	MOVW $1056964608, R16
 	VDUP R16, V4.S4
-	MOVD 0(R3), R0
+	MOVD 0(R5), R0
 	MOVD $15(R0), R1
 	MOVD $15, R0
-	BIC R0, R1, R6
-	MOVD $0, R4
+	BIC R0, R1, R8
+	MOVD $0, R6
 L1:
-	CMP R6, R4
+	CMP R8, R6
 	BGE L2
-	ADD R4, R7, R2
-	MOVD 24(R3), R0
-	ADD R2<<2, R0, R17
+	ADD R6, R9, R4
+	MOVD 24(R5), R0
+	ADD R4<<2, R0, R17
 	FMOVQ 4(R17), F2
-	MOVD 24(R3), R0
-	ADD R2<<2, R0, R17
+	MOVD 24(R5), R0
+	ADD R4<<2, R0, R17
 	FMOVQ -4(R17), F0
 	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
 	WORD $0x6e21dc83 // fmul v3.4s, v4.4s, v1.4s
-	MOVD 16(R3), R0
-	ADD R0, R2, R1
-	MOVD 24(R3), R0
+	MOVD 16(R5), R0
+	ADD R0, R4, R1
+	MOVD 24(R5), R0
 	ADD R1<<2, R0, R17
 	FMOVQ 0(R17), F2
-	MOVD 16(R3), R0
-	SUB R0, R2, R1
-	MOVD 24(R3), R0
+	MOVD 16(R5), R0
+	SUB R0, R4, R1
+	MOVD 24(R5), R0
 	ADD R1<<2, R0, R17
 	FMOVQ 0(R17), F0
 	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
@@ -49,19 +49,19 @@ L1:
 	WORD $0x6e23dc61 // fmul v1.4s, v3.4s, v3.4s
 	WORD $0x6e20dc62 // fmul v2.4s, v3.4s, v0.4s
 	WORD $0x6e20dc03 // fmul v3.4s, v0.4s, v0.4s
-	MOVD 0(R5), R0
+	MOVD 0(R7), R0
+	MOVD 24(R0), R3
+	MOVD 8(R7), R0
+	MOVD 24(R0), R2
+	MOVD 16(R7), R0
 	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
+	ADD R4<<2, R3, R17
 	FMOVQ F1, 0(R17)
-	MOVD 8(R5), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
+	ADD R4<<2, R2, R17
 	FMOVQ F2, 0(R17)
-	MOVD 16(R5), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F3, 0(R17)
-	MOVD $4(R4), R4
+	MOVD $4(R6), R6
 	JMP L1
 L2:
 	RET

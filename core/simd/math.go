@@ -16,8 +16,8 @@ func CopySign(x, y float32) float32 {
 	return math.Float32frombits(math.Float32bits(Abs(x)) | math.Float32bits(y)&signBit)
 }
 
-// Clamp returns x limited to [low, high].
-func Clamp(x, low, high float32) float32 { return min(max(x, low), high) }
+// Clamp returns x limited to [low, high], and low for NaN, so that an index made from it is always in range.
+func Clamp(x, low, high float32) float32 { return min(Pick(x > low, x, low), high) }
 
 // Lerp returns a at t = 0 and b at t = 1.
 func Lerp(a, b, t float32) float32 { return a + (b-a)*t }

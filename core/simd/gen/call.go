@@ -3,7 +3,7 @@ package main
 import (
 	"go/ast"
 	"go/types"
-	"math"
+	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
 )
@@ -14,9 +14,13 @@ var intrinsics = map[string]string{
 	"simd.Sqrt": "sqrt", "simd.Floor": "floor", "simd.AddSat": "addsat", "simd.SubSat": "subsat",
 }
 
-// callee returns the name of the function called, such as "simd.Lanes" or "min".
-func (c *compiler) callee(call *ast.CallExpr) string {
-	switch f := typeutil.Callee(c.info(), call); {
+// calleeName returns the name of the function that e calls, such as "simd.Lanes" or "min", or "" if it is no call.
+func calleeName(info *types.Info, e ast.Expr) string {
+	call, ok := ast.Unparen(e).(*ast.CallExpr)
+	if !ok {
+		return ""
+	}
+	switch f := typeutil.Callee(info, call); {
 	case f == nil:
 		return ""
 	case f.Pkg() == nil:
@@ -30,21 +34,24 @@ func (c *compiler) call(call *ast.CallExpr) []value {
 	if target := c.info().Types[call.Fun]; target.IsType() {
 		return []value{c.convert(call.Args[0], kindOf(target.Type))}
 	}
-	name, arguments := c.callee(call), c.values(call.Args)
+	name, arguments := calleeName(c.info(), call), c.values(call.Args)
 	if op, ok := intrinsics[name]; ok {
+		c.requireOrdered(call.Args[0])
 		return []value{c.intrinsic(op, arguments)}
 	}
 	switch name {
+	case "simd.Clamp":
+		return []value{c.intrinsic("min", []value{c.intrinsic("max", arguments[:2]), arguments[2]})}
 	case "math.Float32bits":
 		return []value{inRegister(unsigned, arguments[0].base)}
 	case "math.Float32frombits":
 		return []value{inRegister(float, arguments[0].base)}
 	case "bits.TrailingZeros64":
-		return []value{inRegister(uniform, c.compute("trailingzeros", general, c.register(arguments[0])))}
+		return []value{inRegister(uniform, c.compute("trailingzeros", general, c.register(arguments[0].whole())))}
 	case "bits.OnesCount8":
-		return []value{inRegister(byteLane, c.onesCount(arguments[0].base))} // an int to Go, so convert it at once
+		panic(refusal("convert the result of bits.OnesCount8 to uint8 at once"))
 	case "simd.Word":
-		return []value{inRegister(unsigned, c.compute("gather.bytes", vector, c.register(arguments[0]), arguments[1].base))}
+		return []value{inRegister(unsigned, c.gather("gather.bytes", arguments[0], arguments[1].base))}
 	}
 	return c.inline(call, arguments)
 }
@@ -64,6 +71,13 @@ func (c *compiler) intrinsic(op string, arguments []value) value {
 	return v
 }
 
+// requireOrdered refuses a uint64, which the targets would compare as if it had a sign.
+func (c *compiler) requireOrdered(e ast.Expr) {
+	if types.Identical(c.info().TypeOf(e).Underlying(), types.Typ[types.Uint64]) {
+		panic(refusal("a uint64 is a set of bits, and has no order; convert it to int"))
+	}
+}
+
 // onesCount looks up each half of a byte in a table where the target cannot count bits itself.
 func (c *compiler) onesCount(bytes *register) *register {
 	if _, native := c.target.templates["onescount"]; native {
@@ -74,73 +88,60 @@ func (c *compiler) onesCount(bytes *register) *register {
 }
 
 func (c *compiler) inline(call *ast.CallExpr, arguments []value) (results []value) {
-	static := typeutil.StaticCallee(c.info(), call)
-	if static == nil || c.functions[static.Origin()].FuncDecl == nil {
-		panic(refusal("kernels cannot call " + types.ExprString(call.Fun)))
-	}
-	callee := c.functions[static.Origin()]
-	if receiver := callee.signature().Recv(); receiver != nil {
-		c.bind(receiver, c.value(call.Fun.(*ast.SelectorExpr).X))
+	callee := c.inlinable(call)
+	signature := callee.signature()
+	if signature.Recv() != nil {
+		c.bind(signature.Recv(), c.receiver(ast.Unparen(call.Fun).(*ast.SelectorExpr)))
 	}
 	for i, v := range arguments {
-		c.bind(callee.signature().Params().At(i), v)
+		c.bind(signature.Params().At(i), v)
 	}
-	for result := range callee.signature().Results().Variables() {
-		c.bind(result, value{}) // a kernel's helpers assign a named result before they read it
+	for result := range signature.Results().Variables() {
+		if result.Name() != "" {
+			c.bind(result, c.zero(result.Type()))
+		}
 	}
-	caller := c.current
-	c.current = callee
+	c.calls = append(c.calls, callee)
+	caller := c.statement
 	for i, statement := range callee.Body.List {
 		if last, ok := statement.(*ast.ReturnStmt); ok && i == len(callee.Body.List)-1 {
+			c.statement = last
 			results = c.values(last.Results)
 			break
 		}
 		c.lower(statement)
 	}
-	c.current = caller
+	for i := len(results); i < signature.Results().Len(); i++ { // a bare return
+		results = append(results, c.snapshot(c.variables[signature.Results().At(i)].value))
+	}
+	c.calls, c.statement = c.calls[:len(c.calls)-1], caller
 	return results
 }
 
-func (c *compiler) convert(argument ast.Expr, to kind) value {
-	if to == uniform && kindOf(c.info().TypeOf(argument)) == unsigned {
-		from := c.locate(argument)
-		if from.perLane || from.gather != nil {
-			panic(refusal("a lane value cannot become an int"))
-		}
-		return inRegister(uniform, c.emit(instruction{op: "load.uint32", result: c.newRegister(general), memory: from.address}))
+// inlinable returns the function called, if its body can take the call's place.
+func (c *compiler) inlinable(call *ast.CallExpr) function {
+	var callee function
+	if static := typeutil.StaticCallee(c.info(), call); static != nil {
+		callee = c.functions[static.Origin()]
 	}
-	v := c.value(argument)
-	if v.kind == uniform && to != uniform {
-		v = c.spread(v)
+	name := types.ExprString(call.Fun)
+	if callee.FuncDecl == nil || callee.Body == nil || callee.pkg.Module == nil {
+		panic(refusal("kernels cannot call " + name))
 	}
-	switch {
-	case v.kind == to:
-		return v
-	case to == uniform || c.bytes || v.kind == unsigned && to == float || v.kind == float && to != signed:
-		panic(refusal("kernels convert floats to and from int32 only, and no lane value to int"))
-	case to == float:
-		return inRegister(to, c.compute("tofloat", vector, v.base))
-	case v.kind == float:
-		return inRegister(to, c.compute("truncate", vector, v.base))
-	case to == byteLane:
-		return inRegister(to, c.compute("&", vector, v.base, c.constant(math.MaxUint8)))
+	s := callee.signature()
+	generic := s.TypeParams() != nil && calleeName(c.info(), call) != "simd.Pick" || s.RecvTypeParams() != nil
+	if generic || s.Variadic() || slices.Contains(c.calls, callee) {
+		panic(refusal("kernels cannot call " + name + ", which is generic, variadic or recursive"))
 	}
-	return inRegister(to, v.base)
+	return callee
 }
 
-// spread turns a uniform value, or a lane counter, into integer lanes.
-func (c *compiler) spread(v value) value {
-	if c.bytes {
-		return inRegister(byteLane, c.compute("spread.byte", vector, c.register(v)))
+// receiver returns the pointer that a method is called on.
+func (c *compiler) receiver(method *ast.SelectorExpr) value {
+	selection := c.info().Selections[method]
+	path := selection.Index()[:len(selection.Index())-1] // to the embedded field that has the method
+	if selection.Kind() != types.MethodVal || !isAggregate(pointee(selection.Recv())) {
+		panic(refusal("kernels call methods on structs and arrays only"))
 	}
-	var lanes *register
-	if v.base == nil {
-		lanes = c.constant(uint32(v.offset))
-	} else {
-		lanes = c.compute("spread.word", vector, c.register(v))
-	}
-	if v.perLane {
-		lanes = c.compute("+.i", vector, lanes, c.compute("iota", vector))
-	}
-	return inRegister(signed, lanes)
+	return c.load(c.field(c.value(method.X), pointee(selection.Recv()), path))
 }

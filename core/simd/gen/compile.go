@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"math"
 	"slices"
 
 	"golang.org/x/tools/go/types/typeutil"
@@ -51,14 +52,22 @@ type binding struct {
 // refusal is the reason that a kernel cannot be compiled.
 type refusal string
 
+const (
+	noStoredBools = "a bool in a kernel can only come from a comparison; use an int"
+	noShares      = "a variable carried round a lane loop holds a share in each lane; only simd.Any can use it"
+	noMixedLanes  = "a kernel computes on 8-bit lanes or on 32-bit lanes, not both"
+)
+
 // compiler lowers one kernel, and the functions that it calls, to a program.
 type compiler struct {
 	*program
 	functions map[types.Object]function
-	current   function
-	statement ast.Stmt // the innermost being lowered, for messages
+	calls     []function // the kernel, then those being inlined
+	statement ast.Stmt   // the innermost being lowered, for messages
 	variables map[types.Object]*binding
 	active    *register // the lanes that enclosing ifs select; nil for all
+	guarded   bool      // whether Go may skip this expression, as after &&
+	inLanes   bool      // whether a lane loop is open
 	bytes     bool      // whether the kernel's lanes are 8-bit
 }
 
@@ -68,18 +77,21 @@ var sizes = types.SizesFor("gc", "amd64")
 func compile(kernel function, functions map[types.Object]function, t *target) (p *program, argumentBytes int64, err error) {
 	c := &compiler{
 		program:   &program{target: t, constants: map[uint32]*register{}},
-		functions: functions, current: kernel, statement: kernel.Body, variables: map[types.Object]*binding{},
+		functions: functions, calls: []function{kernel}, statement: kernel.Body, variables: map[types.Object]*binding{},
 	}
 	defer func() {
 		switch reason := recover().(type) {
 		case nil:
 		case refusal:
-			err = fmt.Errorf("%s: %s", kernel.pkg.Fset.Position(c.statement.Pos()), reason)
+			err = fmt.Errorf("%s: in %s: %s", kernel.pkg.Fset.Position(c.statement.Pos()), kernel.Name, reason)
 		default:
 			panic(reason)
 		}
 	}()
-	c.bytes = kernel.loopsOverBytes(functions)
+	if s := kernel.signature(); kernel.stem() == kernel.Name.Name || s.Results() != nil || s.Recv() != nil || s.TypeParams() != nil {
+		panic(refusal("a kernel is a plain function with no results, whose name ends in Kernel"))
+	}
+	c.bytes = kernel.loopsOverBytes(functions, map[function]bool{})
 	for i, parameter := range slices.Collect(kernel.signature().Params().Variables()) {
 		alignment := sizes.Alignof(parameter.Type())
 		argumentBytes = (argumentBytes + alignment - 1) / alignment * alignment
@@ -91,15 +103,21 @@ func compile(kernel function, functions map[types.Object]function, t *target) (p
 }
 
 // loopsOverBytes reports whether f, or a function that it calls, ranges over simd.Bytes.
-func (f function) loopsOverBytes(functions map[types.Object]function) bool {
+func (f function) loopsOverBytes(functions map[types.Object]function, seen map[function]bool) bool {
+	if seen[f] || f.FuncDecl == nil || f.Body == nil {
+		return false
+	}
+	seen[f] = true
 	for node := range ast.Preorder(f.Body) {
-		call, ok := node.(*ast.CallExpr)
-		if !ok {
-			continue
-		}
-		callee := functions[typeutil.Callee(f.pkg.TypesInfo, call)]
-		if callee.FuncDecl != nil && (callee.pkg.Name == "simd" && callee.Name.Name == "Bytes" || callee.pkg == f.pkg && callee.loopsOverBytes(functions)) {
-			return true
+		switch n := node.(type) {
+		case *ast.RangeStmt:
+			if calleeName(f.pkg.TypesInfo, n.X) == "simd.Bytes" {
+				return true
+			}
+		case *ast.CallExpr:
+			if functions[typeutil.Callee(f.pkg.TypesInfo, n)].loopsOverBytes(functions, seen) {
+				return true
+			}
 		}
 	}
 	return false
@@ -114,33 +132,43 @@ func (c *compiler) parameter(v *types.Var, offset int64) value {
 	switch k {
 	case uniform, pointer:
 		in.op, in.result = "parameter.general", c.newRegister(general)
+	case boolean:
+		panic(refusal(noStoredBools))
 	case byteLane:
 		in.op = "parameter.byte"
+		if !c.bytes {
+			return inRegister(k, c.compute("&", vector, c.once(in), c.constant(math.MaxUint8)))
+		}
 	}
 	return inRegister(k, c.once(in))
 }
 
+var basicKinds = map[types.BasicKind]kind{
+	types.Int: uniform, types.Uint64: uniform, types.UntypedInt: uniform, types.Bool: boolean, types.UntypedBool: boolean,
+	types.Float32: float, types.Int32: signed, types.Uint32: unsigned, types.Uint8: byteLane,
+}
+
 func kindOf(t types.Type) kind {
-	basic, ok := t.Underlying().(*types.Basic)
-	if !ok {
+	switch u := t.Underlying().(type) {
+	case *types.Pointer, *types.Slice, *types.Array, *types.Struct:
 		return pointer
-	}
-	switch basic.Kind() {
-	case types.Int, types.Uint64, types.UntypedInt:
-		return uniform
-	case types.Float32:
-		return float
-	case types.Int32:
-		return signed
-	case types.Uint32:
-		return unsigned
-	case types.Uint8:
-		return byteLane
+	case *types.Basic:
+		if k, ok := basicKinds[u.Kind()]; ok {
+			return k
+		}
 	}
 	panic(refusal("kernels cannot use the type " + t.String()))
 }
 
-func (c *compiler) info() *types.Info { return c.current.pkg.TypesInfo }
+func isAggregate(t types.Type) bool {
+	switch t.Underlying().(type) {
+	case *types.Array, *types.Struct:
+		return true
+	}
+	return false
+}
+
+func (c *compiler) info() *types.Info { return c.calls[len(c.calls)-1].pkg.TypesInfo }
 
 // lanes returns how many iterations of a lane loop one vector holds.
 func (c *compiler) lanes() int64 {
@@ -152,6 +180,9 @@ func (c *compiler) lanes() int64 {
 
 // bind declares a variable.
 func (c *compiler) bind(variable types.Object, v value) {
+	if isAggregate(variable.Type()) {
+		panic(refusal("kernels cannot copy an array or a struct; make " + variable.Name() + " a pointer"))
+	}
 	c.variables[variable] = &binding{c.snapshot(v), c.active}
 }
 
@@ -172,6 +203,10 @@ func (c *compiler) register(v value) *register {
 	switch {
 	case v.base == nil:
 		return c.emit(instruction{op: "number", result: c.newRegister(general), immediate: v.offset})
+	case v.offset != int64(int32(v.offset)): // more than an instruction holds
+		offset := c.register(number(v.offset))
+		v.offset = 0
+		return c.compute("+.n", general, c.register(v), offset)
 	case v.offset != 0 || v.index != nil:
 		return c.emit(instruction{op: "address", result: c.newRegister(general), memory: v.address})
 	}

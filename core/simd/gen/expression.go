@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -12,7 +13,7 @@ import (
 func (c *compiler) values(expressions []ast.Expr) (list []value) {
 	for _, e := range expressions {
 		if _, several := c.info().TypeOf(e).(*types.Tuple); several {
-			return c.call(e.(*ast.CallExpr))
+			return c.call(ast.Unparen(e).(*ast.CallExpr))
 		}
 		list = append(list, c.snapshot(c.value(e)))
 	}
@@ -20,6 +21,14 @@ func (c *compiler) values(expressions []ast.Expr) (list []value) {
 }
 
 func (c *compiler) value(expression ast.Expr) value {
+	v := c.evaluate(expression)
+	if c.bytes && (v.kind == float || v.kind == signed || v.kind == unsigned) {
+		panic(refusal(noMixedLanes))
+	}
+	return v
+}
+
+func (c *compiler) evaluate(expression ast.Expr) value {
 	if known := c.info().Types[expression]; known.Value != nil {
 		return c.literal(kindOf(known.Type), known.Value)
 	}
@@ -33,7 +42,10 @@ func (c *compiler) value(expression ast.Expr) value {
 	case *ast.IndexExpr, *ast.SelectorExpr, *ast.StarExpr:
 		return c.load(c.locate(e))
 	case *ast.SliceExpr:
-		return c.element(e.X, c.value(e.Low)).value
+		if e.Low == nil {
+			return c.value(e.X)
+		}
+		return c.element(e.X, c.value(e.Low)).pointer()
 	case *ast.CallExpr:
 		return c.call(e)[0]
 	case *ast.UnaryExpr:
@@ -49,25 +61,48 @@ func (c *compiler) literal(k kind, v constant.Value) value {
 		f, _ := constant.Float32Val(v)
 		return inRegister(k, c.constant(math.Float32bits(f)))
 	}
-	n, _ := constant.Int64Val(constant.ToInt(v))
+	n := integer(v)
 	switch {
-	case k == uniform:
-		return number(n)
+	case k == boolean:
+		panic(refusal(noStoredBools))
+	case k == uniform || k == pointer:
+		return value{address: address{offset: n}, kind: k}
 	case k == byteLane && c.bytes:
 		return inRegister(k, c.byteConstant(uint8(n)))
 	}
 	return inRegister(k, c.constant(uint32(n)))
 }
 
+// zero returns the value that a variable of type t starts with.
+func (c *compiler) zero(t types.Type) value {
+	if kindOf(t) == boolean {
+		return inRegister(boolean, c.compute("<.i", mask, c.constant(0), c.constant(0)))
+	}
+	return c.literal(kindOf(t), constant.MakeInt64(0))
+}
+
+// integer returns the low 64 bits of a whole number.
+func integer(v constant.Value) int64 {
+	if n, exact := constant.Int64Val(constant.ToInt(v)); exact {
+		return n
+	}
+	n, _ := constant.Uint64Val(constant.ToInt(v))
+	return int64(n)
+}
+
 func (c *compiler) unary(e *ast.UnaryExpr) value {
 	if e.Op == token.AND {
-		return c.locate(e.X).value
+		return c.locate(e.X).pointer()
 	}
 	switch v := c.value(e.X); {
 	case e.Op == token.NOT:
 		return inRegister(boolean, c.compute("not.m", mask, v.base))
 	case e.Op == token.SUB && v.kind == float:
 		return inRegister(float, c.compute("^", vector, v.base, c.constant(1<<31)))
+	case e.Op == token.SUB && v.kind == uniform:
+		return c.arithmetic(number(0), "-", v)
+	case e.Op == token.SUB:
+		return inRegister(v.kind, c.compute(c.typed("-", v.kind), vector, c.constant(0), v.base))
 	}
 	panic(refusal("kernels cannot use " + types.ExprString(e)))
 }
@@ -80,7 +115,10 @@ func (c *compiler) binary(x ast.Expr, op token.Token, y ast.Expr) value {
 	if op == token.SHL || op == token.SHR {
 		return c.shift(a, c.info().TypeOf(x), op, y)
 	}
+	guarded := c.guarded
+	c.guarded = guarded || op == token.LAND || op == token.LOR
 	b := c.value(y)
+	c.guarded = guarded
 	if a.kind == uniform {
 		return c.arithmetic(a, op.String(), b)
 	}
@@ -99,8 +137,8 @@ func (c *compiler) binary(x ast.Expr, op token.Token, y ast.Expr) value {
 
 // typed names the form of op for lanes of kind k.
 func (c *compiler) typed(op string, k kind) string {
-	if c.bytes != (k == byteLane) {
-		panic(refusal("a kernel computes on 8-bit lanes or on 32-bit lanes, not both"))
+	if !c.bytes && k == byteLane {
+		panic(refusal(noMixedLanes))
 	}
 	if k == unsigned && (op == "+" || op == "-" || op == "*" || op == "<<" || op == "==") {
 		k = signed
@@ -156,9 +194,9 @@ func (c *compiler) shift(a value, t types.Type, op token.Token, by ast.Expr) val
 		if a.kind != uniform || op != token.SHL {
 			panic(refusal("only a uniform value can shift by a variable, and only left"))
 		}
-		return c.arithmetic(a, "<<", c.value(by))
+		return c.arithmetic(a, "<<", c.value(by).whole())
 	}
-	n, _ := constant.Int64Val(constant.ToInt(known))
+	n := integer(known)
 	switch {
 	case n == 0:
 		return a
@@ -184,7 +222,7 @@ func (c *compiler) arithmetic(a value, op string, b value) value {
 	v := value{kind: uniform, perLane: a.perLane || b.perLane}
 	switch {
 	case op == "+" && (a.base == nil || b.base == nil):
-		v.base, v.offset = either(a.base, b.base), a.offset+b.offset
+		v.base, v.offset = cmp.Or(a.base, b.base), a.offset+b.offset
 	case op == "+":
 		v.base, v.offset = c.compute("+.n", general, a.base, b.base), a.offset+b.offset
 	case op == "-" && b.base == nil:
@@ -202,11 +240,4 @@ var folds = map[string]func(a, b int64) int64{
 	"*":  func(a, b int64) int64 { return a * b },
 	"&^": func(a, b int64) int64 { return a &^ b },
 	"<<": func(a, b int64) int64 { return a << b },
-}
-
-func either(a, b *register) *register {
-	if a != nil {
-		return a
-	}
-	return b
 }

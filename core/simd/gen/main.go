@@ -4,7 +4,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"go/ast"
 	"go/types"
 	"log"
@@ -35,31 +34,41 @@ type function struct {
 	pkg *packages.Package
 }
 
-// generate returns the files to write, by path, for the packages that match patterns.
-func generate(patterns ...string) (files map[string][]byte, err error) {
+// load returns the kernels of each package that matches patterns and has any, and every function that they can reach.
+func load(patterns ...string) (byPackage [][]function, functions map[types.Object]function, err error) {
 	// Type errors are expected: until it is generated, the function that callers use is missing.
-	roots, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax}, patterns...)
+	roots, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax | packages.NeedModule}, patterns...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	functions := map[types.Object]function{}
+	functions = map[types.Object]function{}
 	for pkg := range packages.Postorder(roots) {
 		for _, f := range declared(pkg) {
 			functions[pkg.TypesInfo.Defs[f.Name]] = f
 		}
 	}
-	files = map[string][]byte{}
 	for _, pkg := range roots {
-		kernels := slices.DeleteFunc(declared(pkg), func(f function) bool { return !f.isKernel() })
-		if len(kernels) == 0 {
-			continue
+		if kernels := slices.DeleteFunc(declared(pkg), func(f function) bool { return !f.isKernel() }); len(kernels) > 0 {
+			byPackage = append(byPackage, kernels)
 		}
+	}
+	return byPackage, functions, nil
+}
+
+// generate returns the files to write, by path, for the packages that match patterns.
+func generate(patterns ...string) (files map[string][]byte, err error) {
+	byPackage, functions, err := load(patterns...)
+	if err != nil {
+		return nil, err
+	}
+	files = map[string][]byte{}
+	for _, kernels := range byPackage {
 		for _, arch := range architectures {
 			source, assembly, err := arch.files(kernels, functions)
 			if err != nil {
-				return nil, fmt.Errorf("%s: %w", pkg.PkgPath, err)
+				return nil, err
 			}
-			stem := filepath.Join(pkg.Dir, "simd_"+arch.name)
+			stem := filepath.Join(kernels[0].pkg.Dir, "simd_"+arch.name)
 			files[stem+".go"] = source
 			if assembly != nil {
 				files[stem+".s"] = assembly

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -20,6 +21,7 @@ type register struct {
 	class    class
 	variable bool // assigned more than once, so its value must be copied to be kept
 	reload   bool // stands in for a spilled register, and cannot itself be spilled
+	partial  bool // carried round a lane loop, so each lane holds its own share of what Go would
 	physical int
 }
 
@@ -77,7 +79,7 @@ func (p *program) newRegister(c class) *register {
 func (p *program) complete(in instruction) *instruction {
 	template, ok := p.target.templates[in.op]
 	if !ok {
-		panic(refusal(fmt.Sprintf("%s has no operation %s", p.target.level, in.op)))
+		panic(refusal(fmt.Sprintf("kernels lack this operation on this type (%s for %s)", in.op, p.target.level)))
 	}
 	for _, temp := range temporaries {
 		var r *register
@@ -92,6 +94,9 @@ func (p *program) complete(in instruction) *instruction {
 // emit appends in to the body and returns its result.
 func (p *program) emit(in instruction) *register {
 	in.depth = p.depth
+	if in.result != nil && slices.ContainsFunc(in.inputs, func(r *register) bool { return r.partial }) {
+		in.result.partial = true
+	}
 	p.body = append(p.body, p.complete(in))
 	return in.result
 }
