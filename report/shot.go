@@ -32,6 +32,7 @@ type body struct {
 	ID       uint32       `json:"id"`
 	Class    string       `json:"class"`
 	Moving   bool         `json:"moving"`
+	Hidden   bool         `json:"hidden"`
 	Position actorlog.Vec `json:"position"`
 	YawRad   float64      `json:"yaw"`
 	Size     actorlog.Vec `json:"size"`
@@ -87,6 +88,7 @@ func newBody(actor actorlog.Actor) body {
 		ID:        actor.ID,
 		Class:     actor.Class,
 		Moving:    actor.Moving,
+		Hidden:    actor.Hidden,
 		Position:  actor.Position,
 		YawRad:    actor.YawRad,
 		Size:      actor.Size,
@@ -94,7 +96,7 @@ func newBody(actor actorlog.Actor) body {
 		Predicted: [][6]float32{},
 		Real:      [][3]float32{},
 	}
-	if actor.Moving {
+	if actor.Moving && !actor.Hidden {
 		for _, f := range actor.Futures {
 			c := f.Covariance
 			b.Predicted = append(b.Predicted, [6]float32{

@@ -4,6 +4,7 @@
 const RANGES_M = { near: 45, far: 100 }; // from the ego to the top edge
 const EGO_DOWN = 0.84; // the ego's place on the canvas, from the top
 const SIGMAS_90 = 2.146; // the ellipse that holds 90% of a normal distribution in the plane
+const GOLDEN_RATIO = 1.618034;
 const OVERHEAD_M = 1; // what is this far above the camera would hide the road
 
 // aroundEgo returns the projection that has the ego heading up.
@@ -42,7 +43,8 @@ function drawGround(context, shot, { place, scale }) {
   for (let v = height - 1; v >= 0; v--) {
     for (let u = 1; u < width - 1; u++) {
       const i = v * width + u;
-      const z = depthOfLevel(levels[4 * i]);
+      const dither = ((i * GOLDEN_RATIO) % 1) - 0.5; // without it, each level would show as a band
+      const z = depthOfLevel(levels[4 * i] + dither);
       const [x, y] = [((u - cx) / fx) * z, ((v - cy) / fy) * z];
       const onDepthEdge = Math.abs(levels[4 * i - 4] - levels[4 * i + 4]) > 3;
       if (onDepthEdge || z > FARTHEST_M || m[8] * x + m[9] * y + m[10] * z > OVERHEAD_M) continue;
@@ -54,7 +56,7 @@ function drawGround(context, shot, { place, scale }) {
   }
   const canvas = element("canvas", { width: clientWidth, height: clientHeight });
   canvas.getContext("2d").putImageData(ground, 0, 0);
-  context.globalAlpha = 0.5;
+  context.globalAlpha = 0.45;
   context.drawImage(canvas, 0, 0);
   context.globalAlpha = 1;
 }
@@ -92,9 +94,7 @@ function dot(context, [x, y], radius, colour) {
 function drawPaths(context, body, { place }) {
   const onSecond = ([dt]) => dt > 0.5 && Math.abs(dt - Math.round(dt)) < 0.03;
   for (const step of body.predicted.filter(onSecond)) {
-    stroke(context, region(step).map(place), `${theme.predicted}50`);
-    context.fillStyle = `${theme.predicted}0e`;
-    context.fill();
+    stroke(context, region(step).map(place), `${theme.predicted}38`);
   }
   for (const [steps, colour, dash] of [[body.real, theme.real, []], [body.predicted, theme.predicted, [5, 4]]]) {
     const at = (step) => place(step.slice(1));
@@ -105,12 +105,22 @@ function drawPaths(context, body, { place }) {
 
 function drawBox(context, actor, { place }) {
   const corners = footprint(actor).map(place);
+  if (actor.hidden) return stroke(context, [...corners, corners[0]], theme.quiet, 1, [2, 2]);
   const colour = actor.moving ? actorColour(actor.id) : theme.quiet;
   stroke(context, [...corners, corners[0]], colour, 1.5);
   Object.assign(context, { fillStyle: colour, globalAlpha: 0.35 });
   context.fill();
   context.globalAlpha = 1;
-  if (actor.moving) context.fillText(`${actor.class} ${actor.id}`, Math.max(...corners.map(([x]) => x)) + 6, place(actor.position)[1] + 4);
+  if (!actor.moving) return;
+  // The name goes on the side away from the ego's path.
+  const xs = corners.map(([x]) => x);
+  const [x, y] = place(actor.position);
+  const onLeft = x < context.canvas.clientWidth / 2 - 5;
+  const name = [`${actor.class} ${actor.id}`, onLeft ? Math.min(...xs) - 6 : Math.max(...xs) + 6, y + 4];
+  Object.assign(context, { textAlign: onLeft ? "right" : "left", strokeStyle: theme.page, lineWidth: 3 });
+  context.strokeText(...name);
+  context.fillText(...name);
+  context.textAlign = "left";
 }
 
 function drawRoute(context, shot, width, height, seek) {
@@ -133,6 +143,7 @@ function drawBirdseye(shot, state, seek) {
   const { clientWidth: width, clientHeight: height } = canvas;
   const context = sharpContext(canvas);
   canvas.onclick = null;
+  byId("paths-legend").style.visibility = state.zoom === "route" ? "hidden" : "";
   canvas.style.cursor = state.zoom === "route" ? "pointer" : "";
   if (state.zoom === "route") return drawRoute(context, shot, width, height, seek);
 

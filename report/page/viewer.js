@@ -70,8 +70,11 @@ const views = {
     tintOwners(context, shot);
     const actors = shot.bodies.slice(1);
     const zoom = context.canvas.clientWidth / shot.width;
-    for (const actor of actors) outline(context, shot, actor, zoom);
-    return { right: `${actors.length} tracked, ${actors.filter((actor) => actor.moving).length} moving` };
+    const inSight = actors.filter((actor) => !actor.hidden);
+    const corners = inSight.map((actor) => outline(context, shot, actor, zoom));
+    const taken = [];
+    inSight.forEach((actor, i) => actor.moving && corners[i] && nameTag(context, actor, corners[i], taken));
+    return { right: `${inSight.length} in sight, ${inSight.filter((actor) => actor.moving).length} moving` };
   },
 };
 
@@ -93,7 +96,7 @@ function tintOwners(context, shot) {
   context.globalAlpha = 1;
 }
 
-// outline draws an actor's box, its predicted path on the ground, and its name.
+// outline draws an actor's box and its predicted path on the ground, and returns the box's top left if it has one.
 function outline(context, shot, actor, zoom) {
   const [fx, fy, cx, cy] = shot.pinhole;
   const m = shot.camera;
@@ -115,11 +118,18 @@ function outline(context, shot, actor, zoom) {
   const path = [actor.position, ...actor.predicted.map((step) => step.slice(1))].map((point) => inCamera(point, floorZ));
   path.slice(1).forEach((point, i) => edge(path[i], point, theme.predicted, 2.5));
 
-  if (!actor.moving || !roof.every(inFront)) return;
+  return roof.every(inFront) && [0, 1].map((k) => Math.min(...roof.map((corner) => project(corner)[k])));
+}
+
+// nameTag writes an actor's name above a point, and above the tags that have taken that place.
+function nameTag(context, actor, [x, y], taken) {
   const text = `${actor.class} ${actor.id} · ${actor.speed.toFixed(1)} m/s`;
-  const [x, y] = [0, 1].map((k) => Math.min(...roof.map((corner) => project(corner)[k])));
-  context.fillStyle = colour;
-  context.fillRect(x, y - 18, context.measureText(text).width + 10, 16);
+  const [width, height] = [context.measureText(text).width + 10, 17];
+  const overlaps = (tag) => x < tag.x + tag.width && tag.x < x + width && Math.abs(y - tag.y) < height;
+  while (taken.some(overlaps)) y -= height;
+  taken.push({ x, y, width });
+  context.fillStyle = actorColour(actor.id);
+  context.fillRect(x, y - height - 1, width, height - 1);
   context.fillStyle = theme.page;
   context.fillText(text, x + 5, y - 6);
 }

@@ -85,7 +85,9 @@ func TestGivenCameraTakesOnlyThePoseFromItsFrame(t *testing.T) {
 	}
 	check(t, saveFrame(folder, number, frame))
 	gswam(t, onDrive("eval", folder, out, "--frames", "0:9", "--no-map")...)
-	change := func(name string) float64 { return math.Abs(brightness(t, out, name) - brightness(t, evaluated(t), name)) }
+	change := func(name string) float64 {
+		return math.Abs(brightness(t, out, name) - brightness(t, evaluated(t), name))
+	}
 	if own, next := change("frames/given/h1/000007.png"), change("frames/given/h1/000008.png"); own > 1 || next < 5 {
 		t.Errorf("darkening frame 7 changes its own prediction by %.1f levels and the next by %.1f", own, next)
 	}
