@@ -26,7 +26,7 @@ OFFLINE := unshare -rn sh -c 'ip link set lo up && exec "$$@"' offline
 endif
 
 .DEFAULT_GOAL := build
-.PHONY: build generate test lint
+.PHONY: build generate test fuzz lint
 
 build:
 	go build ./cmd/gswam
@@ -37,6 +37,15 @@ generate:
 test: $(GOTESTSUM)
 	go mod download
 	$(OFFLINE) $(GOTESTSUM) --format-hide-empty-pkg -- $(PACKAGES)
+
+# `make fuzz FUZZTIME=20s PACKAGES=./calib` runs each fuzz target of one package for that long.
+FUZZTIME ?= 10m
+fuzz:
+	set -e; for folder in $$(go list -f '{{.Dir}}' $(PACKAGES)); do \
+		for target in $$(grep -hos '^func Fuzz\w*' $$folder/*_test.go | cut -c6-); do \
+			go test $$folder -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s; \
+		done; \
+	done
 
 lint: $(GOLANGCI) $(if $(PYTHON_FILES),$(VENV)/installed)
 	go vet $(PACKAGES)

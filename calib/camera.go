@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gswam/core/geom"
 )
@@ -75,6 +76,7 @@ func (m Matrices) Camera() (Camera, error) {
 }
 
 func (c *Camera) setDistortion(d []float64) error {
+	c.Model = strings.ToLower(c.Model)
 	if name, ok := modelAliases[c.Model]; ok {
 		c.Model = name
 	}

@@ -62,7 +62,7 @@ func TestEveryFormatHoweverSavedGivesTheSameCamera(t *testing.T) {
 		for _, text := range formats(want.Matrices()) {
 			wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 			for _, saved := range []string{
-				text, wide, "\ufeff" + text, "# a note\n\n" + text, strings.TrimSpace(text),
+				text, wide, "\ufeff" + text, "# a note\n\n" + text, strings.TrimSpace(text), strings.Replace(text, PlumbBob, "Plumb_Bob", 1),
 				strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r"), strings.ReplaceAll(text, "\n", "  \n\n"),
 			} {
 				if got, err := loadText(t, saved); err != nil || len(got) != 1 || got[0].Camera != want {

@@ -70,7 +70,7 @@ func parseYAML(text string) ([]Mounted, error) {
 		Cam0, Cam1 *yamlCamera
 	}
 	if err := yaml.Unmarshal([]byte(openCVDialect.ReplaceAllString(text, "")), &file); err != nil {
-		return nil, fmt.Errorf("it is not a camera_info, Kalibr, EuRoC or KITTI file: %.200s", strings.Join(strings.Fields(err.Error()), " "))
+		return nil, fmt.Errorf("%.200s; indent with spaces, leave numbers unquoted, and check that it is a camera_info, Kalibr, EuRoC or KITTI file", strings.Join(strings.Fields(err.Error()), " "))
 	}
 	first, err := cmp.Or(file.Cam0, &file.Single).camera()
 	if err != nil || file.Cam0 == nil || file.Cam1 == nil {
@@ -97,7 +97,7 @@ func (y *yamlCamera) camera() (Mounted, error) {
 	switch {
 	case y.K == nil && y.Intrinsics == nil:
 		return Mounted{}, errors.New("it has neither camera_matrix nor intrinsics, so it is not a camera_info, Kalibr, EuRoC or KITTI file")
-	case y.Projection != "" && y.Projection != "pinhole":
+	case y.Projection != "" && !strings.EqualFold(y.Projection, "pinhole"):
 		return Mounted{}, fmt.Errorf("its camera_model is %q; calibrate again as pinhole, with radtan or equidistant distortion", y.Projection)
 	case m.Width <= 0 || m.Height <= 0:
 		return Mounted{}, errors.New("it lacks the image size; add image_width and image_height, or resolution")
