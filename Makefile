@@ -43,7 +43,7 @@ FUZZTIME ?= 10m
 fuzz:
 	set -e; for folder in $$(go list -f '{{.Dir}}' $(PACKAGES)); do \
 		for target in $$(grep -hos '^func Fuzz\w*' $$folder/*_test.go | cut -c6-); do \
-			go test $$folder -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s; \
+			go test $$folder -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x; \
 		done; \
 	done
 

@@ -16,12 +16,13 @@ import (
 // The deepest entry applies. Folders without one may import anything but cmd.
 var mayImport = map[string][]string{
 	"core":         {},
-	"calib":        {"core"},
+	"calib":        {"core", "internal"},
 	"cuda":         {"core"},
 	"street":       {"core"},
 	"msgs":         {},
-	"msgs/convert": {"msgs", "core"},
-	"bags":         {"msgs", "calib", "core"},
+	"msgs/convert": {"msgs", "calib", "core"},
+	"msgs/pixels":  {"msgs", "core"},
+	"bags":         {"msgs", "calib", "core", "internal"},
 }
 
 func within(folder, root string) bool { return folder == root || strings.HasPrefix(folder, root+"/") }
