@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"gswam/core/geom"
 	"gswam/core/img"
 	"gswam/msgs/convert"
 	"gswam/nodes/world"
@@ -55,7 +56,9 @@ func (c *collector) collect(s step) error {
 	if err := c.actors.Encode(frame.Record); err != nil {
 		return fmt.Errorf("writing frame %d to %s: %w", s.number, ActorsFile, err)
 	}
-	if err := c.redeem(frame); err != nil {
+	// The record's pose will not do: it is in the policy's output frame, which need not be the map's.
+	worldFromCamera := s.forecast.Outlook.CameraCourse.At(0)
+	if err := c.redeem(frame, worldFromCamera); err != nil {
 		return err
 	}
 	if err := c.predict(s.forecast, frame); err != nil {
@@ -66,14 +69,14 @@ func (c *collector) collect(s step) error {
 }
 
 // redeem gives the frame the predictions that were made of it.
-func (c *collector) redeem(frame *Frame) error {
+func (c *collector) redeem(frame *Frame, worldFromCamera geom.Pose) error {
 	number := frame.Record.Frame
 	for _, p := range slices.Backward(c.pending) {
 		if p.number != number {
 			continue
 		}
 		if c.job.DrawGiven {
-			p.Given = drawingOf(p.forecast.Given(p.Horizon, frame.Record.WorldFromCamera()))
+			p.Given = drawingOf(p.forecast.Given(p.Horizon, worldFromCamera))
 			for kind, drawing := range map[string]*Drawing{Predicted: p.Predicted, Given: p.Given} {
 				if err := c.job.Out.saveFrame(AtHorizon(kind, p.Horizon), number, drawing.Colour); err != nil {
 					return err

@@ -14,15 +14,8 @@ import (
 	"gswam/nodes/outputs"
 	"gswam/nodes/perception"
 	"gswam/nodes/policy"
-	"gswam/nodes/suite"
 	"gswam/nodes/world"
 )
-
-// Settings holds the settings of each node.
-type Settings = suite.Settings
-
-// DefaultSettings returns the defaults of each node.
-func DefaultSettings() Settings { return suite.DefaultSettings() }
 
 var errUnknownStamp = errors.New("the images' stamps turn to zero within the recording; choose a part with stamps by --frames")
 

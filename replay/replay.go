@@ -19,6 +19,7 @@ import (
 	"gswam/bags"
 	"gswam/core/mapfile"
 	"gswam/core/scene"
+	"gswam/nodes/suite"
 )
 
 // ErrInterrupted is returned when the context ends a replay.
@@ -38,7 +39,7 @@ type Input struct {
 type Job struct {
 	Input    Input
 	Out      Folder
-	Settings Settings
+	Settings suite.Settings
 	Choices
 	// DrawGiven also draws each prediction at the camera later measured, and saves both for every frame that came.
 	DrawGiven bool

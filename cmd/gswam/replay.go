@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"gswam/bags"
+	"gswam/nodes/suite"
 	"gswam/replay"
 	"gswam/report"
 	"gswam/settings"
@@ -18,7 +19,7 @@ import (
 
 // addReplayFlags returns the job that the flags common to run, eval and demo fill before the command runs.
 func addReplayFlags(cmd *cobra.Command, defaultOut string) *replay.Job {
-	job := &replay.Job{Settings: replay.DefaultSettings(), Log: slog.Default(), Progress: io.Discard}
+	job := &replay.Job{Settings: suite.DefaultSettings(), Log: slog.Default(), Progress: io.Discard}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		job.Progress = os.Stderr
 	}

@@ -93,6 +93,12 @@ func TestGivenCameraTakesOnlyThePoseFromItsFrame(t *testing.T) {
 	}
 }
 
+func TestTheLiveNodesSettingsFileServesReplayToo(t *testing.T) {
+	out := t.TempDir()
+	gswam(t, onDrive("run", must(drive())(t), out, "--config", "../../launch/config/gswam.yaml")...)
+	expectSame(t, evaluated(t), out, "actors.jsonl")
+}
+
 func TestBagGivesTheSameAsItsFolder(t *testing.T) {
 	bag, out := filepath.Join(t.TempDir(), "drive.mcap"), t.TempDir()
 	gswam(t, "convert", must(drive())(t), bag, "--sequence", "0000")
