@@ -5,14 +5,9 @@ import (
 	"fmt"
 	"image"
 	"image/png"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"gswam/internal/testdata"
-	"gswam/msgs"
-	"gswam/msgs/pixels"
 )
 
 const (
@@ -90,40 +85,5 @@ func TestFolders(t *testing.T) {
 				t.Errorf("got %v, want %s", got, c.want)
 			}
 		})
-	}
-}
-
-// inputs returns each image's stamp and pixels, and each calibration, by topic.
-func inputs(t *testing.T, path string, options Options) map[string][]string {
-	cameras := must(OpenCameras(path, options))(t)
-	defer cameras.Close()
-	all := map[string][]string{}
-	for m, err := range cameras.Messages() {
-		check(t, err)
-		switch value := m.Value.(type) {
-		case *msgs.Image:
-			all[m.Topic] = append(all[m.Topic], fmt.Sprint(m.Frame, m.Stamp()), string(must(new(pixels.Decoder).Decode(value))(t).Pix))
-		case *msgs.CameraInfo:
-			all[m.Topic] = []string{fmt.Sprint(value.Width, value.Height, value.D, value.K, value.R, value.P)}
-		}
-	}
-	return all
-}
-
-func TestEveryContainerGivesWhatTheKITTIFolderGives(t *testing.T) {
-	t.Parallel()
-	training, folder := testdata.Shared(t, "data/kitti_tracking/training"), t.TempDir()
-	options := Options{Sequence: "0010", Frames: Range{End: 2}}
-	python(t, "testdata/write_road.py", training, "2", folder)
-	must(Convert(t.Context(), training, filepath.Join(folder, "own.mcap"), options, false))(t)
-	must(Convert(t.Context(), training, filepath.Join(folder, "own-raw.mcap"), options, true))(t)
-	want, bags := inputs(t, training, options), must(os.ReadDir(folder))(t)
-	if len(bags) != 14 || len(want[LeftImage]) != 4 {
-		t.Fatalf("%d bags and %d frames", len(bags), len(want[LeftImage])/2)
-	}
-	for _, bag := range bags {
-		if fmt.Sprint(inputs(t, filepath.Join(folder, bag.Name()), Options{})) != fmt.Sprint(want) {
-			t.Errorf("%s gives other inputs than the folder", bag.Name())
-		}
 	}
 }

@@ -2,6 +2,7 @@
 package camera
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -62,9 +63,9 @@ type Intake struct {
 	restart    bool
 	said       map[string]bool
 
-	mu       sync.Mutex // guards what other goroutines may ask for
-	counters Counters
-	err      error
+	mu           sync.Mutex // guards what other goroutines may ask for
+	counters     Counters
+	err, problem error
 }
 
 // Subscribe calls handle, in turn with the node's other handlers, with each frame that the input topics give.
@@ -111,12 +112,20 @@ func (in *Intake) Counters() Counters {
 	return in.counters
 }
 
-// Err returns the fault that keeps frames from coming, such as a bad calibration or a corrupt image, until
-// a frame comes again. A replay should stop at it; a live node goes on. Any goroutine may call it.
+// Err returns the first fault that cost a frame, such as a bad calibration or a corrupt image: a replay
+// stops at it. Any goroutine may call it.
 func (in *Intake) Err() error {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	return in.err
+}
+
+// Problem returns the latest such fault until a frame comes again: a live node reports it and goes on.
+// Any goroutine may call it.
+func (in *Intake) Problem() error {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.problem
 }
 
 func (in *Intake) count(counter *uint64, more int) {
@@ -125,10 +134,10 @@ func (in *Intake) count(counter *uint64, more int) {
 	*counter += uint64(more)
 }
 
-func (in *Intake) setErr(err error) {
+func (in *Intake) setProblem(err error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.err = err
+	in.err, in.problem = cmp.Or(in.err, err), err
 }
 
 // once logs a message the first time only; the counters tell how often its cause came back.
@@ -204,7 +213,7 @@ func (in *Intake) order(p pair) {
 			if in.count(&in.counters.Frames, 1); frame.Restart {
 				in.count(&in.counters.Restarts, 1)
 			}
-			in.setErr(nil)
+			in.setProblem(nil)
 			in.handle(frame)
 		}
 	}
@@ -217,13 +226,13 @@ func (in *Intake) develop(p pair) (Frame, bool) {
 		if in.count(&in.counters.Damaged, 1); errors.Is(err, pixels.ErrShort) {
 			in.once(in.log.Warn, "a frame is dropped; check the camera's driver", "cause", err)
 		} else {
-			in.setErr(err)
+			in.setProblem(err)
 		}
 		return Frame{}, false
 	}
 	if err := in.focus(p, pictures); err != nil {
 		in.count(&in.counters.Uncalibrated, 1)
-		in.setErr(err)
+		in.setProblem(err)
 		return Frame{}, false
 	}
 	frame := Frame{Header: p[left].header, Rig: in.optics.rig, Left: in.optics.warps[left].Apply(pictures[left])}

@@ -187,8 +187,8 @@ func TestDamagedImages(t *testing.T) {
 	if err := b.play("L1000").Err(); err == nil || !strings.Contains(err.Error(), "right camera at 1.000 s: the image is not a whole JPEG") {
 		t.Errorf("a corrupt image: %v", err)
 	}
-	if b.play("B1100").only(t); b.Err() != nil {
-		t.Errorf("the fault outlived a good frame: %v", b.Err())
+	if b.play("B1100").only(t); b.Problem() != nil || b.Err() == nil {
+		t.Errorf("after a good frame the problem is %v and the first fault %v", b.Problem(), b.Err())
 	}
 }
 

@@ -71,12 +71,17 @@ func New(b bus.Bus, s Settings, log *slog.Logger) (n *Node, err error) {
 	return n, err
 }
 
-// Err returns the fault in the input that keeps the node from working, if there is one. Any goroutine may call it.
-func (n *Node) Err() error {
+// Err returns the first fault in the input that cost a frame, if there was one. Any goroutine may call it.
+func (n *Node) Err() error { return n.faultOr(n.intake.Err()) }
+
+// Problem returns the fault in the input that keeps the node from working now, if there is one. Any goroutine may call it.
+func (n *Node) Problem() error { return n.faultOr(n.intake.Problem()) }
+
+func (n *Node) faultOr(other error) error {
 	if fault := n.fault.Load(); fault != nil {
 		return *fault
 	}
-	return n.intake.Err()
+	return other
 }
 
 // PoseProblem returns why external odometry gave no pose for the last frame, if it did not.

@@ -103,7 +103,7 @@ func startPerception(m *member, s *Settings) error {
 	}
 	m.monitor.Details = func() health.Details {
 		c := node.Counters()
-		return health.Details{Problem: cmp.Or(node.Err(), node.PoseProblem()), Values: []msgs.KeyValue{
+		return health.Details{Problem: cmp.Or(node.Problem(), node.PoseProblem()), Values: []msgs.KeyValue{
 			health.Value("restarts", c.Restarts), health.Value("unpaired images", c.Unpaired), health.Value("late frames", c.Late),
 			health.Value("damaged frames", c.Damaged), health.Value("uncalibrated frames", c.Uncalibrated),
 		}}
