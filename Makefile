@@ -64,3 +64,5 @@ $(VENV)/installed: test/requirements.txt
 	python3 -m venv --clear $(VENV)
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check --no-compile --requirement $<
 	touch $@
+
+include cuda/cuda.mk

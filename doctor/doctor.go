@@ -2,6 +2,7 @@
 package doctor
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 	"text/tabwriter"
 
 	"gswam/core/simd"
+	"gswam/cuda"
 )
 
 // wantedBufferBytes holds a stereo pair of 1.4 MB images while the reader is busy.
@@ -44,6 +46,8 @@ type Machine struct {
 	LibraryPath, ModelsDir string
 	// ROS describes the ROS 2 that the nodes would use, or says why they cannot.
 	ROS func() (string, error)
+	// GPU names the GPU that the nodes would use, or says why they would use none.
+	GPU func() (string, error)
 }
 
 // Examine runs every check.
@@ -68,7 +72,16 @@ func (m Machine) processor() Finding {
 	return Finding{"vector units", Good, text}
 }
 
-func (m Machine) gpu() Finding { return m.unusedLibrary("GPU", "libcuda.so*", "NVIDIA driver") }
+func (m Machine) gpu() Finding {
+	name, err := m.GPU()
+	switch {
+	case errors.Is(err, cuda.ErrNoGPU):
+		return Finding{"GPU", Note, fmt.Sprintf("%v; the CPU does all the work", err)}
+	case err != nil:
+		return Finding{"GPU", Warning, fmt.Sprintf("unused, because of this: %v; CUDA needs a Turing GPU or later, and driver 535 or JetPack 6 or later", err)}
+	}
+	return Finding{"GPU", Good, name + ", which draws and matches as the CPU does"}
+}
 
 func (m Machine) onnxRuntime() Finding {
 	return m.unusedLibrary("ONNX Runtime", "libonnxruntime.so*", "library")

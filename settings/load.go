@@ -39,7 +39,7 @@ func AddFlags(flags *pflag.FlagSet, target any) {
 	flags.StringArray("set", nil, "change one setting, as `key=value`; may be repeated")
 	for _, field := range slices.Concat(Fields(&common{"realtime"}), Fields(target)) {
 		switch name := field.tag.Get("flag"); {
-		case name == "":
+		case name == "" || flags.Lookup(name) != nil: // Settings may share a flag.
 		case field.Value.Kind() == reflect.Bool:
 			flags.Bool(name, field.Value.Bool(), field.Help)
 		case field.Value.Kind() == reflect.Slice:

@@ -15,14 +15,15 @@ import (
 // mayImport lists, for a folder and all below it, which of the project's other folders it may import.
 // The deepest entry applies. Folders without one may import anything but cmd.
 var mayImport = map[string][]string{
-	"core":         {},
-	"calib":        {"core", "internal"},
-	"cuda":         {"core"},
-	"street":       {"core"},
-	"msgs":         {},
-	"msgs/convert": {"msgs", "calib", "core"},
-	"msgs/pixels":  {"msgs", "core"},
-	"bags":         {"msgs", "calib", "core", "internal"},
+	"core":          {},
+	"calib":         {"core", "internal"},
+	"cuda":          {"core"},
+	"cuda/cudatest": {"cuda", "core", "internal/testdata"},
+	"street":        {"core"},
+	"msgs":          {},
+	"msgs/convert":  {"msgs", "calib", "core"},
+	"msgs/pixels":   {"msgs", "core"},
+	"bags":          {"msgs", "calib", "core", "internal"},
 }
 
 func within(folder, root string) bool { return folder == root || strings.HasPrefix(folder, root+"/") }

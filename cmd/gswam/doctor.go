@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gswam/core/simd"
+	"gswam/cuda"
 	"gswam/doctor"
 	"gswam/nodes/ros"
 )
@@ -24,6 +25,7 @@ func doctorCommand() *cobra.Command {
 			}
 			return doctor.Print(cmd.OutOrStdout(), doctor.Examine(doctor.Machine{
 				Root: os.DirFS("/"), Vectors: simd.Active, LibraryPath: os.Getenv("LD_LIBRARY_PATH"), ModelsDir: absolute, ROS: ros.Describe,
+				GPU: cuda.Describe,
 			}))
 		},
 	}

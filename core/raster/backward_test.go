@@ -7,8 +7,8 @@ import (
 
 	"gswam/core/geom"
 	"gswam/core/raster"
-	"gswam/core/simd/simdtest"
 	"gswam/core/splat"
+	"gswam/cuda/cudatest"
 )
 
 // linearLoss is a random weighted sum of every output of every pixel.
@@ -85,8 +85,8 @@ func TestBackwardMatchesFiniteDifferences(t *testing.T) {
 		}))
 	}
 
-	simdtest.EachLevel(t, func(t *testing.T) {
-		renderer, drawn, gradients := new(raster.Renderer), raster.NewImage(view.Camera), make([]raster.Gradient, len(groups))
+	cudatest.EachRenderer(t, func(t *testing.T, renderer cudatest.Renderer) {
+		drawn, gradients := raster.NewImage(view.Camera), make([]raster.Gradient, len(groups))
 		renderer.Draw(drawn, view, groups)
 		renderer.Backward(gradients, drawn, loss.weights)
 		g := gradients[1]

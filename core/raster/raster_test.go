@@ -10,8 +10,8 @@ import (
 	"gswam/core/geom"
 	"gswam/core/raster"
 	"gswam/core/simd"
-	"gswam/core/simd/simdtest"
 	"gswam/core/splat"
+	"gswam/cuda/cudatest"
 )
 
 var (
@@ -38,9 +38,9 @@ func mixedScene() []raster.Group {
 	}
 }
 
-func draw(view raster.View, groups []raster.Group) *raster.Image {
+func draw(renderer cudatest.Renderer, view raster.View, groups []raster.Group) *raster.Image {
 	target := raster.NewImage(view.Camera)
-	new(raster.Renderer).Draw(target, view, groups)
+	renderer.Draw(target, view, groups)
 	return target
 }
 
@@ -49,8 +49,8 @@ func TestMatchesReference(t *testing.T) {
 	sharp.LowPassPx2, sharp.AlphaCap, sharp.NearM = 0.05, 0.99, 5
 	for _, view := range []raster.View{raster.NewView(smallCamera), sharp} {
 		want := drawReference(view, groups)
-		simdtest.EachLevel(t, func(t *testing.T) {
-			got := draw(view, groups)
+		cudatest.EachRenderer(t, func(t *testing.T, renderer cudatest.Renderer) {
+			got := draw(renderer, view, groups)
 			var colour, alpha, depth, wrongOwners float64
 			for i, w := range want {
 				x, y := i%view.Width, i/view.Width
@@ -78,9 +78,9 @@ func TestMatchesReference(t *testing.T) {
 func TestSameOnAnyNumberOfCores(t *testing.T) {
 	groups, view := mixedScene(), raster.NewView(smallCamera)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	one := draw(view, groups)
+	one := draw(new(raster.Renderer), view, groups)
 	runtime.GOMAXPROCS(5)
-	if !slices.Equal(one.R.Packed(), draw(view, groups).R.Packed()) {
+	if !slices.Equal(one.R.Packed(), draw(new(raster.Renderer), view, groups).R.Packed()) {
 		t.Error("one core and five draw different images")
 	}
 }
@@ -92,10 +92,12 @@ func TestEqualDepthsBlendInOrder(t *testing.T) {
 			Mean: [3]float32{0, 0, 2}, Rotation: [4]float32{1}, Scale: [3]float32{5, 5, 5}, Opacity: 1, Colour: [3]float32{1 / float32(1+i)},
 		})
 	}
-	got := draw(raster.NewView(smallCamera), []raster.Group{{Splats: set, CameraFromSet: geom.Identity()}})
-	if red := got.R.At(99, 36); red < 0.99 {
-		t.Errorf("red is %v, want that of the first splat", red)
-	}
+	cudatest.EachRenderer(t, func(t *testing.T, renderer cudatest.Renderer) {
+		got := draw(renderer, raster.NewView(smallCamera), []raster.Group{{Splats: set, CameraFromSet: geom.Identity()}})
+		if red := got.R.At(99, 36); red < 0.99 {
+			t.Errorf("red is %v, want that of the first splat", red)
+		}
+	})
 }
 
 func TestBrokenSplatsAreNotDrawn(t *testing.T) {
@@ -108,8 +110,8 @@ func TestBrokenSplatsAreNotDrawn(t *testing.T) {
 			set.Append(broken)
 		}
 	}
-	simdtest.EachLevel(t, func(t *testing.T) {
-		got := draw(raster.NewView(smallCamera), []raster.Group{{Splats: set, CameraFromSet: geom.Identity()}})
+	cudatest.EachRenderer(t, func(t *testing.T, renderer cudatest.Renderer) {
+		got := draw(renderer, raster.NewView(smallCamera), []raster.Group{{Splats: set, CameraFromSet: geom.Identity()}})
 		if slices.ContainsFunc(got.Alpha.Packed(), func(alpha float32) bool { return alpha != 0 }) {
 			t.Error("a splat without finite geometry was drawn")
 		}

@@ -39,7 +39,9 @@ type Picture struct {
 // Painter draws snapshots, keeping its memory between pictures. The zero value is
 // ready to use, by one goroutine at a time.
 type Painter struct {
-	renderer      raster.Renderer
+	// Drawer is the CPU's unless it is set.
+	Drawer raster.Drawer
+
 	surface, bank *raster.Image
 	filler        *filler
 }
@@ -55,8 +57,10 @@ func (p *Painter) Draw(s *Snapshot, shot Shot) *Picture {
 	surface, bank := s.Groups(shot)
 	view := raster.NewView(shot.Camera)
 	view.NearM, view.LowPassPx2 = nearM, 0.05
-	p.renderer.Draw(p.surface, view, surface)
-	p.renderer.Draw(p.bank, view, bank)
+	if p.Drawer == nil {
+		p.Drawer = new(raster.Renderer)
+	}
+	p.Drawer.DrawAll(raster.Job{Target: p.surface, View: view, Groups: surface}, raster.Job{Target: p.bank, View: view, Groups: bank})
 
 	height := shot.Camera.Height
 	parallel.Rows(height, func(y int) { compose(p.surface, p.bank, p.surface.R.Index(0, y)) })

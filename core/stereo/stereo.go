@@ -1,10 +1,7 @@
 // Package stereo finds the disparity of every pixel of a rectified pair.
 package stereo
 
-import (
-	"gswam/core/img"
-	"gswam/core/parallel"
-)
+import "gswam/core/img"
 
 // MaxDisparityPx is the greatest disparity that SemiGlobal can search.
 const MaxDisparityPx = 254
@@ -30,9 +27,11 @@ type Matcher interface {
 // SemiGlobal is Hirschmüller's semi-global matching on census costs along six
 // paths, refined to a fraction of a pixel against the images themselves.
 type SemiGlobal struct {
+	// Searcher is the CPU's unless it is replaced.
+	Searcher Searcher
+
 	maxDisparityPx int
 	coarseResult   *img.Plane
-	strips         []*strip // one for each worker
 	refiner        *refiner
 }
 
@@ -46,6 +45,7 @@ const (
 func NewSemiGlobal(width, height, maxDisparityPx int) *SemiGlobal {
 	coarseWidth, coarseHeight := img.LevelSize(width, height, coarseLevel)
 	return &SemiGlobal{
+		Searcher:       new(CPUSearcher),
 		maxDisparityPx: min(maxDisparityPx, MaxDisparityPx),
 		coarseResult:   img.NewPlane(coarseWidth, coarseHeight),
 		refiner:        newRefiner(width, height),
@@ -57,9 +57,6 @@ type level struct{ left, right, result *img.Plane }
 
 // Match implements Matcher.
 func (m *SemiGlobal) Match(out Disparity, left, right *img.Frame) {
-	for len(m.strips) < parallel.Workers() {
-		m.strips = append(m.strips, new(strip))
-	}
 	coarse := level{left.Grey[coarseLevel], right.Grey[coarseLevel], m.coarseResult}
 	m.matchStrips(coarse, func(int) int { return m.maxDisparityPx / coarseScale })
 	m.matchStrips(level{left.Grey[0], right.Grey[0], m.refiner.raw}, m.searchRange)
@@ -67,11 +64,11 @@ func (m *SemiGlobal) Match(out Disparity, left, right *img.Frame) {
 }
 
 func (m *SemiGlobal) matchStrips(l level, maxDisparityPx func(top int) int) {
-	count := (l.left.Height + stripRows - 1) / stripRows
-	parallel.For(count, func(worker, job int) {
-		top := (count - 1 - job) * stripRows // the lowest are nearest and take longest
-		m.strips[worker].match(l, top, maxDisparityPx(top)+1)
-	})
+	var disparities []int
+	for top := 0; top < l.left.Height; top += stripRows {
+		disparities = append(disparities, maxDisparityPx(top)+1)
+	}
+	m.Searcher.Search(l.result, l.left, l.right, disparities)
 }
 
 // searchRange returns the greatest disparity worth searching in the strip that starts at row top.

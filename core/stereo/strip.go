@@ -13,6 +13,8 @@ const unmatched = -1e3
 const (
 	matchCostShift = 16
 	matchPerPx     = 256
+	// claimTolerance is how far a match may be from the best one for its right pixel.
+	claimTolerance = matchPerPx * 3 / 2
 )
 
 // strip is one worker's memory for matching 64 rows. Strips are independent:
@@ -82,7 +84,7 @@ func interpolateKernel(matches *[stripRows]int32, c *choice, last int32) {
 
 // keepUnique writes one row, leaving out pixels whose match in the right image has a better claim on it.
 func (s *strip) keepUnique(result []float32, y int) {
-	const disparityMask, tolerance = 1<<matchCostShift - 1, matchPerPx * 3 / 2
+	const disparityMask = 1<<matchCostShift - 1
 	s.claims = resized(s.claims, MaxDisparityPx+1+len(result))
 	claims := s.claims
 	for i := range claims {
@@ -100,7 +102,7 @@ func (s *strip) keepUnique(result []float32, y int) {
 		match := s.matches[x][y]
 		disparity := match & disparityMask
 		result[x] = float32(disparity) / matchPerPx
-		if uint32(*claimOf(x, match)&disparityMask-disparity+tolerance) > 2*tolerance || int(disparity) > x*matchPerPx {
+		if uint32(*claimOf(x, match)&disparityMask-disparity+claimTolerance) > 2*claimTolerance || int(disparity) > x*matchPerPx {
 			result[x] = unmatched
 		}
 	}

@@ -31,6 +31,14 @@ func Geometric(rig geom.Rig, nearestM float64) Stages {
 	}
 }
 
+// SearchingWith has the stages' semi-global stereo, if they use it, run its search on another backend.
+func (s Stages) SearchingWith(searcher stereo.Searcher) Stages {
+	if matcher, ok := s.Stereo.(*stereo.SemiGlobal); ok {
+		matcher.Searcher = searcher
+	}
+	return s
+}
+
 // Input is one rectified pair.
 type Input struct {
 	Left, Right *img.RGB

@@ -37,6 +37,10 @@
     # once it speaks, and the cameras until then. One of auto, camera, topic, tf.
     odometry: "auto"
 
+    # Where stereo and drawing run. auto takes an NVIDIA GPU if it passes a check against the CPU. One of auto, cpu,
+    # cuda.
+    backend: "auto"
+
     # QoS of the image subscriptions. best_effort hears every camera; reliable loses no large images, but hears
     # nothing from a best-effort camera. One of best_effort, reliable.
     camera.reliability: "best_effort"
@@ -101,3 +105,7 @@
 
     # Anything higher than this above the ground can be driven under (m). From 0.1 to 10.
     grid.max_height_m: 2.0
+
+    # Where stereo and drawing run. auto takes an NVIDIA GPU if it passes a check against the CPU. One of auto, cpu,
+    # cuda.
+    backend: "auto"

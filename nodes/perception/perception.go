@@ -9,6 +9,7 @@ import (
 
 	"gswam/core/geom"
 	"gswam/core/vision"
+	"gswam/cuda"
 	"gswam/msgs"
 	"gswam/msgs/convert"
 	"gswam/nodes/bus"
@@ -21,11 +22,12 @@ type Settings struct {
 	NearestM   float64         `mapstructure:"nearest_m" min:"0.05" max:"20" help:"The depth of the nearest thing that stereo must find, in metres."`
 	WorldFrame string          `mapstructure:"world_frame" help:"The name of the continuous frame that poses are measured in."`
 	Odometry   string          `mapstructure:"odometry" oneof:"auto camera topic tf" help:"Where the ego's pose comes from: the cameras, the odom topic, or TF from world_frame. auto takes the topic once it speaks, and the cameras until then."`
+	Backend    cuda.Choice     `mapstructure:",squash"`
 }
 
 // DefaultSettings returns the settings of a car.
 func DefaultSettings() Settings {
-	return Settings{Camera: camera.DefaultSettings(), NearestM: 1.5, WorldFrame: "odom", Odometry: "auto"}
+	return Settings{Camera: camera.DefaultSettings(), NearestM: 1.5, WorldFrame: "odom", Odometry: "auto", Backend: cuda.DefaultChoice()}
 }
 
 // A pause is a gap in the stream if it is longer than both leastGap and gapSteps times the step before it.
@@ -48,6 +50,7 @@ type Node struct {
 	fault               atomic.Pointer[error]
 	poseProblem         error
 
+	backend  cuda.Backend
 	pipeline *vision.Pipeline
 	rig      geom.Rig
 	last     *msgs.Tracks
@@ -58,6 +61,9 @@ type Node struct {
 func New(b bus.Bus, s Settings, log *slog.Logger) (n *Node, err error) {
 	n = &Node{settings: s, log: log, last: new(msgs.Tracks)}
 	n.external = externalOdometry{source: s.Odometry, worldFrame: s.WorldFrame, placed: n.step, unplaced: n.skip}
+	if n.backend, err = s.Backend.Open(log); err != nil {
+		return nil, err
+	}
 	if n.tracks, err = b.Advertise("gswam/tracks", new(msgs.Tracks)); err != nil {
 		return nil, err
 	}
@@ -117,7 +123,7 @@ func (n *Node) step(frame camera.Frame, placed *placement) {
 	}
 	epoch := n.last.Epoch
 	if n.lastStep = elapsed; fresh || resumed {
-		n.pipeline, n.rig = vision.New(frame.Rig, vision.Geometric(frame.Rig, n.settings.NearestM)), frame.Rig
+		n.pipeline, n.rig = vision.New(frame.Rig, vision.Geometric(frame.Rig, n.settings.NearestM).SearchingWith(n.backend.Searcher())), frame.Rig
 		epoch = nextEpoch(epoch, frame.Header.Stamp)
 	}
 	if fresh {

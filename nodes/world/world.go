@@ -9,6 +9,7 @@ import (
 
 	"gswam/core/occupancy"
 	"gswam/core/scene"
+	"gswam/cuda"
 	"gswam/msgs"
 	"gswam/msgs/convert"
 	"gswam/nodes/bus"
@@ -25,6 +26,7 @@ type Settings struct {
 	ClearanceRangeM float64            `mapstructure:"clearance_range_m" min:"0.1" max:"20" live:"true" help:"How far from the vehicle the what-if service looks for static obstacles and unseen space (m)."`
 	Footprint       Footprint          `mapstructure:"footprint"`
 	Grid            occupancy.Settings `mapstructure:"grid"`
+	Backend         cuda.Choice        `mapstructure:",squash"`
 }
 
 // Footprint is the vehicle's outline, for what-if requests that give none.
@@ -37,7 +39,7 @@ type Footprint struct {
 // DefaultSettings returns the settings of the realtime preset.
 func DefaultSettings() Settings {
 	return Settings{
-		Horizons: []int{1, 3}, MemoryMB: 192, FineShare: 0.3, SaveDir: ".",
+		Horizons: []int{1, 3}, MemoryMB: 192, FineShare: 0.3, SaveDir: ".", Backend: cuda.DefaultChoice(),
 		ClearanceRangeM: 3, Footprint: Footprint{FrontM: 3.7, RearM: 1, WidthM: 1.8}, Grid: occupancy.DefaultSettings(),
 	}
 }
@@ -87,10 +89,12 @@ type Node struct {
 func New(b bus.Bus, s Settings, hooks Hooks, log *slog.Logger) (*Node, error) {
 	n := &Node{bus: b, hooks: hooks, log: log, studio: new(studio), futures: map[int]future{}}
 	n.scene = scene.NewMap(scene.Limits{MemoryBytes: s.MemoryMB << 20, FineShare: s.FineShare})
+	backend, backendErr := s.Backend.Open(log)
+	n.studio.painter.Drawer = backend.Drawer()
 	var gridErr, pointsErr error
 	n.gridTopic, gridErr = b.Advertise("gswam/map/grid", new(msgs.OccupancyGrid))
 	n.pointsTopic, pointsErr = b.Advertise("gswam/map/points", new(msgs.PointCloud2))
-	if err := errors.Join(gridErr, pointsErr, n.Configure(s)); err != nil {
+	if err := errors.Join(backendErr, gridErr, pointsErr, n.Configure(s)); err != nil {
 		return nil, err
 	}
 	if s.MapPath != "" {

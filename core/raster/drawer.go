@@ -1,0 +1,28 @@
+package raster
+
+// Job is one image to draw.
+type Job struct {
+	Target *Image
+	View   View
+	Groups []Group
+}
+
+// Drawer is a backend that rasterizes: a Renderer, or a GPU.
+type Drawer interface {
+	// DrawAll does each job as Renderer.Draw would. A backend may keep a copy
+	// of each set, so a set that it has drawn must not be changed.
+	DrawAll(jobs ...Job)
+}
+
+// DrawAll implements Drawer.
+func (r *Renderer) DrawAll(jobs ...Job) {
+	for _, job := range jobs {
+		r.Draw(job.Target, job.View, job.Groups)
+	}
+}
+
+// Projection is a view and a group reduced to the numbers that every backend's kernels read.
+type Projection = projection
+
+// NewProjection returns the projection of group into view.
+func NewProjection(view View, group Group) Projection { return *newProjection(view, group) }

@@ -1,0 +1,81 @@
+// The first step of the backward pass: how the loss changes with each footprint. It walks front to back, as the draw did.
+#pragma once
+#include "tile.cuh"
+
+// With g the loss's derivative for log alpha at a pixel (dx, dy) from the centre, the first six are sums over pixels.
+enum { pullG, pullGX, pullGY, pullGXX, pullGXY, pullGYY, pullRed, pullGreen, pullBlue, pullDepth };
+static_assert(pullDepth + 1 == pullTerms, "the host makes room for every term");
+
+// Adds the sum over the warp of each term to its total. At each step a lane hands half of its terms to its partner,
+// so ten sums take twelve shuffles and one atomic instruction. Places beyond the terms hold zero, and add nothing.
+template <int count, int bit> DEVICE void addAcrossWarp(const float (&terms)[count], float* totals) {
+  constexpr int half = (count + 1) / 2;
+  bool upper = lane() & bit;
+  float kept[half];
+#pragma unroll
+  for (int i = 0; i < half; i++) {
+    float low = terms[i], high = half + i < count ? terms[(half + i) % count] : 0;
+    kept[i] = (upper ? high : low) + __shfl_xor_sync(allLanes, upper ? low : high, bit);
+  }
+  totals += upper ? half : 0;
+  if constexpr (bit > 1) {
+    addAcrossWarp<half, bit / 2>(kept, totals);
+  } else if (kept[0] != 0) {
+    atomicAdd(totals, kept[0]);
+  }
+}
+
+// One pixel's colour, depth and alpha, or the loss's derivatives for them.
+struct Outputs {
+  Vec colour;
+  float depthM, alpha;
+};
+
+DEVICE float dot(const Outputs& a, const Outputs& b) { return dot(a.colour, b.colour) + a.depthM * b.depthM + a.alpha * b.alpha; }
+
+DEVICE Outputs outputsAt(const Tile& tile, float* images, int n) {
+  if (!tile.inImage(n)) return {};
+  return {{tile.cell(images, planeRed, n), tile.cell(images, planeGreen, n), tile.cell(images, planeBlue, n)},
+          tile.cell(images, planeDepth, n), tile.cell(images, planeAlpha, n)};
+}
+
+KERNEL(tileThreads) unblend(const Frame frame) {
+  __shared__ Stage stages[binTiles];
+  if (!fits(frame)) return;
+  const Tile tile(frame);
+  Outputs upstream[pixelsEach];
+  float transmittance[pixelsEach];
+  float behind[pixelsEach];  // the part of the loss, linearised, that is owed to splats not yet reached
+#pragma unroll
+  for (int n = 0; n < pixelsEach; n++) {
+    const Outputs& u = upstream[n] = outputsAt(tile, frame.upstream, n);
+    behind[n] = dot(u, outputsAt(tile, frame.images, n));
+    transmittance[n] = u.colour.x != 0 || u.colour.y != 0 || u.colour.z != 0 || u.depthM != 0 || u.alpha != 0 ? 1 : -1;
+  }
+
+  tile.walk(stages[warp()], transmittance, [&](const Footprint f) {
+    float pull[pullTerms] = {};
+    bool seen = false;
+#pragma unroll
+    for (int n = 0; n < pixelsEach; n++) {
+      float dx = tile.x() - f.u, dy = tile.y(n) - f.v;
+      float alpha = alphaAt(f, dx, dy, frame.alphaCap), weight = cover(transmittance[n], alpha);
+      if (!(weight > 0)) continue;
+      seen = true;
+      float own = weight * dot(upstream[n], Outputs{{f.r, f.g, f.b}, f.depthM, 1});
+      behind[n] -= own;
+      float g = alpha < frame.alphaCap ? ln2 * (own - behind[n] * alpha / (1 - alpha)) : 0;
+      pull[pullG] += g;
+      pull[pullGX] += g * dx;
+      pull[pullGY] += g * dy;
+      pull[pullGXX] += g * dx * dx;
+      pull[pullGXY] += g * dx * dy;
+      pull[pullGYY] += g * dy * dy;
+      pull[pullRed] += weight * upstream[n].colour.x;
+      pull[pullGreen] += weight * upstream[n].colour.y;
+      pull[pullBlue] += weight * upstream[n].colour.z;
+      pull[pullDepth] += weight * upstream[n].depthM;
+    }
+    if (__any_sync(allLanes, seen)) addAcrossWarp<pullTerms, warpLanes / 2>(pull, frame.pulls + uint64_t(f.slot) * pullTerms);
+  });
+}

@@ -1,0 +1,87 @@
+// The last step of the backward pass: the pull on each footprint goes back through its projection.
+// A name that starts with d is the loss's derivative for the rest of that name.
+#pragma once
+#include "unblend.cuh"
+
+// The loss's derivatives for one splat's fields, and for a turn of its set.
+struct Derivatives {
+  Vec mean, axis, scale, colour, torque;
+  float quatW, opacity;
+};
+
+DEVICE Derivatives derivativesOf(const Projection& p, const Block& b, int i, const float* pulls) {
+  float pull[pullTerms];
+#pragma unroll
+  for (int term = 0; term < pullTerms; term++) pull[term] = pulls[term];
+  Derivatives d{};
+  d.colour = {pull[pullRed], pull[pullGreen], pull[pullBlue]};
+  if (pull[pullG] == 0 && pull[pullGXX] == 0 && pull[pullDepth] == 0) return d;
+
+  Vec mean = position(b, i, p.elapsedS);
+  Shape s = shapeOf(p, b, i, mean, coordinate(p, 2, mean));
+  constexpr float gain = 0.5f * log2e;  // log alpha falls by this times the squared Mahalanobis distance
+  float inverse = 1 / (s.xx * s.yy - s.xy * s.xy), xx = s.yy * inverse, xy = -s.xy * inverse, yy = s.xx * inverse;
+  float gx = pull[pullGX], gy = pull[pullGY], gxx = pull[pullGXX], gxy = pull[pullGXY], gyy = pull[pullGYY];
+  float dCentreU = 2 * gain * (xx * gx + xy * gy), dCentreV = 2 * gain * (xy * gx + yy * gy);
+  float dXX = gain * p.fx * p.fx * (xx * xx * gxx + 2 * xx * xy * gxy + xy * xy * gyy);
+  float dXY = gain * p.fx * p.fy * (xx * xy * gxx + (xx * yy + xy * xy) * gxy + xy * yy * gyy);
+  float dYY = gain * p.fy * p.fy * (xy * xy * gxx + 2 * xy * yy * gxy + yy * yy * gyy);
+
+  // The covariance is the sum over the splat's axes of (scale / z)² times the outer product of (u, v).
+  Vec pullU = dXX * s.u + dXY * s.v, pullV = dXY * s.u + dYY * s.v, growth = 2 * s.inverseZ * s.inverseZ * s.scale;
+  Vec dU = growth * s.scale * pullU, dV = growth * s.scale * pullV;
+  d.scale = growth * (pullU * s.u + pullV * s.v);
+
+  const Rotation& q = s.rotation;
+  Vec forward = q.unrotate(rowOf(p, 2));
+  float dX = s.inverseZ * (p.fx * dCentreU - (s.slopeX > p.minSlopeX && s.slopeX < p.maxSlopeX ? dot(dU, forward) : 0));
+  float dY = s.inverseZ * (p.fy * dCentreV - (s.slopeY > p.minSlopeY && s.slopeY < p.maxSlopeY ? dot(dV, forward) : 0));
+  float dZ = pull[pullDepth] - s.slopeX * dX - s.slopeY * dY - s.inverseZ * dot(d.scale, s.scale);
+  d.mean = dX * rowOf(p, 0) + dY * rowOf(p, 1) + dZ * rowOf(p, 2);
+
+  Vec turn = cross(dU, s.u) + cross(dV, s.v);  // for a small turn about the splat's own axes
+  d.quatW = -q.twice * dot(q.axis, turn);
+  d.axis = q.twice * (q.w * turn + cross(q.axis, turn));
+  d.opacity = pull[pullG] / (b.opacity[i] * ln2);
+  d.torque = q.inverse().unrotate(turn) + cross(mean, d.mean);
+  return d;
+}
+
+// Returns the derivatives for this thread's splat, and stores the sums over its chunk for the group's pose.
+DEVICE Derivatives unprojectChunk(const Frame& frame, const Group& group, float (*warpSums)[twistTerms]) {
+  uint32_t index = indexInGroup(group);
+  Derivatives d{};
+  if (index < group.slots) {
+    d = derivativesOf(group.projection, group.blocks[index / blockSize], index % blockSize,
+                      frame.pulls + uint64_t(slotOfThread()) * pullTerms);
+  }
+  const float wrench[twistTerms] = {d.mean.x, d.mean.y, d.mean.z, d.torque.x, d.torque.y, d.torque.z};
+#pragma unroll
+  for (int term = 0; term < twistTerms; term++) {
+    float sum = warpSum(wrench[term]);
+    if (lane() == 0) warpSums[warp()][term] = sum;
+  }
+  __syncthreads();
+  if (threadIdx.x < twistTerms) {
+    float sum = 0;
+    for (int n = 0; n < chunkSlots / warpLanes; n++) sum += warpSums[n][threadIdx.x];
+    frame.wrenches[blockIdx.x * twistTerms + threadIdx.x] = sum;
+  }
+  return d;
+}
+
+KERNEL(chunkSlots) unproject(const Frame frame) {
+  __shared__ float warpSums[chunkSlots / warpLanes][twistTerms];
+  if (!fits(frame)) return;
+  const Group& group = groupOfBlock(frame);
+  Derivatives d = unprojectChunk(frame, group, warpSums);
+  Block& out = frame.gradients[slotOfThread() / blockSize];
+  int i = threadIdx.x % blockSize;
+  Vec dVelocity = group.projection.elapsedS * d.mean;
+  out.x[i] = d.mean.x, out.y[i] = d.mean.y, out.z[i] = d.mean.z;
+  out.quatW[i] = d.quatW, out.quatX[i] = d.axis.x, out.quatY[i] = d.axis.y, out.quatZ[i] = d.axis.z;
+  out.scaleX[i] = d.scale.x, out.scaleY[i] = d.scale.y, out.scaleZ[i] = d.scale.z;
+  out.opacity[i] = d.opacity;
+  out.colours.r[i] = d.colour.x, out.colours.g[i] = d.colour.y, out.colours.b[i] = d.colour.z;
+  out.velocityX[i] = dVelocity.x, out.velocityY[i] = dVelocity.y, out.velocityZ[i] = dVelocity.z;
+}
