@@ -62,6 +62,8 @@ type Stereo struct {
 	motion  geom.Pose
 	bias    stereo.Bias
 	known   *mat.SymDense // information about the bias, from earlier frames
+	// doubtShare is how wrong a disparity may be, as a share of itself, beyond what stereo gets wrong.
+	doubtShare float64
 }
 
 // NewStereo returns an estimator for rig.

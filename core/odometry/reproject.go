@@ -18,13 +18,14 @@ const (
 
 // model predicts where matches were, under one motion.
 type model struct {
-	rig      geom.Rig
-	rotation geom.Mat3
-	travel   geom.Vec3 // per pixel of disparity, in units of the point's depth
+	rig        geom.Rig
+	rotation   geom.Mat3
+	travel     geom.Vec3 // per pixel of disparity, in units of the point's depth
+	doubtShare float64
 }
 
 func (s *Stereo) model(beforeFromNow geom.Pose) *model {
-	return &model{s.rig, beforeFromNow.R.Mat3(), beforeFromNow.T.Scale(1 / s.rig.FocalBaseline())}
+	return &model{s.rig, beforeFromNow.R.Mat3(), beforeFromNow.T.Scale(1 / s.rig.FocalBaseline()), s.doubtShare}
 }
 
 // axis is one component of a match's error, in standard deviations.
@@ -48,7 +49,9 @@ func (m *model) errors(p *match) (moved geom.Vec3, along, across axis) {
 		scale := 1 / math.Sqrt(squaredSlope*variance)
 		return axis{scale * (u*missU + v*missV), du.Scale(scale * u).Add(dv.Scale(scale * v))}
 	}
-	const flowVariance, disparityVariance = flowSigmaPx * flowSigmaPx, disparitySigmaPx * disparitySigmaPx
+	const flowVariance, leastDoubtedPx = flowSigmaPx * flowSigmaPx, 5
+	doubtPx := m.doubtShare * (p.disparityPx + leastDoubtedPx)
+	disparityVariance := disparitySigmaPx*disparitySigmaPx + doubtPx*doubtPx
 	return moved, component(lineU, lineV, flowVariance+disparityVariance*squaredSlope), component(-lineV, lineU, flowVariance)
 }
 

@@ -19,6 +19,8 @@ type Stages struct {
 	Flow     flow.Estimator
 	Odometry odometry.Estimator
 	Detector actors.Detector
+	Networks
+	single *single // nil unless there is one camera
 }
 
 // Geometric returns the stages that need no weights, for a rig that sees nothing closer than nearestM.
@@ -42,6 +44,8 @@ func (s Stages) SearchingWith(searcher stereo.Searcher) Stages {
 // Input is one rectified pair.
 type Input struct {
 	Left, Right *img.RGB
+	// DepthM, if not nil, comes from a depth sensor and stands in for Right. Stages for a single camera need neither.
+	DepthM *img.Plane
 	// ElapsedS is the time since the previous pair; it is ignored for the first.
 	ElapsedS float64
 	// WorldFromCamera, if not nil, is taken as the left camera's pose in place of our own odometry.
@@ -66,14 +70,15 @@ type Output struct {
 
 // Pipeline is perception's state from frame to frame.
 type Pipeline struct {
-	stages  Stages
-	scene   actors.Scene
-	right   *img.Frame
-	tracker actors.Tracker
-	rigid   flow.Field
-	drift   *flow.Drift
-	out     Output
-	frames  int
+	stages   Stages
+	scene    actors.Scene
+	right    *img.Frame
+	tracker  actors.Tracker
+	lookouts lookouts
+	rigid    flow.Field
+	drift    *flow.Drift
+	out      Output
+	frames   int
 }
 
 // New returns a pipeline for rig.
@@ -83,12 +88,13 @@ func New(rig geom.Rig, stages Stages) *Pipeline {
 		return actors.View{Image: img.NewFrame(width, height), Disparity: stereo.NewDisparity(width, height)}
 	}
 	return &Pipeline{
-		stages: stages,
-		scene:  actors.Scene{Rig: rig, Now: newView(), Before: newView(), Flow: flow.NewField(width, height), Ground: ground.Assumed()},
-		right:  img.NewFrame(width, height),
-		rigid:  flow.NewField(width, height),
-		drift:  flow.NewDrift(width, height),
-		out:    Output{InverseDepth: img.NewPlane(width, height), Owners: img.NewGrid[int32](width, height), Drift: flow.NewField(width, height)},
+		stages:   stages,
+		lookouts: newLookouts(rig.Camera, stages),
+		scene:    actors.Scene{Rig: rig, Now: newView(), Before: newView(), Flow: flow.NewField(width, height), Ground: ground.Assumed()},
+		right:    img.NewFrame(width, height),
+		rigid:    flow.NewField(width, height),
+		drift:    flow.NewDrift(width, height),
+		out:      Output{InverseDepth: img.NewPlane(width, height), Owners: img.NewGrid[int32](width, height), Drift: flow.NewField(width, height)},
 	}
 }
 
@@ -96,19 +102,20 @@ func New(rig geom.Rig, stages Stages) *Pipeline {
 func (p *Pipeline) Step(in Input) *Output {
 	s, out := &p.scene, &p.out
 	s.Before, s.Now, s.ElapsedS = s.Now, s.Before, in.ElapsedS
-	parallel.For(2, func(_, side int) { [2]*img.Frame{s.Now.Image, p.right}[side].Set([2]*img.RGB{in.Left, in.Right}[side]) })
-	p.stages.Stereo.Match(s.Now.Disparity, s.Now.Image, p.right)
-	out.Bias.AddTo(s.Now.Disparity.Px, s.Rig.Camera)
-	s.Ground = ground.Find(s.Rig, s.Now.Disparity, s.Ground)
+	p.lookouts.begin(in.Left)
+	p.measureDepth(in)
 	out.Ground = s.Ground
 	if p.frames++; p.frames == 1 {
 		p.start(in)
+		p.consult()
+		p.name()
 		p.convertDepth()
 		return out
 	}
 
 	expected := p.tracker.Predict(in.ElapsedS)
 	p.locate(in, expected)
+	p.consult()
 
 	var detections []actors.Detection
 	if out.Valid {
@@ -121,7 +128,27 @@ func (p *Pipeline) Step(in Input) *Output {
 	p.modelFlow(out.Actors, regions)
 	p.drift.Find(out.Drift, s.Flow, p.rigid, s.Now.Image, s.Before.Image, float32(-1/in.ElapsedS))
 	p.convertDepth()
+	p.name()
 	return out
+}
+
+// measureDepth sets the present image, disparity and ground.
+func (p *Pipeline) measureDepth(in Input) {
+	s := &p.scene
+	switch {
+	case p.stages.single != nil:
+		s.Now.Image.Set(in.Left)
+		p.stages.single.expectScene(s, p.frames == 0)
+		return
+	case in.DepthM != nil:
+		s.Now.Image.Set(in.Left)
+		s.Now.Disparity.SetDepth(in.DepthM, s.Rig.FocalBaseline())
+	default:
+		parallel.For(2, func(_, side int) { [2]*img.Frame{s.Now.Image, p.right}[side].Set([2]*img.RGB{in.Left, in.Right}[side]) })
+		p.stages.Stereo.Match(s.Now.Disparity, s.Now.Image, p.right)
+	}
+	p.out.Bias.AddTo(s.Now.Disparity.Px, s.Rig.Camera)
+	s.Ground = ground.Find(s.Rig, s.Now.Disparity, s.Ground)
 }
 
 func (p *Pipeline) start(in Input) {

@@ -1,0 +1,163 @@
+// Package fusion joins what a network names with what geometry sees move.
+//
+// Motion is geometry's alone to judge: a sighting gives a mover its class, and otherwise is an actor that stands still.
+// So a network adds actors and names, and can take nothing away.
+package fusion
+
+import (
+	"math"
+	"slices"
+
+	"gswam/core/actors"
+	"gswam/core/geom"
+	"gswam/core/img"
+	"gswam/core/sight"
+)
+
+// Frame is what is known at one moment.
+type Frame struct {
+	*actors.Scene
+	// Movers come from geometry. Owners labels their pixels with one more than their index.
+	Movers []actors.Actor
+	Owners *img.Grid[int32]
+	Seen   []sight.Placed
+	// Fresh says that Seen is a network's new answer, and not an old one carried on.
+	Fresh bool
+}
+
+// Roster keeps one identity and class for each object, moving or not. The zero value is ready to use.
+type Roster struct {
+	entries []*entry
+	lastID  uint32
+}
+
+// Update returns the frame's movers, in their order, and then the actors that stand still.
+func (r *Roster) Update(f Frame) []actors.Actor {
+	for _, e := range r.entries {
+		e.unseenS += f.ElapsedS
+		e.seen = false
+	}
+	moving := r.enrol(f.Movers)
+	for i := range f.Seen {
+		seen := &f.Seen[i]
+		if mover := ownerOf(&f, seen); mover >= 0 {
+			moving[mover].name(seen)
+		} else {
+			r.stand(&f, seen)
+		}
+	}
+	r.prune()
+
+	list := make([]actors.Actor, 0, len(r.entries))
+	for i, e := range moving {
+		list = append(list, e.moving(f.Movers[i]))
+	}
+	for _, e := range r.entries {
+		if e.moverID == 0 && len(list) < actors.MaxActors {
+			list = append(list, e.standing())
+		}
+	}
+	return list
+}
+
+// enrol returns each mover's entry. One that has just set off takes over the entry that stood there.
+func (r *Roster) enrol(movers []actors.Actor) []*entry {
+	for _, e := range r.entries {
+		if e.moverID != 0 && !slices.ContainsFunc(movers, func(m actors.Actor) bool { return m.ID == e.moverID }) {
+			e.moverID, e.lost = 0, true
+		}
+	}
+	moving := make([]*entry, len(movers))
+	for i, mover := range movers {
+		if at := slices.IndexFunc(r.entries, func(e *entry) bool { return e.moverID == mover.ID }); at >= 0 {
+			moving[i] = r.entries[at]
+		} else {
+			const noticedAfterS = 0.1
+			moving[i] = r.nearest(mover.Centre, 1+noticedAfterS*mover.Velocity.Norm(), func(e *entry) bool { return similarSize(e.box, mover.Box) })
+		}
+		moving[i].moverID, moving[i].box, moving[i].placings, moving[i].lost = mover.ID, mover.Box, 0, false
+	}
+	return moving
+}
+
+func similarSize(a, b actors.Box) bool {
+	return max(a.SizeM.Y, b.SizeM.Y) < 2.5*min(a.SizeM.Y, b.SizeM.Y)
+}
+
+// nearest returns the free standing entry that fits and is within slackM, and half its length, of centre; or else a new one.
+func (r *Roster) nearest(centre geom.Vec3, slackM float64, fits func(*entry) bool) (best *entry) {
+	least := math.Inf(1)
+	for _, e := range r.entries {
+		if apart := groundDistanceM(e.box.Centre, centre); e.moverID == 0 && !e.seen && apart < min(least, slackM+e.box.SizeM.X/3) && fits(e) {
+			best, least = e, apart
+		}
+	}
+	if best == nil {
+		r.lastID++
+		best = &entry{id: r.lastID}
+		r.entries = append(r.entries, best)
+	}
+	return best
+}
+
+func groundDistanceM(a, b geom.Vec3) float64 { return math.Hypot(a.X-b.X, a.Y-b.Y) }
+
+// ownerOf returns the index of the mover that a sighting shows, or -1.
+func ownerOf(f *Frame, seen *sight.Placed) int {
+	const leastShare, marginM = 0.35, 0.3
+	best, most := -1, leastShare*float64(len(seen.Points))
+	for i := range f.Movers {
+		mover, votes := &f.Movers[i], 0.0
+		boxFromCamera := mover.Pose().Inverse().Mul(f.Now.WorldFromCamera)
+		for _, p := range seen.Points {
+			u, v := f.Rig.Project(p)
+			if inBox := boxFromCamera.Apply(p); f.Owners.At(int(u), int(v)) == int32(i+1) ||
+				math.Abs(inBox.X) < mover.SizeM.X/2+marginM && math.Abs(inBox.Y) < mover.SizeM.Y/2+marginM {
+				votes++
+			}
+		}
+		if votes > most {
+			best, most = i, votes
+		}
+	}
+	return best
+}
+
+// stand gives a sighting that shows no mover to the entry that stands there.
+func (r *Roster) stand(f *Frame, seen *sight.Placed) {
+	const slackM = 1
+	body := bodyOf(f.Scene, seen)
+	forward := f.Now.WorldFromCamera.R.Apply(geom.Vec3{Z: 1})
+	egoYawRad := math.Atan2(forward.Y, forward.X)
+	e := r.nearest(body.box(seen.Class, egoYawRad).Centre, slackM+2*seen.DepthSigmaM, func(e *entry) bool {
+		return e.votes == nil || akin(e.class(), seen.Class)
+	})
+	e.name(seen)
+	if e.placings == 0 {
+		e.heading = heading{firstRad: egoYawRad}
+		if e.lost {
+			e.heading.firstRad = e.box.YawRad
+		}
+	}
+	if !seen.Flat && (f.Fresh || e.placings == 0) && e.class() != actors.Pedestrian {
+		e.heading.observe(body, e.class())
+	}
+	e.place(body.box(e.class(), e.heading.yawRad()), seen.DepthSigmaM)
+}
+
+// akin reports whether sightings of two classes may show one object: a network often sees a rider and misses the bicycle.
+func akin(a, b actors.Class) bool { return sight.Kin(a, actors.Car) == sight.Kin(b, actors.Car) }
+
+// prune ends the standing entries that have gone unseen, and those in the place of a mover or of one that is seen.
+func (r *Roster) prune() {
+	const memoryS = 1
+	r.entries = slices.DeleteFunc(slices.Clone(r.entries), func(e *entry) bool {
+		if e.moverID != 0 || e.seen {
+			return false
+		}
+		// One seen only briefly has not earned a long absence.
+		return e.lost || e.unseenS > min(memoryS, 0.1*float64(e.placings)) || slices.ContainsFunc(r.entries, func(other *entry) bool {
+			return (other.moverID != 0 || other.seen) && similarSize(e.box, other.box) && groundDistanceM(e.box.Centre, other.box.Centre) < e.box.SizeM.Y
+		})
+	})
+}

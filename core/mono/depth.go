@@ -1,0 +1,132 @@
+// Package mono finds depth, metric motion and moving objects with a single camera.
+//
+// Depth is kept as the disparity that an imagined second camera would see, so that the rest of perception needs no change.
+package mono
+
+import (
+	"gswam/core/actors"
+	"gswam/core/geom"
+	"gswam/core/ground"
+	"gswam/core/img"
+	"gswam/core/parallel"
+	"gswam/core/simd"
+	"gswam/core/stereo"
+)
+
+// Depth triangulates each pixel from its motion parallax, and filters that over the frames.
+type Depth struct {
+	rig geom.Rig
+	// certainty is one over the variance of each pixel's disparity, now and a frame ago.
+	certainty, certaintyBefore *img.Plane
+	edge, texture              *img.Plane
+	step                       parallaxStep
+}
+
+const (
+	// guessCertainty is that of a depth which nothing has measured.
+	guessCertainty = 0.002
+	nearestM       = 1.5
+)
+
+var textureWindow = img.Gaussian(3)
+
+// NewDepth returns a Depth for rig's camera.
+func NewDepth(rig geom.Rig) *Depth {
+	d := &Depth{rig: rig}
+	img.NewPlanes(rig.Width, rig.Height, &d.certainty, &d.certaintyBefore, &d.edge, &d.texture)
+	return d
+}
+
+// Start sets out to what the first frame is taken to show: the ground, up to a backdrop.
+func (d *Depth) Start(out stereo.Disparity, floor ground.Plane) {
+	const backdropHeights = 20 // its distance, in heights of the camera
+	for y := range d.rig.Height {
+		for x := range out.Px.Row(y) {
+			down := -floor.Up.Dot(d.rig.Ray(float64(x), float64(y)))
+			out.Px.Row(y)[x] = float32(d.rig.FocalBaseline() / floor.CameraHeightM * max(down, 1.0/backdropHeights))
+		}
+	}
+	out.Px.Extend()
+	out.Measured.Fill(1)
+	d.certainty.Fill(guessCertainty)
+}
+
+// Expect sets the present disparity to the last: the road, and walls along it, stay at the same depth in each pixel.
+func (d *Depth) Expect(scene *actors.Scene) {
+	copy(scene.Now.Disparity.Px.Pix, scene.Before.Disparity.Px.Pix)
+	scene.Now.Disparity.Measured.Fill(1)
+}
+
+// parallaxStep is what triangulateKernel needs.
+type parallaxStep struct {
+	disparity, before, certainty, certaintyBefore, texture, flowU, flowV []float32
+	motion                                                               [12]float32 // to the camera before; its travel is per pixel of disparity
+	floor                                                                [3]float32  // the ground's disparity is its product with a ray
+	fx, fy, cx, cy, right, bottom, mostPx, memory                        float32
+	stride, origin                                                       int32
+}
+
+// Triangulate sets the present disparity from the scene's flow and poses, and from what was known before.
+func (d *Depth) Triangulate(scene *actors.Scene) {
+	rig, now := d.rig, scene.Now.Disparity.Px
+	edgeStrength(d.edge.Pix, scene.Now.Image.Detail[0].Pix, len(d.edge.Pix))
+	textureWindow.Apply(d.texture, d.edge)
+	d.certainty, d.certaintyBefore = d.certaintyBefore, d.certainty
+	motion := scene.Before.WorldFromCamera.Inverse().Mul(scene.Now.WorldFromCamera)
+	const leastMemory, forgettingM = 0.5, 0.75
+	memory := max(1-motion.T.Norm()/forgettingM, leastMemory) // the share of certainty that outlives the frame
+	motion.T = motion.T.Scale(1 / rig.FocalBaseline())
+	floor := scene.Ground.Up.Scale(-rig.FocalBaseline() / scene.Ground.CameraHeightM)
+	d.step = parallaxStep{
+		now.Pix, scene.Before.Disparity.Px.Pix, d.certainty.Pix, d.certaintyBefore.Pix, d.texture.Pix, scene.Flow.U.Pix, scene.Flow.V.Pix,
+		motion.Rows32(), [3]float32{float32(floor.X), float32(floor.Y), float32(floor.Z)},
+		float32(rig.Fx), float32(rig.Fy), float32(rig.Cx), float32(rig.Cy), float32(rig.Width - 1), float32(rig.Height - 1),
+		float32(rig.FocalBaseline() / nearestM), float32(memory), int32(now.Stride), int32(now.Index(0, 0)),
+	}
+	parallel.Rows(rig.Height, func(y int) { triangulate(&d.step, now.Index(0, y), rig.Width, float32(y)) })
+	now.Extend()
+}
+
+//simd:kernel
+func edgeStrengthKernel(edge, detail []float32, count int) {
+	for i := range simd.Lanes(count) {
+		edge[i] = min(simd.Abs(detail[i]-img.MeanDetail), 8)
+	}
+}
+
+//simd:kernel
+func triangulateKernel(s *parallaxStep, at, count int, v float32) {
+	const (
+		flowVariance = 0.1  // of well-textured pixels
+		noiseLevel   = 1.0  // the texture that the sensor's noise alone gives
+		lowestShare  = 0.85 // of the ground's disparity: nothing lies far under it
+	)
+	for x := range simd.Lanes(count) {
+		i, u := at+x, float32(x)
+		rayX, rayY := (u-s.cx)/s.fx, (v-s.cy)/s.fy
+		rx, ry, rz := simd.Rotate(&s.motion, rayX, rayY, 1)
+		wasU, wasV := u+s.flowU[i], v+s.flowV[i]
+		wasX, wasY := (wasU-s.cx)/s.fx, (wasV-s.cy)/s.fy
+
+		// The pixel's flow is its disparity times a, in pixels, plus what the camera's turn causes; b is the flow without that.
+		ax, ay := s.fx*(s.motion[3]-wasX*s.motion[11]), s.fy*(s.motion[7]-wasY*s.motion[11])
+		bx, by := s.fx*(wasX*rz-rx), s.fy*(wasY*rz-ry)
+		slope := ax*ax + ay*ay + 1e-9
+		measured, across := (ax*bx+ay*by)/slope, ax*by-ay*bx
+		texture := max(s.texture[i]-noiseLevel, 0.05)
+		weight := slope / (flowVariance*(1+4/(texture*texture)) + 4*across*across/slope)
+
+		cell := s.origin + int32(simd.Clamp(wasV, 0, s.bottom)+0.5)*s.stride + int32(simd.Clamp(wasU, 0, s.right)+0.5)
+		cell = min(max(cell, s.origin), s.origin+int32(s.bottom)*s.stride+int32(s.right))
+		known := s.before[cell]
+		known = known * rz / max(1-s.motion[11]*known, 0.3)
+		// Old certainty fades with the travel, and at once where the new measurement contradicts it.
+		certainty := s.certaintyBefore[cell] * s.memory
+		miss := measured - known
+		certainty = certainty/(1+0.1*miss*miss*min(weight, certainty)) + guessCertainty*0.1
+
+		lowest := max(lowestShare*(s.floor[0]*rayX+s.floor[1]*rayY+s.floor[2]), 0)
+		s.disparity[i] = min(max(known+miss*weight/(weight+certainty), lowest), s.mostPx)
+		s.certainty[i] = min(certainty+weight, 100)
+	}
+}
