@@ -19,6 +19,7 @@ const (
 	RightImage = "right/image"
 	LeftInfo   = "left/camera_info"
 	RightInfo  = "right/camera_info"
+	DepthImage = "depth/image"
 	Odometry   = "odom"
 	TF         = "/tf"
 	StaticTF   = "/tf_static"
@@ -29,6 +30,8 @@ type Cameras struct {
 	*Recording
 	// Rig holds the left camera, then the right one unless there is none or it is ignored.
 	Rig []Camera
+	// Depth is the topic that replaces the right camera, or nil.
+	Depth *record.Topic
 	// FrameCount is how many left images Messages yields.
 	FrameCount int
 
@@ -96,7 +99,12 @@ func (c *Cameras) chooseTopics(options Options) error {
 	if c.Rig, err = topics.choose(left, right); err != nil {
 		return err
 	}
-	if options.Mono {
+	if c.Depth, err = topics.depthTopic(options, c.Rig); err != nil {
+		return err
+	} else if c.Depth != nil {
+		c.names[c.Depth] = DepthImage
+	}
+	if options.Mono || c.Depth != nil {
 		c.Rig = c.Rig[:1]
 	}
 	for side, camera := range c.Rig {

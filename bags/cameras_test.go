@@ -124,6 +124,34 @@ func TestARangeHoldsWholePairsAndWhatTheyNeed(t *testing.T) {
 	}
 }
 
+func TestDepthGoesWithItsFrames(t *testing.T) {
+	const aligned, loose = "/camera/aligned_depth_to_color/image_raw", "/camera/depth/image_rect_raw"
+	for _, c := range []struct {
+		topic   string
+		options Options
+		want    []int64
+	}{
+		{aligned, Options{Frames: Range{1, 3}}, []int64{1100, 1200}},
+		{aligned, Options{Mono: true}, nil},
+		{loose, Options{}, nil},
+		{loose, Options{Depth: loose, Frames: Range{3, 4}}, []int64{1300}},
+	} {
+		entries := []entry{{"/camera/color/camera_info", 900, info()}}
+		for millis := int64(1000); millis < 1500; millis += 100 {
+			entries = append(entries, entry{"/camera/color/image_raw", millis, imageAt(millis)}, entry{c.topic, millis + 150, imageAt(millis)})
+		}
+		var got []int64
+		for m, err := range must(openEntries(t, c.options, entries...))(t).Messages() {
+			if check(t, err); m.Topic == DepthImage {
+				got = append(got, m.Stamp().Nanos()/1e6)
+			}
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s with %+v: depth at %v, want %v", c.topic, c.options, got, c.want)
+		}
+	}
+}
+
 func TestZeroStamps(t *testing.T) {
 	for second, want := range map[int64]string{0: "[L0@5000 L1@5100]", 100: "[L0@0 L1@100]"} {
 		var log bytes.Buffer

@@ -17,6 +17,7 @@ type Options struct {
 	Frames      Range
 	Mono        bool         // ignore the right camera
 	Left, Right string       // image topics, where the recording leaves a choice
+	Depth       string       // a topic of depth images, to use in place of the right camera
 	Calib       string       // a calibration to use instead of the recording's, as calib.Load takes it
 	Log         *slog.Logger // takes the warnings; nil means slog's default
 }
@@ -56,12 +57,13 @@ func (r Range) String() string {
 // Type names the flag's value in help texts.
 func (Range) Type() string { return "A:B" }
 
-// AddFlags adds to flags those that set o: --sequence, --frames, --mono, --left, --right and --calib.
+// AddFlags adds to flags those that set o: --sequence, --frames, --mono, --left, --right, --depth and --calib.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Sequence, "sequence", "", "the sequence `NNNN` of a KITTI tracking folder")
 	flags.Var(&o.Frames, "frames", "read only frames A up to but not including B")
 	flags.BoolVar(&o.Mono, "mono", false, "ignore the right camera")
 	flags.StringVar(&o.Left, "left", "", "the left camera's image `TOPIC`, where a bag has several rigs")
 	flags.StringVar(&o.Right, "right", "", "the right camera's image `TOPIC`, where its name does not follow from the left one's")
+	flags.StringVar(&o.Depth, "depth", "", "use the depth images on `TOPIC`, registered to the left camera, in place of stereo")
 	flags.StringVar(&o.Calib, "calib", "", "use the calibration in `FILE` (camera_info, Kalibr, EuRoC or KITTI), or in two files as LEFT,RIGHT")
 }

@@ -64,7 +64,7 @@ func (c *Cameras) message(r record.Record) (Message, error) {
 // time order. Compressed images stay so. An error ends it.
 func (c *Cameras) AsRecorded() iter.Seq2[Message, error] {
 	return func(yield func(Message, error) bool) {
-		w := window{frames: c.frames, mono: !c.Stereo(), held: slices.Clone(c.preamble)}
+		w := window{frames: c.frames, mono: !c.Stereo() && c.Depth == nil, held: slices.Clone(c.preamble)}
 		for r, err := range c.Records(slices.Collect(maps.Keys(c.names))...) {
 			var m Message
 			if err == nil {

@@ -35,7 +35,7 @@ func (w *window) pass(m Message) (due []Message) {
 		w.seen++
 	}
 	switch {
-	case m.Topic == RightImage:
+	case m.Topic == RightImage || m.Topic == DepthImage:
 		w.rights, w.lastRight = append(w.rights[max(0, len(w.rights)-pairLag):], m), m.Stamp()
 	case w.seen <= w.frames.First:
 		w.hold(m)

@@ -14,7 +14,7 @@ import (
 func FromRecording(cameras *bags.Cameras, sequence string) Input {
 	return Input{
 		Name: strings.TrimSpace(cameras.Path + " " + sequence), Path: cameras.Path,
-		Frames: cameras.FrameCount, Stereo: cameras.Stereo(), Messages: cameras.Messages(),
+		Frames: cameras.FrameCount, Stereo: cameras.Stereo() || cameras.Depth != nil, Messages: cameras.Messages(),
 	}
 }
 

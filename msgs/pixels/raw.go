@@ -58,6 +58,14 @@ func checkSize(width, height int) error {
 	return nil
 }
 
+func checkLength(m *msgs.Image, rowBytes int) error {
+	if step := int(m.Step); step < rowBytes || len(m.Data) < step*(int(m.Height)-1)+rowBytes {
+		return fmt.Errorf("%w: %dx%d %s needs %d rows of %d bytes, but its step is %d and its data %d bytes",
+			ErrShort, m.Width, m.Height, strings.ToLower(m.Encoding), m.Height, rowBytes, step, len(m.Data))
+	}
+	return nil
+}
+
 // Decoder decodes the images of one rig, in order.
 //
 // Sensors of 10 to 14 bits often leave the top of a 16-bit sample empty, and nothing in the
@@ -79,9 +87,8 @@ func (d *Decoder) Decode(m *msgs.Image) (*img.RGB, error) {
 	if e.deep {
 		rowBytes *= 2
 	}
-	if in.step < rowBytes || len(in.data) < in.step*(height-1)+rowBytes {
-		return nil, fmt.Errorf("%w: %dx%d %s needs %d rows of %d bytes, but its step is %d and its data %d bytes",
-			ErrShort, width, height, name, height, rowBytes, in.step, len(in.data))
+	if err := checkLength(m, rowBytes); err != nil {
+		return nil, err
 	}
 	if name == "rgb8" && in.step == rowBytes {
 		return &img.RGB{Width: width, Height: height, Pix: in.data[:rowBytes*height]}, nil

@@ -27,6 +27,7 @@ type Frame struct {
 	Header      msgs.Header // the left image's
 	Rig         geom.Rig    // its baseline is zero with a single camera
 	Left, Right *img.RGB    // Right is nil with a single camera
+	DepthM      *img.Plane  // from a depth topic, which replaces Right; else nil
 	// EgoFromCamera places the rectified left camera's optical frame in the frame named EgoFrame.
 	EgoFromCamera geom.Pose
 	EgoFrame      string
@@ -54,6 +55,7 @@ type Intake struct {
 	transforms transforms
 	zeroStamps [2]int // how many images in a row had none
 	heardRight bool
+	heardDepth bool
 	single     bool // the left camera goes on without a right one
 	pairer     pairer
 	timeline   timeline
@@ -83,7 +85,7 @@ func Subscribe(b bus.Bus, settings Settings, log *slog.Logger, handle func(Frame
 	}
 	err := errors.Join(bus.On(b, "/tf_static", in.transforms.add), bus.On(b, "/tf", in.transforms.add), in.subscribe(b, left))
 	if !settings.Mono {
-		err = errors.Join(err, in.subscribe(b, right))
+		err = errors.Join(err, in.subscribe(b, right), bus.On(b, "depth/image", in.receiveDepth))
 	}
 	return in, err
 }
@@ -97,10 +99,10 @@ func (in *Intake) subscribe(b bus.Bus, side int) error {
 		}))
 	}
 	if in.settings.Transport != "compressed" {
-		failures = append(failures, bus.On(b, name+"/image", func(m *msgs.Image) { in.receive(side, shot{m.Header, m}) }))
+		failures = append(failures, bus.On(b, name+"/image", func(m *msgs.Image) { in.receive(side, shot{header: m.Header, image: m}) }))
 	}
 	if in.settings.Transport != "raw" {
-		failures = append(failures, bus.On(b, name+"/image/compressed", func(m *msgs.CompressedImage) { in.receive(side, shot{m.Header, m}) }))
+		failures = append(failures, bus.On(b, name+"/image/compressed", func(m *msgs.CompressedImage) { in.receive(side, shot{header: m.Header, image: m}) }))
 	}
 	return errors.Join(failures...)
 }
@@ -149,6 +151,9 @@ func (in *Intake) once(log func(string, ...any), message string, details ...any)
 }
 
 func (in *Intake) receive(side int, s shot) {
+	if side == right && in.heardDepth && !s.depth {
+		return
+	}
 	// With both transports on the air, each image comes twice; the second is no news.
 	if latest := in.pairer.latest[side]; latest.image != nil && s.image.TypeName() != latest.image.TypeName() && s.since(latest) <= 0 {
 		return
@@ -221,6 +226,10 @@ func (in *Intake) order(p pair) {
 
 // develop decodes, rectifies and places a pair, or counts why it cannot.
 func (in *Intake) develop(p pair) (Frame, bool) {
+	var depth *msgs.Image
+	if len(p) > 1 && p[right].depth {
+		depth, p = p[right].image.(*msgs.Image), p[:1]
+	}
 	pictures, err := in.decode(p)
 	if err != nil {
 		if in.count(&in.counters.Damaged, 1); errors.Is(err, pixels.ErrShort) {
@@ -238,6 +247,13 @@ func (in *Intake) develop(p pair) (Frame, bool) {
 	frame := Frame{Header: p[left].header, Rig: in.optics.rig, Left: in.optics.warps[left].Apply(pictures[left])}
 	if len(p) > 1 {
 		frame.Right = in.optics.warps[right].Apply(pictures[right])
+	}
+	if depth != nil {
+		if frame.DepthM, err = in.rectifyDepth(frame.Header, depth); err != nil {
+			in.count(&in.counters.Damaged, 1)
+			in.setProblem(err)
+			return Frame{}, false
+		}
 	}
 	in.place(&frame)
 	return frame, true

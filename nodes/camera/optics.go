@@ -24,6 +24,9 @@ type optics struct {
 	cameras []calib.Camera
 	rig     geom.Rig
 	warps   []*calib.Warp
+	// depthPixels has the column and row, in a depth image of depthSize, of each pixel of the view.
+	depthPixels [][2]uint16
+	depthSize   [2]int
 }
 
 func newOptics(cameras []calib.Camera, maxPixels int) (*optics, error) {

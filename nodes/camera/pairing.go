@@ -19,6 +19,7 @@ const (
 type shot struct {
 	header msgs.Header
 	image  msgs.Message
+	depth  bool // it stands in the right image's place
 }
 
 func (s shot) since(earlier shot) time.Duration { return s.header.Stamp.Sub(earlier.header.Stamp) }

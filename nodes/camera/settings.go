@@ -2,7 +2,7 @@ package camera
 
 // Settings say how to take the cameras' messages.
 type Settings struct {
-	Mono            bool    `mapstructure:"mono" help:"ignore the right camera"`
+	Mono            bool    `mapstructure:"mono" help:"ignore the right camera and depth"`
 	Transport       string  `mapstructure:"transport" oneof:"any raw compressed" help:"which form of the images to subscribe to"`
 	Rectified       bool    `mapstructure:"rectified" help:"the images are rectified already (image_rect), although camera_info describes the raw ones"`
 	CalibrationFile string  `mapstructure:"calibration_file" help:"a calibration to use instead of the camera_info topics: one file, or LEFT,RIGHT"`
