@@ -3,6 +3,7 @@ TOOLS     ?= $(HOME)/.cache/gswam
 GOLANGCI  := $(TOOLS)/golangci-lint@v2.12.2/golangci-lint
 GOTESTSUM := $(TOOLS)/gotestsum@v1.13.0/gotestsum
 VENV      := .cache/venv
+PULLED    := .cache/models
 
 # `make test PACKAGES=./street` tests one package. Go's patterns pass over folders named testdata.
 PACKAGES ?= ./... ./internal/testdata
@@ -19,6 +20,13 @@ test: $(VENV)/installed
 endif
 endif
 endif
+
+# The tests of the default detector have it in a folder of their own. No other test may meet the user's models.
+ifneq ($(wildcard $(or $(GSWAM_SHARED),../shared)),)
+test: export GSWAM_PULLED := $(abspath $(PULLED))
+test: $(PULLED)/pulled
+endif
+test: export GSWAM_CACHE := $(abspath .cache/empty)
 
 # OFFLINE prefixes a command, to run it with loopback as its only network where the system allows that.
 ifeq ($(shell unshare -rn ip link set lo up 2>/dev/null && echo yes),yes)
@@ -59,6 +67,10 @@ $(GOLANGCI):
 
 $(GOTESTSUM):
 	GOBIN=$(@D) go install gotest.tools/$(notdir $(@D))
+
+$(PULLED)/pulled: models/pull.go $(wildcard models/shipped/*.onnx)
+	go run ./cmd/gswam models pull --models $(@D)
+	touch $@
 
 $(VENV)/installed: test/requirements.txt
 	python3 -m venv --clear $(VENV)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path"
 	"runtime"
 	"strconv"
 	"strings"
@@ -42,8 +41,8 @@ type Machine struct {
 	// Root is the whole file system.
 	Root    fs.FS
 	Vectors simd.Level
-	// LibraryPath is LD_LIBRARY_PATH, and ModelsDir the absolute path of the folder of models.
-	LibraryPath, ModelsDir string
+	// Models describes the networks that would run, with "" for none, or says why they cannot.
+	Models func() (string, error)
 	// ROS describes the ROS 2 that the nodes would use, or says why they cannot.
 	ROS func() (string, error)
 	// GPU names the GPU that the nodes would use, or says why they would use none.
@@ -52,7 +51,7 @@ type Machine struct {
 
 // Examine runs every check.
 func Examine(m Machine) []Finding {
-	return []Finding{m.processor(), m.gpu(), m.onnxRuntime(), m.models(), m.ros(), m.socketBuffers()}
+	return []Finding{m.processor(), m.gpu(), m.models(), m.ros(), m.socketBuffers()}
 }
 
 // Print writes findings as a table.
@@ -83,27 +82,15 @@ func (m Machine) gpu() Finding {
 	return Finding{"GPU", Good, name + ", which draws and matches as the CPU does"}
 }
 
-func (m Machine) onnxRuntime() Finding {
-	return m.unusedLibrary("ONNX Runtime", "libonnxruntime.so*", "library")
-}
-
-func (m Machine) unusedLibrary(subject, pattern, what string) Finding {
-	folders := append(strings.Split(m.LibraryPath, ":"), "/usr/local/lib", "/usr/lib", "/usr/lib64", "/usr/lib/*-linux-gnu", "/usr/lib/*-linux-gnu/*", "/usr/lib/wsl/lib")
-	for _, folder := range folders {
-		if found := m.glob(folder, pattern); len(found) > 0 {
-			return Finding{subject, Note, fmt.Sprintf("found /%s; this build does not use it", found[0])}
-		}
-	}
-	return Finding{subject, Note, fmt.Sprintf("no %s found; this build needs none", what)}
-}
-
 func (m Machine) models() Finding {
-	return Finding{"models", Note, fmt.Sprintf("%d in %s; this build uses none", len(m.glob(m.ModelsDir, "*.onnx")), m.ModelsDir)}
-}
-
-func (m Machine) glob(folder, pattern string) []string {
-	found, _ := fs.Glob(m.Root, path.Join(".", folder, pattern)) // A malformed folder holds nothing.
-	return found
+	switch loaded, err := m.Models(); {
+	case err != nil:
+		return Finding{"models", Warning, err.Error()}
+	case loaded == "":
+		return Finding{"models", Note, "none, so only moving things are found; `gswam models pull` adds classes and parked vehicles"}
+	default:
+		return Finding{"models", Good, loaded}
+	}
 }
 
 func (m Machine) ros() Finding {

@@ -27,6 +27,7 @@ type guard struct {
 var guards = []guard{
 	{psnrKey, -1, 0.1},
 	{ssimKey, -1, 0.005},
+	{lpipsKey, +1, 0.005},
 	{sharpnessKey, -1, 0.02},
 	{movingPSNRKey, -1, 0.2},
 	{movingSSIMKey, -1, 0.01},

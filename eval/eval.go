@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"gswam/models"
 	"gswam/replay"
 	"gswam/report"
 )
@@ -34,6 +35,7 @@ func Run(ctx context.Context, job replay.Job) (*report.Summary, error) {
 		stride = min(stride, (job.Input.Frames+quickPictures-1)/quickPictures)
 	}
 	s := newScorer(report.NewBuilder(quickWidthPx, stride))
+	job.Loaded = s.noteModels
 	err := replay.Run(ctx, job, s.observe)
 	if s.frames == 0 {
 		return nil, err
@@ -69,8 +71,15 @@ func Evaluate(ctx context.Context, job Job) (*report.Summary, error) {
 		defer s.spool.close()
 	}
 
-	job.DrawGiven = true
-	err := replay.Run(ctx, job.Job, s.observe)
+	judges, err := models.Open(job.Settings.Perception.Models, job.Log, models.LPIPS)
+	if err != nil {
+		return nil, err
+	}
+	defer judges.Close()
+	s.lpips = judges.For(models.LPIPS)
+
+	job.DrawGiven, job.Loaded = true, s.noteModels
+	err = replay.Run(ctx, job.Job, s.observe)
 	if s.frames == 0 {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"gswam/core/img"
 	"gswam/core/metrics"
 	"gswam/core/parallel"
+	"gswam/models"
 	"gswam/replay"
 )
 
@@ -12,20 +13,20 @@ const warmUpFrames = 2
 
 // imageScore sums the scores of drawn images. PSNR and SSIM are means over images; on moving actors, over pixels.
 type imageScore struct {
-	psnr, ssim, sharpness, movingSSIM, filled metrics.Mean
-	movingError                               metrics.SquaredError
+	psnr, ssim, lpips, sharpness, movingSSIM, filled metrics.Mean
+	movingError                                      metrics.SquaredError
 }
 
 func (s imageScore) add(other imageScore) imageScore {
 	return imageScore{
-		s.psnr.Add(other.psnr), s.ssim.Add(other.ssim), s.sharpness.Add(other.sharpness),
+		s.psnr.Add(other.psnr), s.ssim.Add(other.ssim), s.lpips.Add(other.lpips), s.sharpness.Add(other.sharpness),
 		s.movingSSIM.Add(other.movingSSIM), s.filled.Add(other.filled), s.movingError.Add(other.movingError),
 	}
 }
 
 func (s imageScore) row() Row {
 	return Row{
-		psnrKey: s.psnr.Value(), ssimKey: s.ssim.Value(), sharpnessKey: s.sharpness.Value(),
+		psnrKey: s.psnr.Value(), ssimKey: s.ssim.Value(), lpipsKey: s.lpips.Value(), sharpnessKey: s.sharpness.Value(),
 		movingPSNRKey: s.movingError.PSNR(), movingSSIMKey: s.movingSSIM.Value(),
 		filledKey: s.filled.Value(), casesKey: float64(s.psnr.Count),
 	}
@@ -37,6 +38,7 @@ type reference struct {
 	Real   *img.RGB
 	Moving []bool
 	Edges  float64
+	lpips  *models.Network
 }
 
 func (r *reference) scoreImage(drawn *img.RGB) imageScore {
@@ -47,6 +49,11 @@ func (r *reference) scoreImage(drawn *img.RGB) imageScore {
 	var whole metrics.Mean
 	if whole, score.movingSSIM = metrics.MaskedSSIM(r.Real, drawn, r.Moving); whole.Count > 0 {
 		score.ssim = one(whole.Value())
+	}
+	if r.lpips != nil {
+		if distance, ok := r.lpips.Distance(r.Real, drawn); ok {
+			score.lpips = one(distance)
+		}
 	}
 	if r.Edges > 0 {
 		score.sharpness = one(metrics.EdgeStrength(drawn) / r.Edges)

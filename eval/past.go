@@ -48,6 +48,7 @@ func (s *scorer) scoreMap(ctx context.Context, job replay.Job) error {
 				return fmt.Errorf("reading back frame %d: %w", number, err)
 			}
 		}
+		actual.lpips = s.lpips
 		score := actual.scoreDrawing(drawing)
 		s.images[replay.Past] = s.images[replay.Past].add(score)
 		// At either end of the drive a withheld frame has the map on one side only.

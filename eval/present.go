@@ -21,7 +21,7 @@ func constantVelocityLine(row string) string { return row + "/constant_velocity"
 
 // decimals says how finely each value is shown; counts have none.
 var decimals = map[string]int{
-	psnrKey: 2, ssimKey: 3, sharpnessKey: 2, movingPSNRKey: 2, movingSSIMKey: 3, filledKey: 3,
+	psnrKey: 2, ssimKey: 3, lpipsKey: 3, sharpnessKey: 2, movingPSNRKey: 2, movingSSIMKey: 3, filledKey: 3,
 	errorKey: 2, constantVelocityKey: 2, coveredKey: 2, recallKey: 2, travelErrorKey: 2, falseMoversKey: 2, rateKey: 1,
 }
 
@@ -43,6 +43,9 @@ func (s *scorer) summarize(title string, result *Result) report.Summary {
 	facts := []string{
 		fmt.Sprintf("%d frames of %d×%d", s.frames, s.widthPx, s.heightPx),
 		fmt.Sprintf("%.0f m in %v", s.distanceM, time.Duration(s.durationS*float64(time.Second)).Round(100*time.Millisecond)),
+	}
+	if s.networks != "" {
+		facts = append(facts, s.networks)
 	}
 	if s.lost > 0 {
 		facts = append(facts, fmt.Sprintf("odometry lost in %d frames", s.lost))
@@ -112,7 +115,7 @@ func (s *scorer) imageTable(result *Result) report.Table {
 			"Filled is the share of pixels that no splat covered. Moving actors are marked by the " + result.MovingFrom + "."
 	}
 	return table(result.Scores, "Frames", note, rows, []titled{
-		{psnrKey, "PSNR"}, {ssimKey, "SSIM"}, {sharpnessKey, "sharpness"}, {movingPSNRKey, "moving PSNR"},
+		{psnrKey, "PSNR"}, {ssimKey, "SSIM"}, {lpipsKey, "LPIPS"}, {sharpnessKey, "sharpness"}, {movingPSNRKey, "moving PSNR"},
 		{movingSSIMKey, "moving SSIM"}, {filledKey, "filled"}, {casesKey, "frames"},
 	})
 }

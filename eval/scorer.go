@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	imagemetrics "gswam/core/metrics"
+	"gswam/models"
 	"gswam/replay"
 	"gswam/replay/actorlog"
 	"gswam/report"
@@ -18,9 +19,11 @@ import (
 // scorer takes a replay's frames in order, sums their scores and feeds the report.
 type scorer struct {
 	report   *report.Builder
-	thorough bool   // measure more than PSNR
-	truth    *truth // nil without labels
-	spool    *spool // nil unless the saved map is to be scored
+	thorough bool            // measure more than PSNR
+	truth    *truth          // nil without labels
+	spool    *spool          // nil unless the saved map is to be scored
+	lpips    *models.Network // nil without that model
+	networks string          // those of perception
 
 	waiting   []*replay.Frame // for the later poses that tell which labels move
 	hindsight hindsight
@@ -40,6 +43,8 @@ type scorer struct {
 func newScorer(builder *report.Builder) *scorer {
 	return &scorer{report: builder, images: map[string]imageScore{}, paths: map[string]pathScore{}, started: time.Now()}
 }
+
+func (s *scorer) noteModels(set *models.Set) { s.networks = set.String() }
 
 func (s *scorer) observe(frame *replay.Frame) error {
 	// A pointer into the frame would keep its images alive.
@@ -90,6 +95,9 @@ func (s *scorer) score(frame *replay.Frame) error {
 		s.images[name] = s.images[name].add(score)
 		shown.Values[name] = score.psnr.Value()
 	}
+	if s.lpips != nil && s.lpips.Err() != nil {
+		return s.lpips.Err()
+	}
 	for name, score := range s.hindsight.score(record) {
 		s.paths[name] = s.paths[name].add(score)
 		shown.Values[name], shown.Values[constantVelocityLine(name)] = score.errorM.Value(), score.constantVelocityM.Value()
@@ -115,6 +123,7 @@ func (s *scorer) reference(frame *replay.Frame) *reference {
 	if !s.thorough {
 		return actual
 	}
+	actual.lpips = s.lpips
 	actual.Edges = imagemetrics.EdgeStrength(frame.Real)
 	if s.truth == nil {
 		actual.Moving = trackedMovers(frame)
@@ -142,7 +151,7 @@ func heldMemoryMB() float64 {
 
 // result returns the scores so far. stopped is why the replay ended early, or nil.
 func (s *scorer) result(job replay.Job, stopped error) *Result {
-	result := &Result{Input: job.Input.Name, Complete: stopped == nil, Frames: s.frames, MovingFrom: "tracks", Scores: Scores{}}
+	result := &Result{Input: job.Input.Name, Complete: stopped == nil, Frames: s.frames, Models: s.networks, MovingFrom: "tracks", Scores: Scores{}}
 	byKind := map[string][]Row{}
 	for _, name := range sortedKeys(s.images) {
 		result.Scores.set(name, s.images[name].row())

@@ -17,6 +17,8 @@ type Result struct {
 	// Complete is false if the replay was interrupted or failed; the scores then cover the frames before that.
 	Complete bool `json:"complete"`
 	Frames   int  `json:"frames"`
+	// Models names the networks that perception used, and where each ran.
+	Models string `json:"models,omitempty"`
 	// MovingFrom says what marked the moving actors' pixels: "tracks" or "labels".
 	MovingFrom string `json:"moving_from,omitempty"`
 	Scores     Scores `json:"scores"`
@@ -41,6 +43,7 @@ const (
 const (
 	psnrKey             = "psnr"
 	ssimKey             = "ssim"
+	lpipsKey            = "lpips"
 	sharpnessKey        = "sharpness"
 	movingPSNRKey       = "moving_psnr"
 	movingSSIMKey       = "moving_ssim"

@@ -46,6 +46,9 @@ func newPipeline(ctx context.Context, job Job) (p *pipeline, err error) {
 
 func (p *pipeline) close() {
 	p.network.Close()
+	if p.perception != nil {
+		p.perception.Models().Close()
+	}
 	p.fail(nil)
 }
 
@@ -59,6 +62,7 @@ func (p *pipeline) startNodes() (err error) {
 		return err
 	}
 	settings.Perception.Camera.Mono = settings.Perception.Camera.Mono || !p.job.Input.Stereo
+	settings.Perception.Models.Wait = true
 	eyes := p.tap(p.network)
 	if p.perception, err = perception.New(eyes, settings.Perception, log); err != nil {
 		return err

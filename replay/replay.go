@@ -19,6 +19,7 @@ import (
 	"gswam/bags"
 	"gswam/core/mapfile"
 	"gswam/core/scene"
+	"gswam/models"
 	"gswam/nodes/suite"
 )
 
@@ -31,7 +32,7 @@ type Input struct {
 	Name, Path string
 	// Frames counts the left images.
 	Frames   int
-	Stereo   bool
+	Stereo   bool // or it has depth images
 	Messages iter.Seq2[bags.Message, error]
 }
 
@@ -44,6 +45,8 @@ type Job struct {
 	// DrawGiven also draws each prediction at the camera later measured, and saves both for every frame that came.
 	DrawGiven bool
 	Log       *slog.Logger
+	// Loaded, if not nil, is told of perception's networks before the first frame.
+	Loaded func(*models.Set)
 	// Progress receives a progress bar.
 	Progress io.Writer
 }
@@ -65,6 +68,9 @@ func Run(ctx context.Context, job Job, observe func(*Frame) error) error {
 	p, err := newPipeline(ctx, job)
 	if err != nil {
 		return err
+	}
+	if job.Loaded != nil {
+		job.Loaded(p.perception.Models())
 	}
 	bar := newBar(job, "replaying", job.Input.Frames)
 	defer bar.Clear() //nolint:errcheck // The bar is decoration.

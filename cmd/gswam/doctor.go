@@ -2,34 +2,29 @@ package main
 
 import (
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"gswam/core/simd"
 	"gswam/cuda"
 	"gswam/doctor"
+	"gswam/models"
 	"gswam/nodes/ros"
 )
 
 func doctorCommand() *cobra.Command {
-	var modelsDir string
+	settings := models.DefaultSettings()
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check this machine, and say what to do about anything missing",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			absolute, err := filepath.Abs(modelsDir)
-			if err != nil {
-				return err
-			}
 			return doctor.Print(cmd.OutOrStdout(), doctor.Examine(doctor.Machine{
-				Root: os.DirFS("/"), Vectors: simd.Active, LibraryPath: os.Getenv("LD_LIBRARY_PATH"), ModelsDir: absolute, ROS: ros.Describe,
-				GPU: cuda.Describe,
+				Root: os.DirFS("/"), Vectors: simd.Active, ROS: ros.Describe,
+				GPU: cuda.Describe, Models: func() (string, error) { return models.Describe(settings) },
 			}))
 		},
 	}
-	cache, _ := os.UserCacheDir() // Without a home, the folder is looked for here.
-	cmd.Flags().StringVar(&modelsDir, "models", filepath.Join(cache, "gswam", "models"), "look for models in `DIR`")
+	cmd.Flags().StringVar(&settings.Folder, "models", "", "try the models in `DIR`, in place of those pulled")
 	return cmd
 }

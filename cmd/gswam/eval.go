@@ -110,7 +110,7 @@ func (e *evaluation) evaluateAll(paths []string) error {
 			return errors.New("one label file cannot serve several recordings; give --labels their folder, and --sequence")
 		}
 		options := e.optionsOf(recording)
-		files := append(strings.Split(options.Calib, ","), recording.Path, labels)
+		files := append(strings.Split(options.Calib, ","), recording.Path, labels, e.job.Settings.Perception.Models.Source())
 		recordings[i].Fingerprint, err = eval.Fingerprint([]any{e.job.Settings, e.job.Choices, options}, e.job.Out, files...)
 		if err != nil {
 			return err

@@ -23,6 +23,7 @@ func commands() []*cobra.Command {
 		doctorCommand(),
 		nodeCommand(),
 		settingsCommand(),
+		modelsCommand(),
 	}
 }
 

@@ -37,6 +37,17 @@ func Python(t testing.TB) string {
 	return python
 }
 
+// Pulled returns GSWAM_PULLED, a folder that `gswam models pull` has filled, and makes its ONNX Runtime the test's.
+func Pulled(t testing.TB) string {
+	t.Helper()
+	folder := os.Getenv("GSWAM_PULLED")
+	if folder == "" {
+		Missing(t, "needs ONNX Runtime: set GSWAM_PULLED to a folder that 'gswam models pull --models' has filled")
+	}
+	t.Setenv("GSWAM_ONNXRUNTIME", filepath.Join(folder, "libonnxruntime.so"))
+	return folder
+}
+
 // Missing ends a test that lacks something, giving the reason: a skip, or a failure where CI is set.
 func Missing(t testing.TB, reason string) {
 	t.Helper()

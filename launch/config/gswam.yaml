@@ -3,7 +3,7 @@
 
 /**/gswam_perception:
   ros__parameters:
-    # Ignore the right camera.
+    # Ignore the right camera and depth.
     camera.mono: false
 
     # Which form of the images to subscribe to. One of any, raw, compressed.
@@ -26,6 +26,19 @@
 
     # The vehicle's TF frame, on which the camera is placed.
     camera.base_frame: "base_link"
+
+    # The folder of models, or none; the default takes those that 'gswam models pull' fetched, if any.
+    models.folder: ""
+
+    # Where networks run; auto takes the first of the others that loads. One of auto, tensorrt, cuda, cpu.
+    models.provider: "auto"
+
+    # Wait for a slow network at fixed frames, which makes results repeatable; a replay always does.
+    models.wait: false
+
+    # The height of a single camera above the ground, in metres, which gives its distances their scale. 0 leaves it
+    # unknown. From 0 to 20.
+    camera_height_m: 0.0
 
     # The depth of the nearest thing that stereo must find, in metres. From 0.05 to 20.
     nearest_m: 1.5

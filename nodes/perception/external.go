@@ -1,13 +1,11 @@
 package perception
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"time"
 
 	"gswam/core/geom"
-	"gswam/core/img"
 	"gswam/msgs"
 	"gswam/msgs/convert"
 	"gswam/nodes/bus"
@@ -69,14 +67,8 @@ func (e *externalOdometry) add(frame camera.Frame) {
 	if frame.Restart {
 		e.waiting = nil
 	}
-	// The intake reuses its images.
-	frame.Left, frame.Right = cloned(frame.Left), cloned(frame.Right)
 	e.waiting = append(e.waiting, frame)
 	e.release()
-}
-
-func cloned(m *img.RGB) *img.RGB {
-	return &img.RGB{Width: m.Width, Height: m.Height, Pix: bytes.Clone(m.Pix)}
 }
 
 // release passes on the frames whose poses have come, and those that have waited too long.

@@ -2,14 +2,14 @@
 package perception
 
 import (
-	"errors"
+	"cmp"
 	"log/slog"
-	"sync/atomic"
 	"time"
 
 	"gswam/core/geom"
 	"gswam/core/vision"
 	"gswam/cuda"
+	"gswam/models"
 	"gswam/msgs"
 	"gswam/msgs/convert"
 	"gswam/nodes/bus"
@@ -18,16 +18,18 @@ import (
 
 // Settings holds the perception node's choices.
 type Settings struct {
-	Camera     camera.Settings `mapstructure:"camera"`
-	NearestM   float64         `mapstructure:"nearest_m" min:"0.05" max:"20" help:"The depth of the nearest thing that stereo must find, in metres."`
-	WorldFrame string          `mapstructure:"world_frame" help:"The name of the continuous frame that poses are measured in."`
-	Odometry   string          `mapstructure:"odometry" oneof:"auto camera topic tf" help:"Where the ego's pose comes from: the cameras, the odom topic, or TF from world_frame. auto takes the topic once it speaks, and the cameras until then."`
-	Backend    cuda.Choice     `mapstructure:",squash"`
+	Camera        camera.Settings `mapstructure:"camera"`
+	Models        models.Settings `mapstructure:"models"`
+	CameraHeightM float64         `mapstructure:"camera_height_m" flag:"camera-height" min:"0" max:"20" help:"The height of a single camera above the ground, in metres, which gives its distances their scale. 0 leaves it unknown."`
+	NearestM      float64         `mapstructure:"nearest_m" min:"0.05" max:"20" help:"The depth of the nearest thing that stereo must find, in metres."`
+	WorldFrame    string          `mapstructure:"world_frame" help:"The name of the continuous frame that poses are measured in."`
+	Odometry      string          `mapstructure:"odometry" oneof:"auto camera topic tf" help:"Where the ego's pose comes from: the cameras, the odom topic, or TF from world_frame. auto takes the topic once it speaks, and the cameras until then."`
+	Backend       cuda.Choice     `mapstructure:",squash"`
 }
 
 // DefaultSettings returns the settings of a car.
 func DefaultSettings() Settings {
-	return Settings{Camera: camera.DefaultSettings(), NearestM: 1.5, WorldFrame: "odom", Odometry: "auto", Backend: cuda.DefaultChoice()}
+	return Settings{Camera: camera.DefaultSettings(), Models: models.DefaultSettings(), NearestM: 1.5, WorldFrame: "odom", Odometry: "auto", Backend: cuda.DefaultChoice()}
 }
 
 // A pause is a gap in the stream if it is longer than both leastGap and gapSteps times the step before it.
@@ -35,9 +37,6 @@ const (
 	leastGap = 1500 * time.Millisecond
 	gapSteps = 5
 )
-
-// errNeedsStereo is the fault of input from one camera.
-var errNeedsStereo = errors.New("depth needs a right camera, and there is none; give a stereo recording, without --mono")
 
 // Node publishes gswam/tracks and gswam/observation for each stereo pair.
 // Only Err may be called out of turn with its handlers.
@@ -47,7 +46,8 @@ type Node struct {
 	intake              *camera.Intake
 	external            externalOdometry
 	tracks, observation bus.Publisher
-	fault               atomic.Pointer[error]
+	models              *models.Set
+	saidSingle          bool
 	poseProblem         error
 
 	backend  cuda.Backend
@@ -64,6 +64,9 @@ func New(b bus.Bus, s Settings, log *slog.Logger) (n *Node, err error) {
 	if n.backend, err = s.Backend.Open(log); err != nil {
 		return nil, err
 	}
+	if err = n.openModels(); err != nil {
+		return nil, err
+	}
 	if n.tracks, err = b.Advertise("gswam/tracks", new(msgs.Tracks)); err != nil {
 		return nil, err
 	}
@@ -78,17 +81,10 @@ func New(b bus.Bus, s Settings, log *slog.Logger) (n *Node, err error) {
 }
 
 // Err returns the first fault in the input that cost a frame, if there was one. Any goroutine may call it.
-func (n *Node) Err() error { return n.faultOr(n.intake.Err()) }
+func (n *Node) Err() error { return cmp.Or(n.intake.Err(), n.models.Err()) }
 
 // Problem returns the fault in the input that keeps the node from working now, if there is one. Any goroutine may call it.
-func (n *Node) Problem() error { return n.faultOr(n.intake.Problem()) }
-
-func (n *Node) faultOr(other error) error {
-	if fault := n.fault.Load(); fault != nil {
-		return *fault
-	}
-	return other
-}
+func (n *Node) Problem() error { return cmp.Or(n.intake.Problem(), n.models.Problem()) }
 
 // PoseProblem returns why external odometry gave no pose for the last frame, if it did not.
 func (n *Node) PoseProblem() error { return n.poseProblem }
@@ -101,18 +97,13 @@ func (n *Node) Reset() { n.pipeline = nil }
 
 func (n *Node) receive(frame camera.Frame) {
 	n.log.Debug("a frame has arrived", "stamp", frame.Header.Stamp.Nanos())
-	if frame.Right == nil {
-		n.fault.Store(&errNeedsStereo)
-		return
-	}
-	n.fault.Store(nil)
 	n.external.add(frame)
 }
 
 // step is a frame's whole path through the perception node. Without a placement, the cameras give the pose.
 func (n *Node) step(frame camera.Frame, placed *placement) {
 	elapsed, external, worldFrame := frame.Header.Stamp.Sub(n.last.Header.Stamp), placed != nil, n.settings.WorldFrame
-	input := vision.Input{Left: frame.Left, Right: frame.Right, ElapsedS: elapsed.Seconds()}
+	input := vision.Input{Left: frame.Left, Right: frame.Right, DepthM: frame.DepthM, ElapsedS: elapsed.Seconds()}
 	if external {
 		input.WorldFromCamera, worldFrame = &placed.worldFromCamera, placed.worldFrame
 	}
@@ -123,7 +114,7 @@ func (n *Node) step(frame camera.Frame, placed *placement) {
 	}
 	epoch := n.last.Epoch
 	if n.lastStep = elapsed; fresh || resumed {
-		n.pipeline, n.rig = vision.New(frame.Rig, vision.Geometric(frame.Rig, n.settings.NearestM).SearchingWith(n.backend.Searcher())), frame.Rig
+		n.pipeline, n.rig = n.newPipeline(frame), frame.Rig
 		epoch = nextEpoch(epoch, frame.Header.Stamp)
 	}
 	if fresh {

@@ -103,10 +103,18 @@ func startPerception(m *member, s *Settings) error {
 	}
 	m.monitor.Details = func() health.Details {
 		c := node.Counters()
-		return health.Details{Problem: cmp.Or(node.Problem(), node.PoseProblem()), Values: []msgs.KeyValue{
+		details := health.Details{Problem: cmp.Or(node.Problem(), node.PoseProblem()), Values: []msgs.KeyValue{
 			health.Value("restarts", c.Restarts), health.Value("unpaired images", c.Unpaired), health.Value("late frames", c.Late),
 			health.Value("damaged frames", c.Damaged), health.Value("uncalibrated frames", c.Uncalibrated),
 		}}
+		for _, n := range node.Models().Networks {
+			details.Values = append(details.Values, health.Value(n.Name+" provider", n.Provider), health.Value(n.Name+" time (ms)", n.Took().Milliseconds()))
+		}
+		return details
+	}
+	m.finish = func() error {
+		node.Models().Close()
+		return nil
 	}
 	return bus.Answer(m, "gswam/reset", func(*msgs.TriggerRequest) *msgs.TriggerResponse {
 		node.Reset()

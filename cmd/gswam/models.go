@@ -1,0 +1,31 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"gswam/models"
+)
+
+func modelsCommand() *cobra.Command {
+	pull := &cobra.Command{
+		Use:   "pull",
+		Short: "Fetch ONNX Runtime and the default detector",
+		Long: "Fetch ONNX Runtime through pip and the default detector from Hugging Face, and check both against pinned hashes.\n" +
+			"From then on they are used unless you give --models none. pip's settings, HF_ENDPOINT and HTTPS_PROXY apply.",
+		Args: cobra.NoArgs,
+	}
+	folder := pull.Flags().String("models", models.Cache(), "fetch into `DIR`, to carry to a machine without a network")
+	pull.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := models.Pull(cmd.Context(), *folder, cmd.ErrOrStderr()); err != nil {
+			return err
+		}
+		fmt.Fprintln(cmd.OutOrStdout(), "Models:", *folder)
+		return nil
+	}
+	cmd := &cobra.Command{Use: "models", Short: "Fetch neural networks for perception", Args: cobra.NoArgs}
+	cmd.RunE = func(*cobra.Command, []string) error { return cmd.Help() }
+	cmd.AddCommand(pull)
+	return cmd
+}

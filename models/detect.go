@@ -1,0 +1,181 @@
+package models
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gswam/core/img"
+	"gswam/core/sight"
+	"gswam/models/onnx"
+)
+
+// Find implements sight.Finder for a detector.
+func (n *Network) Find(image *img.RGB) (found []sight.Sighting) {
+	n.ask(func(outputs []onnx.Tensor, l layout) (err error) {
+		d := detections{manifest: &n.manifest, layout: l, outputs: outputs, indices: slices.Sorted(maps.Keys(n.Classes))}
+		switch n.Decoder {
+		case "picodet":
+			err = d.readPicoDet()
+		case "yolo":
+			err = d.readYOLO()
+		default:
+			err = d.readDETR()
+		}
+		found = sight.Distinct(d.found)
+		return err
+	}, image)
+	return found
+}
+
+// detections reads one answer of a detector.
+type detections struct {
+	*manifest
+	layout  layout
+	outputs []onnx.Tensor
+	indices []int // of the classes that matter
+	found   []sight.Sighting
+}
+
+func (d *detections) checkClasses(count int) error {
+	if last := d.indices[len(d.indices)-1]; last >= count {
+		return fmt.Errorf("the manifest names class %d, but the model has %d classes, counted from 0", last, count)
+	}
+	return nil
+}
+
+// offer keeps a candidate if one of its classes' scores is high enough. Its box is in shares of the network's input.
+func (d *detections) offer(score func(class int) float32, box func() sight.Rect) *sight.Sighting {
+	best, most := -1, d.Threshold
+	for _, index := range d.indices {
+		if s := score(index); s > most {
+			best, most = index, s
+		}
+	}
+	if best < 0 {
+		return nil
+	}
+	r, x, y := box(), d.layout.x, d.layout.y
+	r = sight.Rect{Left: x.inImage(r.Left), Top: y.inImage(r.Top), Right: x.inImage(r.Right), Bottom: y.inImage(r.Bottom)}
+	if r = r.Intersect(sight.Rect{Right: float64(x.image - 1), Bottom: float64(y.image - 1)}); r.Area() == 0 {
+		return nil
+	}
+	d.found = append(d.found, sight.Sighting{Rect: r, Class: classes[d.Classes[best]], Score: float64(most)})
+	return &d.found[len(d.found)-1]
+}
+
+func centred(x, y, width, height float32) sight.Rect {
+	return sight.Rect{Left: float64(x - width/2), Top: float64(y - height/2), Right: float64(x + width/2), Bottom: float64(y + height/2)}
+}
+
+// readDETR reads class logits, centred boxes in shares of the input, and mask logits if there are any.
+func (d *detections) readDETR() error {
+	lengths, err := d.axes(d.outputs, 0, anyCount, anyCount)
+	if err != nil {
+		return err
+	}
+	queries, count := lengths[0], lengths[1]
+	var maskLengths []int
+	if _, err = d.axes(d.outputs, 1, queries, 4); err == nil && len(d.outputs) == 3 {
+		maskLengths, err = d.axes(d.outputs, 2, queries, anyCount, anyCount)
+	}
+	if err != nil {
+		return err
+	}
+	if err := d.checkClasses(count); err != nil {
+		return err
+	}
+	for query := range queries {
+		scores, box := d.outputs[0].Data[query*count:][:count], d.outputs[1].Data[4*query:]
+		score := func(class int) float32 { return 1 / (1 + exp(-scores[class])) }
+		if d.Decoder == "detr" {
+			softmax(scores)
+			score = func(class int) float32 { return scores[class] }
+		}
+		if s := d.offer(score, func() sight.Rect { return centred(box[0], box[1], box[2], box[3]) }); s != nil && maskLengths != nil {
+			s.Mask = d.mask(s.Rect, channel(d.outputs[2], maskLengths, query))
+		}
+	}
+	return nil
+}
+
+func (d *detections) mask(box sight.Rect, logits sheet) *sight.Mask {
+	mask := new(sight.Mask)
+	for row := range mask {
+		for column := range sight.MaskSide {
+			u, v := box.At((float64(column)+0.5)/sight.MaskSide, (float64(row)+0.5)/sight.MaskSide)
+			if logits.at(d.layout.x.outputTap(u, logits.width), d.layout.y.outputTap(v, logits.height)) > 0 {
+				mask[row] |= 1 << column
+			}
+		}
+	}
+	return mask
+}
+
+// readPicoDet reads, for strides 8, 16 and so on, each cell's class scores and its four distances to the box's sides, in bins.
+func (d *detections) readPicoDet() error {
+	width, height := d.layout.x.input, d.layout.y.input
+	for i, stride := 0, 8; i < len(d.outputs); i, stride = i+2, stride*2 {
+		columns := (width + stride - 1) / stride
+		cells := columns * ((height + stride - 1) / stride)
+		lengths, err := d.axes(d.outputs, i, cells, anyCount)
+		if err != nil {
+			return err
+		}
+		const bins = 8
+		if _, err := d.axes(d.outputs, i+1, cells, 4*bins); err != nil {
+			return err
+		}
+		if err := d.checkClasses(lengths[1]); err != nil {
+			return err
+		}
+		for cell := range cells {
+			d.offer(func(class int) float32 { return d.outputs[i].Data[cell*lengths[1]+class] }, func() sight.Rect {
+				var reach [4]float64
+				for side := range reach {
+					shares := d.outputs[i+1].Data[(4*cell+side)*bins:][:bins]
+					softmax(shares)
+					for bin, share := range shares {
+						reach[side] += float64(bin) * float64(share)
+					}
+				}
+				x, y := float64(cell%columns)+0.5, float64(cell/columns)+0.5
+				across, down := float64(stride)/float64(width), float64(stride)/float64(height)
+				return sight.Rect{Left: (x - reach[0]) * across, Top: (y - reach[1]) * down, Right: (x + reach[2]) * across, Bottom: (y + reach[3]) * down}
+			})
+		}
+	}
+	return nil
+}
+
+// readYOLO reads a column for each candidate: its centred box in the input's pixels, then its class scores.
+func (d *detections) readYOLO() error {
+	lengths, err := d.axes(d.outputs, 0, anyCount, anyCount)
+	if err != nil {
+		return err
+	}
+	if err := d.checkClasses(lengths[0] - 4); err != nil {
+		return err
+	}
+	width, height := float32(d.layout.x.input), float32(d.layout.y.input)
+	for candidate := range lengths[1] {
+		row := func(i int) float32 { return d.outputs[0].Data[i*lengths[1]+candidate] }
+		d.offer(func(class int) float32 { return row(4 + class) },
+			func() sight.Rect { return centred(row(0)/width, row(1)/height, row(2)/width, row(3)/height) })
+	}
+	return nil
+}
+
+func exp(x float32) float32 { return float32(math.Exp(float64(x))) }
+
+func softmax(values []float32) {
+	most, sum := slices.Max(values), float32(0)
+	for i, value := range values {
+		values[i] = exp(value - most)
+		sum += values[i]
+	}
+	for i := range values {
+		values[i] /= sum
+	}
+}

@@ -1,0 +1,121 @@
+package models
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"gswam/core/actors"
+)
+
+// Role is the job that a model does.
+type Role string
+
+// The roles.
+const (
+	Detector Role = "detector"
+	Depth    Role = "depth"
+	Stereo   Role = "stereo"
+	Flow     Role = "flow"
+	Pose     Role = "pose"
+	LPIPS    Role = "lpips"
+)
+
+// roles gives each decoder's role.
+var roles = map[string]Role{
+	"detr": Detector, "detr_sigmoid": Detector, "picodet": Detector, "yolo": Detector,
+	"depth": Depth, "relative_inverse_depth": Depth, "disparity": Stereo, "flow": Flow, "pose": Pose, "lpips": LPIPS,
+}
+
+var classes = map[string]actors.Class{
+	"car": actors.Car, "truck": actors.Truck, "bus": actors.Bus, "bicycle": actors.Bicycle,
+	"motorcycle": actors.Motorcycle, "pedestrian": actors.Pedestrian, "unknown": actors.Unknown,
+}
+
+// mostPixels bounds a network's input.
+const mostPixels = 4096 * 4096
+
+// manifest describes a model; docs/models.md explains its fields.
+type manifest struct {
+	File      string         `yaml:"file"`
+	Decoder   string         `yaml:"decoder"`
+	Inputs    []string       `yaml:"inputs"`
+	Outputs   []string       `yaml:"outputs"`
+	Width     int            `yaml:"width"`
+	Height    int            `yaml:"height"`
+	Pixels    int            `yaml:"pixels"`
+	Multiple  int            `yaml:"multiple"`
+	BGR       bool           `yaml:"bgr"`
+	Mean      [3]float32     `yaml:"mean"`
+	Deviation [3]float32     `yaml:"deviation"`
+	Classes   map[int]string `yaml:"classes"`
+	Threshold float32        `yaml:"threshold"`
+	CPUEvery  int            `yaml:"cpu_every"`
+}
+
+func parseManifest(text string) (manifest, error) {
+	m := manifest{Multiple: 1, Deviation: [3]float32{1, 1, 1}, Threshold: 0.5, CPUEvery: 1}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&m); err != nil {
+		return m, errors.New(strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), " in type models.manifest", "")), " "))
+	}
+	return m, m.check()
+}
+
+func (m *manifest) check() error {
+	role, images := roles[m.Decoder], 2
+	if role == Detector || role == Depth {
+		images = 1
+	}
+	fixed := m.Width != 0 || m.Height != 0
+	switch {
+	case m.File == "":
+		return errors.New("file must name the ONNX file")
+	case role == "":
+		return fmt.Errorf("decoder %q is not one of %s", m.Decoder, names(roles))
+	case len(m.Inputs) != images:
+		return fmt.Errorf("decoder %s needs %d inputs, not %d", m.Decoder, images, len(m.Inputs))
+	case !m.outputsFit():
+		return fmt.Errorf("decoder %s cannot read %d outputs", m.Decoder, len(m.Outputs))
+	case fixed && (m.Pixels != 0 || min(m.Width, m.Height) < 1):
+		return errors.New("give both width and height, or pixels, or neither")
+	case m.Pixels < 0 || max(m.Pixels, m.Width, m.Height, m.Width*m.Height) > mostPixels:
+		return fmt.Errorf("the input's size must be from 1 to %d pixels", mostPixels)
+	case m.Multiple < 1 || m.Multiple > 256:
+		return fmt.Errorf("multiple must be from 1 to 256, not %d", m.Multiple)
+	case !(min(m.Deviation[0], m.Deviation[1], m.Deviation[2]) > 0):
+		return fmt.Errorf("deviation must be positive, not %v", m.Deviation)
+	case !(m.Threshold > 0 && m.Threshold < 1):
+		return fmt.Errorf("threshold must be between 0 and 1, not %v", m.Threshold)
+	case m.CPUEvery < 1 || m.CPUEvery > 1 && images > 1:
+		return errors.New("cpu_every must be at least 1, and only a detector or a depth model may skip frames")
+	case role == Detector && len(m.Classes) == 0:
+		return errors.New("a detector needs classes, such as {2: car}")
+	}
+	for _, index := range slices.Sorted(maps.Keys(m.Classes)) {
+		if _, known := classes[m.Classes[index]]; !known || index < 0 {
+			return fmt.Errorf("class %d: %q must be an index from 0 and one of %s", index, m.Classes[index], names(classes))
+		}
+	}
+	return nil
+}
+
+func (m *manifest) outputsFit() bool {
+	switch count := len(m.Outputs); m.Decoder {
+	case "detr", "detr_sigmoid":
+		return count == 2 || count == 3
+	case "picodet":
+		return count > 0 && count%2 == 0
+	default:
+		return count == 1
+	}
+}
+
+func names[V any](table map[string]V) string {
+	return strings.Join(slices.Sorted(maps.Keys(table)), ", ")
+}

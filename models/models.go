@@ -1,0 +1,254 @@
+// Package models finds, fetches and runs the neural networks that perception and evaluation can use.
+package models
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"gswam/core/vision"
+	"gswam/internal/textfile"
+	"gswam/models/onnx"
+)
+
+// shipped holds the manifests of known models, which apply wherever their files are, and the default model's graph.
+//
+//go:embed shipped
+var shipped embed.FS
+
+// None is the folder name that turns networks off.
+const None = "none"
+
+const libraryName = "libonnxruntime.so"
+
+// Settings say which models to use, and where to run them.
+type Settings struct {
+	Folder   string `mapstructure:"folder" flag:"models" help:"the folder of models, or none; the default takes those that 'gswam models pull' fetched, if any"`
+	Provider string `mapstructure:"provider" oneof:"auto tensorrt cuda cpu" help:"where networks run; auto takes the first of the others that loads"`
+	Wait     bool   `mapstructure:"wait" help:"wait for a slow network at fixed frames, which makes results repeatable; a replay always does"`
+}
+
+// DefaultSettings returns those that use pulled models on the fastest provider.
+func DefaultSettings() Settings { return Settings{Provider: "auto"} }
+
+// Cache returns the folder that Pull fills unless told otherwise.
+func Cache() string {
+	folder, err := os.UserCacheDir()
+	if err != nil { // a service without a home
+		folder = "/var/cache"
+	}
+	return filepath.Join(cmp.Or(os.Getenv("GSWAM_CACHE"), filepath.Join(folder, "gswam")), "models")
+}
+
+// Source returns the folder that models come from, or "" if there is to be none.
+func (s Settings) Source() string {
+	if s.Folder == None || s.Folder == "" && !exists(Cache()) {
+		return ""
+	}
+	return cmp.Or(s.Folder, Cache())
+}
+
+// Set is the loaded networks, at most one for each role. The zero value has none.
+type Set struct {
+	Networks []*Network
+	// Runtime is the version of ONNX Runtime, if any network needed it.
+	Runtime string
+	wait    bool
+}
+
+// Open loads the models that have one of the wanted roles, or all if none is named.
+func Open(s Settings, log *slog.Logger, wanted ...Role) (*Set, error) {
+	set, folder := &Set{wait: s.Wait}, s.Source()
+	if folder == "" {
+		return set, nil
+	}
+	found, err := findManifests(folder)
+	if s.Folder == "" && errors.Is(err, errNoModels) {
+		return set, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range found {
+		if len(wanted) > 0 && !slices.Contains(wanted, roles[m.Decoder]) {
+			continue
+		}
+		if set.Runtime, err = onnx.Load(library(folder)); err == nil {
+			err = set.add(m, s.Provider, log)
+		}
+		if err != nil {
+			set.Close()
+			return nil, err
+		}
+	}
+	return set, nil
+}
+
+// library returns where ONNX Runtime is: as the user says, beside the models, in the cache, or wherever the system looks.
+func library(folder string) string {
+	path := libraryName
+	for _, place := range []string{Cache(), folder} {
+		if candidate, _ := filepath.Abs(filepath.Join(place, libraryName)); exists(candidate) {
+			path = candidate
+		}
+	}
+	return cmp.Or(os.Getenv("GSWAM_ONNXRUNTIME"), path)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+var errNoModels = errors.New("no models")
+
+// findManifests returns the folder's own manifests, and shipped ones for its other files and roles. Their files are full paths.
+func findManifests(folder string) (found []manifest, err error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w; give --models a folder, or none", errNoModels, err)
+	}
+	for _, entry := range entries {
+		if ending := strings.ToLower(filepath.Ext(entry.Name())); ending != ".yaml" && ending != ".yml" || entry.Name()[0] == '.' {
+			continue
+		}
+		path := filepath.Join(folder, entry.Name())
+		m, err := readManifest(path)
+		if err != nil {
+			return nil, fmt.Errorf("manifest %s: %w; see docs/models.md", path, err)
+		}
+		if slices.ContainsFunc(found, m.rivals) {
+			return nil, fmt.Errorf("%s has more than one manifest for the role %s; keep one", folder, roles[m.Decoder])
+		}
+		found = append(found, m)
+	}
+	for _, m := range shippedManifests() {
+		if m.File = filepath.Join(folder, m.File); exists(m.File) && !slices.ContainsFunc(found, m.rivals) {
+			found = append(found, m)
+		}
+	}
+	if len(found) == 0 {
+		return nil, fmt.Errorf("%w in %s; give each ONNX file a manifest (docs/models.md), or run 'gswam models pull'", errNoModels, folder)
+	}
+	return found, nil
+}
+
+func (m *manifest) rivals(other manifest) bool { return roles[m.Decoder] == roles[other.Decoder] }
+
+func readManifest(path string) (manifest, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return manifest{}, err
+	}
+	m, err := parseManifest(text)
+	if err != nil {
+		return m, err
+	}
+	if !filepath.IsAbs(m.File) {
+		m.File = filepath.Join(filepath.Dir(path), m.File)
+	}
+	_, err = os.Stat(m.File)
+	return m, err
+}
+
+func shippedManifests() (list []manifest) {
+	paths, _ := fs.Glob(shipped, "shipped/*.yaml")
+	for _, path := range paths {
+		text, _ := shipped.ReadFile(path)
+		m, err := parseManifest(string(text))
+		if err != nil {
+			panic(err)
+		}
+		list = append(list, m)
+	}
+	return list
+}
+
+func (s *Set) add(m manifest, provider string, log *slog.Logger) error {
+	n := &Network{manifest: m, Name: strings.TrimSuffix(filepath.Base(m.File), ".onnx"), Role: roles[m.Decoder]}
+	providers := slices.DeleteFunc([]onnx.Provider{onnx.TensorRT, onnx.CUDA, onnx.CPU}, func(p onnx.Provider) bool {
+		return provider != "auto" && !strings.EqualFold(provider, string(p))
+	})
+	threads := runtime.GOMAXPROCS(0)
+	if n.Role == Detector || n.Role == Depth { // they run beside the rest of perception
+		threads = (threads + 1) / 2
+	}
+	session, err := onnx.Open(onnx.Options{
+		Path: m.File, Inputs: m.Inputs, Outputs: m.Outputs, Providers: providers, EngineCache: filepath.Join(Cache(), "tensorrt"), Threads: threads,
+		Refused: func(p onnx.Provider, err error) {
+			log.Debug("a provider is passed over", "model", n.Name, "provider", p, "cause", err)
+		},
+	})
+	if err != nil {
+		return fmt.Errorf("model %s with provider %s: %w", m.File, provider, err)
+	}
+	n.session, n.Provider = session, session.Provider
+	s.Networks = append(s.Networks, n)
+	log.Info("loaded a model", "model", n.Name, "role", n.Role, "provider", n.Provider, "onnxruntime", s.Runtime)
+	return nil
+}
+
+// For returns the network that has a role, or nil.
+func (s *Set) For(role Role) *Network {
+	if i := slices.IndexFunc(s.Networks, func(n *Network) bool { return n.Role == role }); i >= 0 {
+		return s.Networks[i]
+	}
+	return nil
+}
+
+// Fill returns stages with the set's networks in their places.
+func (s *Set) Fill(stages vision.Stages) vision.Stages {
+	for _, n := range s.Networks {
+		pace := n.pace(!s.wait)
+		switch n.Role {
+		case Detector:
+			stages.Finder, stages.FinderPace = n, pace
+		case Depth:
+			stages.Ranger, stages.RangerPace = n, pace
+		case Stereo:
+			stages.Stereo = learnedStereo{n, stages.Stereo}
+		case Flow:
+			stages.Flow = learnedFlow{n, stages.Flow}
+		case Pose:
+			stages.Odometry = learnedPose{n, stages.Odometry}
+		}
+	}
+	return stages
+}
+
+// String names the networks and where each runs.
+func (s *Set) String() string {
+	var list []string
+	for _, n := range s.Networks {
+		list = append(list, n.String())
+	}
+	return strings.Join(list, ", ")
+}
+
+// Err returns the first failure of a network, at which a replay should stop. Any goroutine may call it.
+func (s *Set) Err() error { return s.fault((*Network).Err) }
+
+// Problem returns why a network's latest answer failed, if one did. Any goroutine may call it.
+func (s *Set) Problem() error { return s.fault((*Network).problem) }
+
+func (s *Set) fault(of func(*Network) error) (err error) {
+	for _, n := range s.Networks {
+		err = cmp.Or(err, of(n))
+	}
+	return err
+}
+
+// Close frees the networks, once they have finished what they are doing.
+func (s *Set) Close() {
+	for _, n := range s.Networks {
+		n.close()
+	}
+}

@@ -1,0 +1,166 @@
+//go:build cgo
+
+package onnx
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	ort "github.com/yalue/onnxruntime_go"
+)
+
+var loading sync.Mutex
+
+// Load makes library the process's ONNX Runtime, unless it has one, and returns its version.
+func Load(library string) (version string, err error) {
+	loading.Lock()
+	defer loading.Unlock()
+	if !ort.IsInitialized() {
+		os.Setenv("ORT_DISABLE_TELEMETRY", "1")
+		ort.SetSharedLibraryPath(library)
+		// Whatever it would log as an error, it also returns.
+		if err := ort.InitializeEnvironment(ort.WithLogLevelFatal()); err != nil {
+			return "", fmt.Errorf("cannot load ONNX Runtime (%w); run 'gswam models pull', or set GSWAM_ONNXRUNTIME to a libonnxruntime.so of version 1.22 or later", err)
+		}
+	}
+	return ort.GetVersion(), ort.DisableTelemetry()
+}
+
+// Session is a graph that is ready to run.
+type Session struct {
+	Provider Provider
+	session  *ort.DynamicAdvancedSession
+	outputs  []string
+}
+
+// Open prepares a graph, after Load.
+func Open(o Options) (s *Session, err error) {
+	if err := checkPorts(o); err != nil {
+		return nil, err
+	}
+	for _, provider := range o.Providers {
+		if s, err = open(o, provider); err == nil {
+			break
+		}
+		o.Refused(provider, err)
+	}
+	return s, err
+}
+
+// checkPorts finds wrong names at once; the runtime would only at the first run, and not say which are right.
+func checkPorts(o Options) error {
+	options, err := ort.NewSessionOptions()
+	if err != nil {
+		return err
+	}
+	defer options.Destroy()
+	if err := options.SetGraphOptimizationLevel(ort.GraphOptimizationLevelDisableAll); err != nil {
+		return err
+	}
+	inputs, outputs, err := ort.GetInputOutputInfoWithOptions(o.Path, options)
+	if err != nil {
+		return fmt.Errorf("not a usable ONNX file (%w); fetch or export it again", err)
+	}
+	return errors.Join(checkNames("input", o.Inputs, inputs), checkNames("output", o.Outputs, outputs))
+}
+
+func checkNames(kind string, wanted []string, ports []ort.InputOutputInfo) error {
+	var names []string
+	for _, port := range ports {
+		if names = append(names, port.Name); slices.Contains(wanted, port.Name) && port.DataType != ort.TensorElementDataTypeFloat {
+			return fmt.Errorf("%s %q holds %v; export the model with float32 inputs and outputs", kind, port.Name, port.DataType)
+		}
+	}
+	for _, name := range wanted {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("no %s is named %q; in the manifest, choose from: %s", kind, name, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}
+
+func open(o Options, provider Provider) (*Session, error) {
+	options, err := ort.NewSessionOptions()
+	if err != nil {
+		return nil, err
+	}
+	defer options.Destroy()
+	// Idle threads that spin would take the cores from the rest of perception.
+	err = errors.Join(options.SetIntraOpNumThreads(o.Threads), options.AddSessionConfigEntry("session.intra_op.allow_spinning", "0"))
+	if err == nil && provider == TensorRT {
+		err = appendTensorRT(options, o.EngineCache)
+	}
+	if err == nil && provider != CPU { // CUDA also takes the operators that TensorRT lacks
+		err = appendCUDA(options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	session, err := ort.NewDynamicAdvancedSession(o.Path, o.Inputs, o.Outputs, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Session{provider, session, o.Outputs}, nil
+}
+
+func appendTensorRT(options *ort.SessionOptions, engineCache string) error {
+	provider, err := ort.NewTensorRTProviderOptions()
+	if err != nil {
+		return err
+	}
+	defer provider.Destroy()
+	settings := map[string]string{"trt_fp16_enable": "1", "trt_engine_cache_enable": "1", "trt_engine_cache_path": engineCache}
+	if err := errors.Join(os.MkdirAll(engineCache, 0o755), provider.Update(settings)); err != nil {
+		return err
+	}
+	return options.AppendExecutionProviderTensorRT(provider)
+}
+
+func appendCUDA(options *ort.SessionOptions) error {
+	provider, err := ort.NewCUDAProviderOptions()
+	if err != nil {
+		return err
+	}
+	defer provider.Destroy()
+	return options.AppendExecutionProviderCUDA(provider)
+}
+
+// Run returns the outputs, all finite, for inputs. Both are in the order of the session's Options.
+func (s *Session) Run(inputs []Tensor) ([]Tensor, error) {
+	values := make([]ort.Value, len(inputs)+len(s.outputs))
+	defer func() {
+		for _, value := range values {
+			if value != nil {
+				_ = value.Destroy() // it cannot fail
+			}
+		}
+	}()
+	for i, input := range inputs {
+		tensor, err := ort.NewTensor(input.Shape, input.Data)
+		if err != nil {
+			return nil, err
+		}
+		values[i] = tensor
+	}
+	results := values[len(inputs):]
+	if err := s.session.Run(values[:len(inputs)], results); err != nil {
+		return nil, fmt.Errorf("it fails on input of shape %v (%s); check the manifest's inputs and size", inputs[0].Shape, strings.Join(strings.Fields(err.Error()), " "))
+	}
+	outputs := make([]Tensor, len(results))
+	for i, result := range results {
+		tensor := result.(*ort.Tensor[float32]) // as checkPorts saw
+		outputs[i] = Tensor{tensor.GetShape(), slices.Clone(tensor.GetData())}
+		if slices.ContainsFunc(outputs[i].Data, func(x float32) bool { return !(x >= -math.MaxFloat32 && x <= math.MaxFloat32) }) {
+			return nil, fmt.Errorf("output %q holds NaN or infinity on %s; check the manifest's mean and deviation, or try another provider", s.outputs[i], s.Provider)
+		}
+	}
+	return outputs, nil
+}
+
+// Close frees the session.
+func (s *Session) Close() { _ = s.session.Destroy() }
