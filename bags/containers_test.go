@@ -197,6 +197,19 @@ func TestKilledSQLite(t *testing.T) {
 	}
 }
 
+func TestAnOversizeSQLiteMessageCostsOnlyItsOwnTopic(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "bag.db3")
+	must(sqliteBag(t, path, "OFF", 2).Exec(`INSERT INTO topics VALUES(2, '/world', 'big_msgs/msg/Map', 'cdr');
+		INSERT INTO messages VALUES(NULL, 2, 0, zeroblob(?))`, record.MaxMessageBytes+1))(t)
+	_, _, err := readAll(path)
+	wantError(t, err, "over the limit of 128 MiB")
+	recording := must(Open(path, Options{}))(t)
+	defer recording.Close()
+	if count, err := drain(t.Context(), recording.Records(recording.Topics[0]), func(record.Record) error { return nil }); count != 2 || err != nil {
+		t.Errorf("read %d of the other topic's 2 messages: %v", count, err)
+	}
+}
+
 func TestROS1MessagesInMCAP(t *testing.T) {
 	file := mcap.Magic + mcapRecord(3, "\x01\x00"+sized("std_msgs/String", "ros1msg", "string data")) +
 		mcapRecord(4, "\x00\x00\x01\x00"+sized("/text", "ros1", "")) + mcapRecord(5, "\x00\x00"+le32(0)+le64(0)+le64(0)+sized(text(0)))

@@ -3,9 +3,12 @@ package bags
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
+	"strings"
 
 	"gswam/bags/mcap"
 	"gswam/bags/record"
@@ -41,6 +44,9 @@ func Convert(ctx context.Context, input, output string, options Options, raw boo
 		count, err = copyTo(ctx, bag)
 		return cmp.Or(err, bag.Close())
 	})
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && strings.HasPrefix(failure.Path, output) {
+		err = fmt.Errorf("%w; write the bag to an existing, writable folder with enough space", err)
+	}
 	return count, err
 }
 

@@ -90,7 +90,6 @@ func (w *Writer) Write(name string, timeNanos int64, message msgs.Message) error
 	topic := &record.Topic{Name: name, Type: message.TypeName()}
 	if _, known := w.channelIDs[[2]string{name, topic.Type}]; !known {
 		topic = record.TopicOf(name, message)
-		topic.Latched = name == "/tf_static"
 	}
 	w.scratch = msgs.Append(w.scratch[:0], message)
 	return w.WriteRecord(record.Record{Topic: topic, TimeNanos: timeNanos, Data: w.scratch})
@@ -133,7 +132,7 @@ func (w *Writer) channel(topic *record.Topic) (uint16, error) {
 		define(opSchema, fields().u16(w.schemaIDs[s]).text(s.name).text(s.encoding).text(s.text))
 	}
 	id, profile := uint16(len(w.counts)), ""
-	if topic.Latched {
+	if topic.Latched || topic.Name == "/tf_static" {
 		profile = latchedProfile
 	}
 	w.channelIDs[key], w.counts = id, append(w.counts, 0)

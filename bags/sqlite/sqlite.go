@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 
 	_ "modernc.org/sqlite" // registers the driver
 
@@ -97,7 +99,7 @@ func (r *reader) readTopics() error {
 func (r *reader) scan() error {
 	const rowBytes = 64 // what a record costs besides its data
 	var id, topicID, nanos, first, last, startNanos int64
-	var size, largest, held uint64
+	var size, held uint64
 	err := r.each("SELECT id, topic_id, timestamp, length(data) FROM messages ORDER BY id", nil, []any{&id, &topicID, &nanos, &size}, func() {
 		if r.topics[topicID] == nil {
 			return
@@ -106,7 +108,7 @@ func (r *reader) scan() error {
 		if held == 0 {
 			first, startNanos = id, nanos
 		}
-		last, startNanos, largest, held = id, min(startNanos, nanos), max(largest, size), held+size+rowBytes
+		last, startNanos, held = id, min(startNanos, nanos), held+size+rowBytes
 		if held >= record.SpanBytes {
 			r.addSpan(startNanos, first, last)
 			held = 0
@@ -118,24 +120,33 @@ func (r *reader) scan() error {
 	if r.index.Torn = err != nil; r.index.Torn && len(r.index.Spans) == 0 {
 		return fmt.Errorf("its messages cannot be read (%w); try sqlite3's .recover", err)
 	}
-	return record.CheckSize("message", largest, record.MaxMessageBytes)
+	return nil
 }
 
 func (r *reader) addSpan(startNanos, first, last int64) {
 	number := len(r.index.Spans)
 	r.index.Spans = append(r.index.Spans, record.Span{StartNanos: startNanos, Load: func(wanted record.Filter) ([]record.Record, error) {
 		var found []record.Record
+		var ids []string
+		for id, topic := range r.topics {
+			if wanted(topic) {
+				ids = append(ids, strconv.FormatInt(id, 10))
+			}
+		}
 		var topicID int64
+		var size, largest uint64
 		var m record.Record
-		err := r.each("SELECT topic_id, timestamp, data FROM messages WHERE id BETWEEN ? AND ? ORDER BY id",
-			[]any{first, last}, []any{&topicID, &m.TimeNanos, &m.Data}, func() {
-				if m.Topic = r.topics[topicID]; m.Topic != nil && wanted(m.Topic) {
-					found = append(found, m)
+		// The data of other topics and of oversize messages is never read. The plus keeps SQLite on the row order.
+		err := r.each(`SELECT topic_id, timestamp, length(data), CASE WHEN length(data) <= ? THEN data END FROM messages
+			WHERE id BETWEEN ? AND ? AND +topic_id IN (`+strings.Join(ids, ",")+`) ORDER BY id`,
+			[]any{record.MaxMessageBytes, first, last}, []any{&topicID, &m.TimeNanos, &size, &m.Data}, func() {
+				if m.Topic = r.topics[topicID]; m.Topic != nil {
+					found, largest = append(found, m), max(largest, size)
 				}
 			})
 		if err != nil && (!r.index.Torn || number < len(r.index.Spans)-1) {
 			return nil, fmt.Errorf("its messages are damaged after row %d (%w); try sqlite3's .recover", first, err)
 		}
-		return found, nil
+		return found, record.CheckSize("message", largest, record.MaxMessageBytes)
 	}})
 }

@@ -168,7 +168,7 @@ func (in *Intake) receive(side int, s shot) {
 	in.count(&in.counters.Unpaired, len(lone))
 	if len(lone) > 0 && (found == nil || in.timeline.started) { // one camera always starts first
 		in.once(in.log.Warn, "an image has no twin from the other camera and is dropped; if this is frequent, synchronise the cameras or raise max_skew_s",
-			"stamp", lone[0].header.Stamp.Seconds(), "max_skew_s", in.settings.MaxSkewS)
+			"stamp", lone[0].when(), "max_skew_s", in.settings.MaxSkewS)
 	}
 	if found != nil {
 		in.order(found)
@@ -209,7 +209,7 @@ func (in *Intake) order(p pair) {
 		in.once(in.log.Warn, "a frame came after a later one and is dropped")
 	}
 	if jumped {
-		in.log.Warn("time jumped back; starting afresh", "stamp", due[0][left].header.Stamp.Seconds())
+		in.log.Warn("time jumped back; starting afresh", "stamp", due[0][left].when())
 		in.restart = true
 	}
 	for _, p := range due {
@@ -274,7 +274,7 @@ func (in *Intake) decode(p pair) ([]*img.RGB, error) {
 			pictures[side], err = in.decoder.Decode(raws[side])
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s camera at %.3f s: %w", sideNames[side], p[side].header.Stamp.Seconds(), err)
+			return nil, fmt.Errorf("%s camera at %s: %w", sideNames[side], p[side].when(), err)
 		}
 	}
 	return pictures, nil

@@ -1,6 +1,7 @@
 package camera
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,6 +24,9 @@ type shot struct {
 }
 
 func (s shot) since(earlier shot) time.Duration { return s.header.Stamp.Sub(earlier.header.Stamp) }
+
+// when returns the stamp for people to read.
+func (s shot) when() string { return fmt.Sprintf("%.3f s", s.header.Stamp.Seconds()) }
 
 // pair is a left image, and a right one unless the rig has a single camera.
 type pair []shot

@@ -70,6 +70,7 @@ func TestConvertNeverReplacesARecordingUnasked(t *testing.T) {
 	bag := alteredBag(t, func(int, *msgs.Image) {})
 	before := read(t, bag)
 	for remedy, arguments := range map[string][]string{
+		"writable folder": {"convert", bag, filepath.Join(bag+"-absent", "out.mcap")},
 		"--overwrite":     {"convert", must(drive())(t), bag},
 		"chooses nothing": {"convert", must(drive())(t), bag, "--overwrite", "--frames", "900:"},
 	} {
