@@ -34,7 +34,7 @@ OFFLINE := unshare -rn sh -c 'ip link set lo up && exec "$$@"' offline
 endif
 
 .DEFAULT_GOAL := build
-.PHONY: build generate test fuzz lint
+.PHONY: build generate test fuzz lint test-arm64 package test-package
 
 build:
 	go build ./cmd/gswam
@@ -54,6 +54,20 @@ fuzz:
 			go test $$folder -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 50x; \
 		done; \
 	done
+
+# The packages that have kernels, on an emulated processor.
+KERNEL_PACKAGES = $(addprefix ./,$(dir $(shell git ls-files --cached --others --exclude-standard '*/simd_arm64.s')))
+test-arm64: $(GOTESTSUM)
+	GOARCH=arm64 go vet $(KERNEL_PACKAGES)
+	GOARCH=arm64 $(OFFLINE) $(GOTESTSUM) --format-hide-empty-pkg -- -short -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' $(KERNEL_PACKAGES)
+
+package:
+	rm -f dist/gswam-*.tar.gz
+	packaging/archive amd64 dist
+	packaging/archive arm64 dist
+
+test-package: package $(GOTESTSUM)
+	$(OFFLINE) $(GOTESTSUM) --format testname -- -count 1 -tags install -run Installed ./test/replay
 
 lint: $(GOLANGCI) $(if $(PYTHON_FILES),$(VENV)/installed)
 	go vet $(PACKAGES)

@@ -13,6 +13,7 @@
 //   - Called functions are inlined; they return in their last statement only.
 //
 // The vector forms check no bounds. Tests run the plain form too, which does.
+// docs/kernels.md has the rest.
 package simd
 
 import (

@@ -16,7 +16,7 @@ type data struct {
 	counts  [rows]int
 	sets    [rows]uint64
 	distant [1<<22 + width]float32 // its far end is beyond any offset that an arm64 instruction holds
-	odd     [3]uint8
+	_       [3]uint8
 	strayed [width]uint8 // not aligned
 	triples [4][3]int
 	slice   []float32
