@@ -21,6 +21,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # cgo itself writes 0 == 0 into each call that takes an address.
+      - path: nodes/ros/
+        text: dupSubExpr
 
 formatters:
   enable:

@@ -34,7 +34,7 @@ OFFLINE := unshare -rn sh -c 'ip link set lo up && exec "$$@"' offline
 endif
 
 .DEFAULT_GOAL := build
-.PHONY: build generate test fuzz lint test-arm64 package test-package
+.PHONY: build generate test fuzz test-ros bench-ros lint test-arm64 package test-package
 
 build:
 	go build ./cmd/gswam
@@ -68,6 +68,14 @@ package:
 
 test-package: package $(GOTESTSUM)
 	$(OFFLINE) $(GOTESTSUM) --format testname -- -count 1 -tags install -run Installed ./test/replay
+
+# The code behind the build tag ros needs ROS's headers, so it is linted here.
+test-ros: $(GOLANGCI)
+	go mod download
+	test/ros/run sh -c '$(GOLANGCI) run ./nodes/ros && pytest test/ros "$$@"' pytest $(ARGS)
+
+bench-ros:
+	test/ros/run python test/ros/benchmark.py $(ARGS)
 
 lint: $(GOLANGCI) $(if $(PYTHON_FILES),$(VENV)/installed)
 	go vet $(PACKAGES)

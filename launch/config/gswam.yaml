@@ -54,9 +54,10 @@
     # cuda.
     backend: "auto"
 
-    # QoS of the image subscriptions. best_effort hears every camera; reliable loses no large images, but hears
-    # nothing from a best-effort camera. One of best_effort, reliable.
-    camera.reliability: "best_effort"
+    # QoS of the image subscriptions. best_effort hears every camera but may lose large images; reliable hears
+    # nothing from a best-effort camera; auto is best effort unless the camera is reliable. One of auto,
+    # best_effort, reliable.
+    camera.reliability: "auto"
 
 /**/gswam_policy:
   ros__parameters:

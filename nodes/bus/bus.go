@@ -44,7 +44,8 @@ type Node interface {
 
 // Traffic counts the messages of one subscription.
 type Traffic struct {
-	Topic string
+	// Topic is the name that the node subscribed by, and Resolved what its namespace and remapping made of that.
+	Topic, Resolved string
 	// Received reached the node; Dropped of those gave way to newer ones before they were handled.
 	Received, Dropped uint64
 	// Lost were sent but never reached the node.

@@ -38,7 +38,7 @@ type Local struct {
 
 // Subscribe implements Bus.
 func (l *Local) Subscribe(topic string, prototype msgs.Message, handle func(msgs.Message)) error {
-	queue := l.Queue(topic, QoSOf(topic), handle)
+	queue := l.Queue(topic, topic, handle)
 	n := l.network
 	n.mu.Lock()
 	defer n.mu.Unlock()

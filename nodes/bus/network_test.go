@@ -115,7 +115,7 @@ func TestLiveKeepsTheNewestAndCountsTheRest(t *testing.T) {
 		if !slices.Equal(seen, []*msgs.Tracks{sent[0], sent[3]}) {
 			t.Errorf("saw %v, want the very first and last messages", seen)
 		}
-		if got := node.Traffic()[0]; got != (bus.Traffic{Topic: "image", Received: 4, Dropped: 2}) {
+		if got := node.Traffic()[0]; got != (bus.Traffic{Topic: "image", Resolved: "image", Received: 4, Dropped: 2}) {
 			t.Errorf("counted %+v", got)
 		}
 	})

@@ -18,10 +18,10 @@ type Queue struct {
 }
 
 // Queue returns a subscription to topic that is fed by Put, and not by the network's publishers.
-func (l *Local) Queue(topic string, qos QoS, handle func(msgs.Message)) *Queue {
+func (l *Local) Queue(topic, resolved string, handle func(msgs.Message)) *Queue {
 	l.network.mu.Lock()
 	defer l.network.mu.Unlock()
-	queue := &Queue{node: l, handle: handle, depth: qos.Depth, traffic: Traffic{Topic: topic}}
+	queue := &Queue{node: l, handle: handle, depth: QoSOf(topic).Depth, traffic: Traffic{Topic: topic, Resolved: resolved}}
 	l.queues = append(l.queues, queue)
 	return queue
 }

@@ -22,8 +22,15 @@ const (
 	recentFrames = 50
 )
 
-// lossRemedy says what to do when large messages go missing.
-const lossRemedy = "set camera.reliability to reliable if the camera is, or enlarge the middleware's buffers (gswam doctor)"
+const lossRemedy = "publish reliably, or enlarge the middleware's buffers (see \"Lost images\" in docs/ros.md)"
+
+// Input is what a node lives on.
+type Input struct {
+	// Name is a plural, such as "images".
+	Name string
+	// Topics are all needed; an image topic may come compressed instead.
+	Topics []string
+}
 
 // Details is what only the node itself can tell.
 type Details struct {
@@ -44,9 +51,10 @@ type frame struct {
 
 // Monitor watches one node. Its methods must be called in turn with that node's handlers.
 type Monitor struct {
-	node        bus.Node
-	name, input string
-	log         *slog.Logger
+	node  bus.Node
+	name  string
+	input Input
+	log   *slog.Logger
 	// Details is asked for each report.
 	Details func() Details
 
@@ -54,12 +62,13 @@ type Monitor struct {
 	recent  []frame
 	frames  uint64
 	valid   bool
+	said    string                 // the last message logged
 	before  map[string]bus.Traffic // as of the last report
 	heard   map[string]time.Time
 }
 
-// Start reports on the node of that full name; input says what it lives on, such as "images".
-func Start(node bus.Node, name, input string, log *slog.Logger) (*Monitor, error) {
+// Start reports on the node of that full name.
+func Start(node bus.Node, name string, input Input, log *slog.Logger) (*Monitor, error) {
 	output, err := node.Advertise("/diagnostics", &msgs.DiagnosticArray{})
 	if err != nil {
 		return nil, err
@@ -89,24 +98,28 @@ func (m *Monitor) report() msgs.DiagnosticStatus {
 		total.Dropped += t.Dropped
 		total.Lost += t.Lost
 		if t.Lost > m.before[t.Topic].Lost {
-			losing = append(losing, t.Topic)
+			losing = append(losing, t.Resolved)
 		}
 		if t.Received > m.before[t.Topic].Received {
-			m.heard[t.Topic] = time.Now()
+			m.heard[strings.TrimSuffix(t.Topic, "/compressed")] = time.Now()
 		}
 		m.before[t.Topic] = t
 	}
 	status := msgs.DiagnosticStatus{Name: strings.TrimPrefix(m.name, "/"), HardwareID: "gswam"}
 	var tracking string
 	status.Level, tracking, status.Message = m.judge(details.Problem, losing)
-	if status.Level != msgs.DiagnosticStatusOK && time.Since(m.started) > patience {
-		m.log.Warn(status.Message)
+	if status.Message != m.said && time.Since(m.started) > patience {
+		if m.said = status.Message; status.Level == msgs.DiagnosticStatusOK {
+			m.log.Info(status.Message)
+		} else {
+			m.log.Warn(status.Message)
+		}
 	}
 	status.Values = slices.Concat([]msgs.KeyValue{Value("tracking", tracking), Value("frames", m.frames)}, m.timing(), []msgs.KeyValue{
 		Value("dropped while busy", total.Dropped), Value("lost in transport", total.Lost), Value("process memory (MB)", residentMB()),
 	}, details.Values)
 	for _, t := range traffic {
-		status.Values = append(status.Values, Value(t.Topic, fmt.Sprintf("%d received, %d dropped, %d lost", t.Received, t.Dropped, t.Lost)))
+		status.Values = append(status.Values, Value(t.Resolved, fmt.Sprintf("%d received, %d dropped, %d lost", t.Received, t.Dropped, t.Lost)))
 	}
 	return status
 }
@@ -118,18 +131,7 @@ func (m *Monitor) stalled() bool {
 func (m *Monitor) judge(problem error, losing []string) (level uint8, tracking, message string) {
 	switch {
 	case m.stalled():
-		var silent []string
-		for topic := range m.before {
-			if time.Since(m.heard[topic]) > patience && !strings.HasPrefix(topic, "/tf") {
-				silent = append(silent, topic)
-			}
-		}
-		slices.Sort(silent)
-		message = fmt.Sprintf("no %s arrive: check the remapping and QoS of %s", m.input, strings.Join(silent, ", "))
-		if problem != nil {
-			message = problem.Error()
-		}
-		return msgs.DiagnosticStatusError, "waiting", message
+		return msgs.DiagnosticStatusError, "waiting", m.whyStalled(problem)
 	case !m.valid && problem != nil:
 		return msgs.DiagnosticStatusWarn, "lost", "outputs are flagged invalid: " + problem.Error()
 	case !m.valid:
@@ -138,6 +140,29 @@ func (m *Monitor) judge(problem error, losing []string) (level uint8, tracking, 
 		return msgs.DiagnosticStatusWarn, "good", fmt.Sprintf("messages on %s are lost in transport: %s", strings.Join(losing, ", "), lossRemedy)
 	default:
 		return msgs.DiagnosticStatusOK, "good", "running"
+	}
+}
+
+func (m *Monitor) whyStalled(problem error) string {
+	var silent []string
+	var lost uint64
+	for _, t := range m.node.Traffic() {
+		needed := slices.ContainsFunc(m.input.Topics, func(topic string) bool { return strings.HasPrefix(t.Topic, topic) })
+		if needed && time.Since(m.heard[strings.TrimSuffix(t.Topic, "/compressed")]) > patience {
+			if lost += t.Lost; !slices.Contains(silent, t.Resolved) {
+				silent = append(silent, t.Resolved)
+			}
+		}
+	}
+	switch {
+	case len(silent) > 0 && lost > 0:
+		return fmt.Sprintf("no %s arrive on %s, and some were lost in transport: %s", m.input.Name, strings.Join(silent, ", "), lossRemedy)
+	case len(silent) > 0:
+		return fmt.Sprintf("no %s arrive on %s: check the publisher, the remapping and the QoS (docs/ros.md)", m.input.Name, strings.Join(silent, ", "))
+	case problem != nil:
+		return problem.Error()
+	default:
+		return m.input.Name + " arrive, but their stamps do not match or do not advance"
 	}
 }
 

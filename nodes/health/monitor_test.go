@@ -21,13 +21,16 @@ func TestReportsFollowTheNodesState(t *testing.T) {
 		defer network.Close()
 		node, listener := network.Node(), network.Node()
 		var newest atomic.Pointer[msgs.DiagnosticStatus]
-		monitor, err := health.Start(node, "/car/eyes", "images", slog.New(slog.DiscardHandler))
+		monitor, err := health.Start(node, "/car/eyes", health.Input{Name: "images", Topics: []string{"left/image"}}, slog.New(slog.DiscardHandler))
 		if err := errors.Join(err, bus.On(listener, "/diagnostics", func(m *msgs.DiagnosticArray) { newest.Store(&m.Status[0]) })); err != nil {
 			t.Fatal(err)
 		}
-		camera := node.Queue("left/image", bus.QoS{Depth: 1}, func(m msgs.Message) {
+		accepting := true
+		camera := node.Queue("left/image", "/car/a", func(m msgs.Message) {
 			time.Sleep(30 * time.Millisecond)
-			monitor.Finished(m.(*msgs.Tracks).Header.Stamp, m.(*msgs.Tracks).Valid)
+			if accepting {
+				monitor.Finished(m.(*msgs.Tracks).Header.Stamp, m.(*msgs.Tracks).Valid)
+			}
 		})
 		feed := func(valid bool, lost uint64) {
 			for range 20 {
@@ -45,19 +48,20 @@ func TestReportsFollowTheNodesState(t *testing.T) {
 			}
 		}
 		time.Sleep(1050 * time.Millisecond)
-		expect(msgs.DiagnosticStatusError, "no images arrive: check the remapping and QoS of left/image")
+		expect(msgs.DiagnosticStatusError, "no images arrive on /car/a: check")
 		feed(true, 0)
 		expect(msgs.DiagnosticStatusOK, "running", health.Value("rate (Hz)", "10.0"), health.Value("median latency (ms)", 30))
 		feed(false, 0)
 		expect(msgs.DiagnosticStatusWarn, "odometry is lost", health.Value("tracking", "lost"))
 		feed(true, 2)
-		expect(msgs.DiagnosticStatusWarn, "left/image are lost in transport", health.Value("lost in transport", 40))
+		expect(msgs.DiagnosticStatusWarn, "/car/a are lost in transport", health.Value("lost in transport", 40))
 		time.Sleep(4 * time.Second)
-		expect(msgs.DiagnosticStatusError, "no images arrive", health.Value("rate (Hz)", 0))
+		expect(msgs.DiagnosticStatusError, "some were lost in transport", health.Value("rate (Hz)", 0))
 		_ = node.Do(func() {
 			monitor.Details = func() health.Details { return health.Details{Problem: errors.New("no baseline")} }
 		})
-		time.Sleep(time.Second)
+		accepting = false
+		feed(true, 0)
 		expect(msgs.DiagnosticStatusError, "no baseline")
 	})
 }

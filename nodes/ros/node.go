@@ -24,10 +24,10 @@ type node struct {
 	rcl     *C.rcl_node_t
 	log     *slog.Logger
 
-	reliableCamera bool
-	hearsClock     bool
-	simulated      atomic.Bool
-	simulatedNanos atomic.Int64
+	imageReliability string
+	hearsClock       bool
+	simulated        atomic.Bool
+	simulatedNanos   atomic.Int64
 }
 
 func (p *process) Node(name string) (Node, error) {
@@ -58,7 +58,7 @@ func (n *node) Log() *slog.Logger { return n.log }
 
 func (n *node) Overrides() []parameters.Override { return n.process.overrides }
 
-func (n *node) UseReliableImages(on bool) { n.reliableCamera = on }
+func (n *node) SetImageReliability(reliability string) { n.imageReliability = reliability }
 
 func (n *node) UseSimTime(on bool) error {
 	n.simulated.Store(on)
@@ -67,9 +67,9 @@ func (n *node) UseSimTime(on bool) error {
 	}
 	n.hearsClock = true
 	// The clock bypasses the node's queue, so that it runs on while a handler does.
-	return n.receive("/clock", &msgs.Clock{}, bus.QoS{Depth: 1}, false, func(m msgs.Message, _ uint64) {
+	return n.newInlet("/clock", &msgs.Clock{}, func(m msgs.Message, _ uint64) {
 		n.simulatedNanos.Store(m.(*msgs.Clock).Clock.Nanos())
-	})
+	}).open(delivery{})
 }
 
 func (n *node) Now() msgs.Time {

@@ -8,7 +8,6 @@ import "C"
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"unsafe"
 
@@ -17,6 +16,7 @@ import (
 )
 
 type process struct {
+	scope
 	context   *C.rcl_context_t
 	network   *bus.Network
 	overrides []parameters.Override
@@ -25,8 +25,6 @@ type process struct {
 	names []string
 	// own maps the resolved name of each topic that a node here publishes to its name on network.
 	own map[string]string
-	// undo holds what Close calls, last first.
-	undo []func() error
 }
 
 // Open joins the ROS graph. args is the command line from --ros-args on.
@@ -75,70 +73,7 @@ func (p *process) refuseUnparsed(argv []*C.char) error {
 	return fmt.Errorf("unknown ROS argument %q: gswam's own flags go before --ros-args", C.GoString(argv[*indices]))
 }
 
-// acquire calls start and, if that succeeds, has Close call finish.
-func (p *process) acquire(doing string, start, finish func() status) error {
-	p.mu.Lock() // rcl's init functions are not safe to call at once.
-	defer p.mu.Unlock()
-	if err := try(doing, start); err != nil {
-		return err
-	}
-	p.undo = append(p.undo, func() error { return try("undo: "+doing, finish) })
-	return nil
-}
-
-func (p *process) Close() (err error) {
+func (p *process) Close() error {
 	p.network.Close() // No handler runs after this, so nothing more is acquired.
-	for _, undo := range slices.Backward(p.undo) {
-		err = errors.Join(err, undo())
-	}
-	p.undo = nil
-	return err
-}
-
-// watch calls ready, on a goroutine of its own, whenever the one subscription or service that add puts in a wait set has work.
-func (n *node) watch(add func(*C.rcl_wait_set_t) status, ready func() error) error {
-	p, set, wake := n.process, handle[C.rcl_wait_set_t](), handle[C.rcl_guard_condition_t]()
-	err := errors.Join(
-		p.acquire("make a guard condition",
-			func() status {
-				return C.rcl_guard_condition_init(wake, p.context, C.rcl_guard_condition_get_default_options())
-			},
-			func() status { return C.rcl_guard_condition_fini(wake) }),
-		p.acquire("make a wait set",
-			func() status { return C.rcl_wait_set_init(set, 1, 1, 0, 0, 1, 0, p.context, *allocator()) },
-			func() status { return C.rcl_wait_set_fini(set) }))
-	if err != nil {
-		return err
-	}
-	wait := func() status {
-		return max(C.rcl_wait_set_clear(set), C.rcl_wait_set_add_guard_condition(set, wake, nil), add(set), C.rcl_wait(set, -1))
-	}
-	var watching sync.WaitGroup
-	return p.acquire("wait for messages",
-		func() status {
-			watching.Go(func() { n.loop(wait, func() bool { return *set.guard_conditions != nil }, ready) })
-			return C.RCL_RET_OK
-		},
-		func() status {
-			defer watching.Wait()
-			return C.rcl_trigger_guard_condition(wake)
-		})
-}
-
-func (n *node) loop(wait func() status, stopped func() bool, ready func() error) {
-	for {
-		code := status(C.RCL_RET_OK)
-		if err := try("wait for messages", func() status { code = wait(); return code }); code == C.RCL_RET_TIMEOUT {
-			continue // Some middleware wakes without cause.
-		} else if err != nil {
-			n.log.Error("a subscription or service has stopped", "cause", err)
-			return
-		}
-		if stopped() {
-			return
-		}
-		if err := ready(); err != nil && !errors.Is(err, bus.ErrClosed) {
-			n.log.Warn("a message was skipped", "cause", err)
-		}
-	}
+	return p.release()
 }

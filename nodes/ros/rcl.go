@@ -34,6 +34,15 @@ func try(doing string, call func() status) error {
 	return fmt.Errorf("cannot %s: %s (rcl code %d)", doing, reason, code)
 }
 
+// attempt is try for a call that may also find nothing to do, and then returns the code idle.
+func attempt(doing string, idle status, call func() status) (done bool, err error) {
+	var code status
+	if err = try(doing, func() status { code = call(); return code }); code == idle {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // handle returns a zeroed T in C's memory, where rcl may keep pointers to it. It lasts as long as the program.
 func handle[T any]() *T {
 	var value T

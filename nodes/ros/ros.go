@@ -29,8 +29,8 @@ type Node interface {
 	Overrides() []parameters.Override
 	// UseSimTime has Now follow /clock, or the wall clock.
 	UseSimTime(on bool) error
-	// UseReliableImages has later subscriptions to images be reliable, or best effort as they are at first.
-	UseReliableImages(on bool)
+	// SetImageReliability has later subscriptions to images be "reliable" or "best_effort"; otherwise they follow the camera.
+	SetImageReliability(reliability string)
 	// Do runs call in turn with the node's handlers and waits for it.
 	Do(call func()) error
 }

@@ -58,7 +58,7 @@ func (n *node) Serve(name string, prototype msgs.Message, answer func(msgs.Messa
 	if err != nil {
 		return err
 	}
-	return n.watch(func(set *C.rcl_wait_set_t) status { return C.rcl_wait_set_add_service(set, s.rcl, nil) }, s.serveOne)
+	return n.watch(&n.process.scope, func(set *C.rcl_wait_set_t) status { return C.rcl_wait_set_add_service(set, s.rcl, nil) }, s.serveOne)
 }
 
 func (s *server) serveOne() error {
@@ -66,17 +66,13 @@ func (s *server) serveOne() error {
 	defer C.call_destroyer(s.request.destroy, cRequest)
 	defer C.call_destroyer(s.response.destroy, cResponse)
 	var caller C.rmw_request_id_t
-	var code status
-	err := try("receive a request to "+s.name, func() status {
-		if code = C.rcl_take_request(s.rcl, &caller, cRequest); code != C.RCL_RET_OK {
+	taken, err := attempt("receive a request to "+s.name, C.RCL_RET_SERVICE_TAKE_FAILED, func() status {
+		if code := C.rcl_take_request(s.rcl, &caller, cRequest); code != C.RCL_RET_OK {
 			return code
 		}
 		return C.serialize(cRequest, s.request.support, s.buffer.rcl)
 	})
-	if code == C.RCL_RET_SERVICE_TAKE_FAILED { // A client came or went.
-		return nil
-	}
-	if err != nil {
+	if !taken {
 		return err
 	}
 	request, err := s.buffer.decode(s.request.typeName)

@@ -6,9 +6,7 @@ package ros
 import "C"
 
 import (
-	"path"
-	"slices"
-	"strings"
+	"errors"
 	"time"
 	"unsafe"
 
@@ -16,11 +14,17 @@ import (
 	"gswam/nodes/bus"
 )
 
-// leastDepth keeps the middleware from dropping what the node's own queue would, so that its losses are the network's.
-const leastDepth = 4
+const (
+	// leastDepth keeps the middleware from dropping what the node's own queue would, so that its losses are the network's.
+	leastDepth = 4
+	// followPeriod is how often a camera's QoS is looked up.
+	followPeriod = 200 * time.Millisecond
+	// maxSenders bounds the memory spent on publishers that have long gone.
+	maxSenders = 1000
+)
 
-// maxSenders bounds the memory spent on publishers that have long gone.
-const maxSenders = 1000
+// delivery is the part of a subscription's QoS that must not exceed its publisher's, or it hears nothing.
+type delivery struct{ reliable, latched bool }
 
 func (n *node) Subscribe(topic string, prototype msgs.Message, handle func(msgs.Message)) error {
 	resolved, err := n.resolve(topic)
@@ -33,86 +37,96 @@ func (n *node) Subscribe(topic string, prototype msgs.Message, handle func(msgs.
 	if own {
 		return n.Local.Subscribe(ownName, prototype, handle)
 	}
-	qos := bus.QoSOf(topic)
-	queue := n.Queue(resolved, qos, handle)
-	qos.Depth = max(qos.Depth, leastDepth)
-	if path.Base(topic) == "camera_info" {
-		n.alsoLatched(topic, resolved, prototype, queue)
-	}
-	return n.receive(topic, prototype, qos, n.reliable(topic, prototype), queue.Put)
-}
-
-// reliable reports whether to subscribe reliably, which hears nothing from a best-effort publisher.
-func (n *node) reliable(topic string, prototype msgs.Message) bool {
+	in := n.newInlet(topic, prototype, n.Queue(topic, resolved, handle).Put)
 	switch prototype.(type) {
+	case *msgs.CameraInfo:
+		in.follow(resolved, true)
 	case *msgs.Image, *msgs.CompressedImage:
-		return n.reliableCamera
-	case *msgs.TFMessage:
-		return true
-	default:
-		return strings.HasPrefix(topic, "gswam/")
+		if n.imageReliability == "reliable" {
+			return in.open(delivery{reliable: true})
+		} else if n.imageReliability != "best_effort" {
+			in.follow(resolved, false)
+		}
+	case *msgs.Odometry:
+	default: // TF and our own topics are always sent reliably.
+		return in.open(delivery{reliable: true, latched: bus.QoSOf(topic).Latched})
 	}
+	return in.open(delivery{})
 }
 
-// alsoLatched adds a latched subscription once a latching publisher appears, as only that hears what was sent before.
-// Made sooner, it would have every other driver warn of incompatible QoS.
-func (n *node) alsoLatched(topic, resolved string, prototype msgs.Message, queue *bus.Queue) {
-	subscribed := false
-	n.Every(time.Second/2, func() {
-		if subscribed {
-			return
-		}
+// inlet is a subscription that can be opened anew with other QoS.
+type inlet struct {
+	node      *node
+	scope     *scope
+	topic     string
+	prototype msgs.Message
+	// deliver is called, on a goroutine of its own, with each message and the number lost before it.
+	deliver func(m msgs.Message, lost uint64)
+	current delivery
+	buffer  serialized
+}
+
+func (n *node) newInlet(topic string, prototype msgs.Message, deliver func(msgs.Message, uint64)) *inlet {
+	return &inlet{node: n, scope: n.process.inner(), topic: topic, prototype: prototype, deliver: deliver, buffer: newSerialized()}
+}
+
+// follow keeps the subscription at the most that all its publishers offer. Best effort hears every camera,
+// but loses a whole image with any one of its fragments, and misses a calibration that was latched earlier.
+func (in *inlet) follow(resolved string, mayLatch bool) {
+	in.node.Every(followPeriod, func() {
+		var publishers C.rmw_topic_endpoint_info_array_t
+		offered := in.current
 		err := try("list the publishers of "+resolved, func() status {
-			var list C.rmw_topic_endpoint_info_array_t
-			code := C.rcl_get_publishers_info_by_topic(n.rcl, allocator(), cString(resolved), false, &list)
-			subscribed = slices.ContainsFunc(unsafe.Slice(list.info_array, list.size), func(info C.rmw_topic_endpoint_info_t) bool {
-				return info.qos_profile.durability == C.RMW_QOS_POLICY_DURABILITY_TRANSIENT_LOCAL
-			})
-			return max(code, C.rmw_topic_endpoint_info_array_fini(&list, allocator()))
+			code := C.rcl_get_publishers_info_by_topic(in.node.rcl, allocator(), cString(resolved), false, &publishers)
+			if publishers.size > 0 {
+				offered = delivery{true, mayLatch}
+			}
+			for _, p := range unsafe.Slice(publishers.info_array, publishers.size) {
+				offered.reliable = offered.reliable && p.qos_profile.reliability == C.RMW_QOS_POLICY_RELIABILITY_RELIABLE
+				offered.latched = offered.latched && p.qos_profile.durability == C.RMW_QOS_POLICY_DURABILITY_TRANSIENT_LOCAL
+			}
+			return max(code, C.rmw_topic_endpoint_info_array_fini(&publishers, allocator()))
 		})
-		if err == nil && subscribed {
-			err = n.receive(topic, prototype, bus.QoS{Depth: 1, Latched: true}, true, queue.Put)
+		if err == nil && offered != in.current {
+			err = errors.Join(in.scope.release(), in.open(offered))
 		}
 		if err != nil {
-			n.log.Warn("a latched calibration may be missed", "cause", err)
+			in.node.log.Warn("cannot follow a camera's QoS", "cause", err)
 		}
 	})
 }
 
-// receive calls deliver, on another goroutine, with each message on topic and the number lost before it.
-func (n *node) receive(topic string, prototype msgs.Message, qos bus.QoS, reliable bool, deliver func(m msgs.Message, lost uint64)) error {
-	support, err := messageSupport(prototype)
+func (in *inlet) open(d delivery) error {
+	support, err := messageSupport(in.prototype)
 	if err != nil {
 		return err
 	}
 	subscription, options := handle[C.rcl_subscription_t](), C.rcl_subscription_get_default_options()
-	options.qos = profile(qos)
-	if !reliable {
+	options.qos = profile(bus.QoS{Depth: max(bus.QoSOf(in.topic).Depth, leastDepth), Latched: d.latched})
+	if !d.reliable {
 		options.qos.reliability = C.RMW_QOS_POLICY_RELIABILITY_BEST_EFFORT
 	}
-	err = n.process.acquire("subscribe to "+topic,
-		func() status { return C.rcl_subscription_init(subscription, n.rcl, support, cString(topic), &options) },
-		func() status { return C.rcl_subscription_fini(subscription, n.rcl) })
+	err = in.scope.acquire("subscribe to "+in.topic,
+		func() status {
+			return C.rcl_subscription_init(subscription, in.node.rcl, support, cString(in.topic), &options)
+		},
+		func() status { return C.rcl_subscription_fini(subscription, in.node.rcl) })
 	if err != nil {
 		return err
 	}
-	buffer, senders := newSerialized(), sequences{}
-	return n.watch(func(set *C.rcl_wait_set_t) status { return C.rcl_wait_set_add_subscription(set, subscription, nil) }, func() error {
+	in.current = d
+	senders := sequences{}
+	return in.node.watch(in.scope, func(set *C.rcl_wait_set_t) status { return C.rcl_wait_set_add_subscription(set, subscription, nil) }, func() error {
 		var info C.rmw_message_info_t
-		var code status
-		err := try("receive "+topic, func() status {
-			code = C.rcl_take_serialized_message(subscription, buffer.rcl, &info, nil)
-			return code
+		taken, err := attempt("receive "+in.topic, C.RCL_RET_SUBSCRIPTION_TAKE_FAILED, func() status {
+			return C.rcl_take_serialized_message(subscription, in.buffer.rcl, &info, nil)
 		})
-		if code == C.RCL_RET_SUBSCRIPTION_TAKE_FAILED { // A publisher came or went.
-			return nil
-		}
-		if err != nil {
+		if !taken {
 			return err
 		}
-		message, err := buffer.decode(prototype.TypeName())
+		message, err := in.buffer.decode(in.prototype.TypeName())
 		if err == nil {
-			deliver(message, senders.skipped(info.publisher_gid, uint64(info.publication_sequence_number)))
+			in.deliver(message, senders.skipped(info.publisher_gid, uint64(info.publication_sequence_number)))
 		}
 		return err
 	})

@@ -22,11 +22,16 @@ import (
 
 // role is one of the three nodes. They start in this order, so that each finds its inputs within the process if they are there.
 type role struct {
-	name, input string
-	start       func(*member, *Settings) error
+	name  string
+	input health.Input
+	start func(*member, *Settings) error
 }
 
-var roles = []role{{"perception", "images", startPerception}, {"policy", "tracks", startPolicy}, {"world", "observations with actions", startWorld}}
+var roles = []role{
+	{"perception", health.Input{Name: "images", Topics: []string{"left/image", "right/image"}}, startPerception},
+	{"policy", health.Input{Name: "tracks", Topics: []string{"gswam/tracks"}}, startPolicy},
+	{"world", health.Input{Name: "observations with actions", Topics: []string{"gswam/observation", "gswam/actions"}}, startWorld},
+}
 
 // member is a ROS node whose tracks or actions are counted for /diagnostics as they go out.
 type member struct {
@@ -96,7 +101,7 @@ func (m *member) join(r role, s Settings) (err error) {
 }
 
 func startPerception(m *member, s *Settings) error {
-	m.UseReliableImages(s.Transport.CameraReliability == "reliable")
+	m.SetImageReliability(s.Transport.CameraReliability)
 	node, err := perception.New(m, s.Perception, m.Log())
 	if err != nil {
 		return err

@@ -21,10 +21,10 @@ type Settings struct {
 
 // Transport holds the choices that matter only over ROS 2.
 type Transport struct {
-	CameraReliability string `mapstructure:"camera.reliability" oneof:"best_effort reliable" help:"QoS of the image subscriptions. best_effort hears every camera; reliable loses no large images, but hears nothing from a best-effort camera."`
+	CameraReliability string `mapstructure:"camera.reliability" oneof:"auto best_effort reliable" help:"QoS of the image subscriptions. best_effort hears every camera but may lose large images; reliable hears nothing from a best-effort camera; auto is best effort unless the camera is reliable."`
 }
 
 // DefaultSettings returns the defaults of every node.
 func DefaultSettings() Settings {
-	return Settings{perception.DefaultSettings(), Transport{"best_effort"}, policy.DefaultSettings(), outputs.DefaultSettings(), world.DefaultSettings()}
+	return Settings{perception.DefaultSettings(), Transport{"auto"}, policy.DefaultSettings(), outputs.DefaultSettings(), world.DefaultSettings()}
 }

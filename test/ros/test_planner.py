@@ -1,0 +1,114 @@
+"""What a planner gets from the nodes."""
+
+import math
+import pathlib
+import subprocess
+
+import numpy as np
+import pytest
+from autoware_perception_msgs.msg import PredictedObjects
+from geometry_msgs.msg import TransformStamped, Twist
+from gswam_msgs.msg import Action, ActorActions, Clearance
+from gswam_msgs.srv import WhatIf
+from harness import FRAME_NS, GSWAM, LATCHED, Camera, nanos, read_bag
+from nav_msgs.msg import OccupancyGrid, Odometry
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import CameraInfo, Image, PointCloud2
+from std_srvs.srv import Trigger
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
+
+
+@pytest.fixture(scope="module")
+def replayed(road_input, tmp_path_factory):
+    out = tmp_path_factory.mktemp("replay")
+    subprocess.run([GSWAM, "run", *road_input, "--no-map", "--out", out], check=True)
+    return read_bag(out / "predictions.mcap")
+
+
+@pytest.mark.parametrize("processes", [["all"], ["perception", "policy", "world"]], ids=["one", "split"])
+def test_lockstep_gives_the_results_of_replay(client, road, replayed, processes):
+    for which in processes:
+        client.start(which)
+    objects = client.listen(PredictedObjects, "gswam/objects")
+    futures = client.listen(Image, "gswam/future/h3/image")
+    camera = Camera(client, road).connect()
+
+    assert len(replayed["/gswam/actions"]) == 21
+    for frame, want in enumerate(replayed["/gswam/actions"]):
+        assert camera.step(frame) == deserialize_message(want, ActorActions)
+        client.wait(lambda count=frame + 1: len(futures) == len(objects) == count)
+        assert futures[-1] == deserialize_message(replayed["/gswam/future/h3/image"][frame], Image)
+
+    assert (futures[-1].width, futures[-1].height, nanos(futures[-1].header.stamp)) == (1242, 375, 23 * FRAME_NS)
+    pairs = [p for a, o in zip(camera.actions, objects, strict=True) for p in zip(a.actors, o.objects, strict=True)]
+    assert len(pairs) > 10
+    for actor, same in pairs:
+        path = same.kinematics.predicted_paths[0]
+        assert (len(path.path), nanos(path.time_step), same.shape.dimensions) == (31, FRAME_NS, actor.size)
+        travel = math.dist(*((p.position.x, p.position.y, p.position.z) for p in (actor.pose, path.path[-1])))
+        move = actor.actions[-1].transform.translation
+        assert travel == pytest.approx(math.hypot(move.x, move.y, move.z))
+
+
+def transform(parent, child, xyz, xyzw=(0.0, 0.0, 0.0, 1.0)):
+    link = TransformStamped(child_frame_id=child)
+    link.header.frame_id, t, q = parent, link.transform.translation, link.transform.rotation
+    (t.x, t.y, t.z), (q.x, q.y, q.z, q.w) = xyz, xyzw
+    return link
+
+
+def test_on_a_vehicle_with_tf_maps_services_and_the_example_planner(client, road, tmp_path):
+    optical = deserialize_message(road["/left/image"][0], Image).header.frame_id
+    links = [
+        transform("base_link", optical, (1.1, 0.0, 1.65), (-0.5, 0.5, -0.5, 0.5)),
+        transform("map", "odom", (1000.0, 0.0, 0.0)),
+    ]
+    client.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=links))
+    client.start("all", output_frame="map", save_dir=tmp_path)
+    odometry, tf = client.listen(Odometry, "gswam/odometry"), client.listen(TFMessage, "/tf")
+    markers, clouds = client.listen(MarkerArray, "gswam/markers"), client.listen(PointCloud2, "gswam/map/points")
+    grids = client.listen(OccupancyGrid, "gswam/map/grid", LATCHED)
+    infos = client.listen(CameraInfo, "gswam/future/h1/camera_info")
+    camera = Camera(client, road).connect()
+    client.wait(lambda: all(client.figures(f"gswam_{n}")["/tf_static"][0] != "0" for n in ("perception", "policy")))
+    for frame in range(15):
+        now = camera.step(frame)
+        client.wait(lambda count=frame + 1: len(grids) == len(infos) == len(odometry) == len(tf) == count)
+
+    x = odometry[-1].pose.pose.position.x
+    assert (now.valid, now.header.frame_id, now.ego.pose.position.x) == (True, "map", pytest.approx(1000 + x))
+    assert (odometry[-1].header.frame_id, odometry[-1].child_frame_id) == ("odom", "base_link")
+    assert odometry[-1].twist.twist.linear.x == pytest.approx(13.5, abs=1.5)
+    assert tf[-1].transforms[0].transform.translation.x == x
+    assert client.wait(lambda: markers)[-1].markers[1].header.frame_id == "map"
+    assert client.wait(lambda: clouds)[-1].width > 50_000
+    assert set(grids[-1].data) == {-1, 0, 100}
+
+    def what_if(x, y, **more):
+        now.ego.actions = [Action(dt=1.0)]
+        now.ego.actions[0].transform.translation.x, now.ego.actions[0].transform.translation.y = x, y
+        reply = client.call(WhatIf, "gswam/what_if", header=now.header, ego=now.ego, **more)
+        assert reply.success, reply.message
+        return reply
+
+    in_lane = what_if(8.0, 0.0, frame_dt=[0.2, 0.5])
+    assert in_lane.least.state == Clearance.FREE, in_lane.least
+    assert [nanos(f.header.stamp) for f in in_lane.frames] == [16 * FRAME_NS, 19 * FRAME_NS]
+    depth = np.frombuffer(in_lane.depths[0].data, "<f4").reshape(375, 1242)
+    assert depth[350, 621] == pytest.approx(721.5 * 1.65 / (350 - 173), rel=0.15)  # the road, by the camera's height
+    assert what_if(15.0, -15.0).least.state == Clearance.COLLISION
+    assert what_if(-40.0, 0.0).least.state == Clearance.UNKNOWN
+
+    saved = client.call(Trigger, "gswam/save_map")
+    assert saved.success and list(tmp_path.iterdir()) == [pathlib.Path(saved.message)]
+
+    advice = client.listen(Twist, "safe_speed")
+    planner = client.spawn([pathlib.Path(GSWAM).with_name("example_planner.py")])
+    client.wait(lambda: client.node.count_subscribers("/gswam/actions") == 2)
+    client.wait(lambda: client.node.count_publishers("/safe_speed"))
+    assert any(camera.step(n) and client.poll(lambda: any(a.linear.x > 0 for a in advice), 5) for n in range(15, 20))
+    assert client.stop(planner) == 0
+
+    assert client.call(Trigger, "gswam/reset").success
+    assert camera.step(20).ego.pose.position.x == pytest.approx(1000 - 1.1, abs=0.1)
