@@ -164,6 +164,8 @@ type Observation struct {
 	// (pixels a second), rightwards and downwards.
 	DriftU []float32
 	DriftV []float32
+	// How unsure the whole motion of each pixel is (pixels a second).
+	Doubt []float32
 }
 
 // TypeName returns the ROS name of the type.
@@ -184,6 +186,8 @@ func (m *Observation) code(c *codec) {
 	numbers(c, m.DriftU[:])
 	length(c, &m.DriftV, 4)
 	numbers(c, m.DriftV[:])
+	length(c, &m.Doubt, 4)
+	numbers(c, m.Doubt[:])
 }
 
 // Tracks is gswam_msgs/msg/Tracks.

@@ -29,13 +29,14 @@ func (w *warp) apply(p geom.Vec3) geom.Vec3 {
 	return p
 }
 
-func (s *Scene) beforeFromNow() geom.Pose {
+// BeforeFromNow returns the camera's motion between the views.
+func (s *Scene) BeforeFromNow() geom.Pose {
 	return s.Before.WorldFromCamera.Inverse().Mul(s.Now.WorldFromCamera)
 }
 
 func (s *Scene) warp(m shift) *warp {
 	back := geom.Pose{R: geom.Rotation(s.Ground.Up.Scale(-m.turnRad)), T: m.centre.Sub(m.displacement)}
-	p := s.beforeFromNow().Mul(back).Mul(geom.Translation(m.centre.Scale(-1)))
+	p := s.BeforeFromNow().Mul(back).Mul(geom.Translation(m.centre.Scale(-1)))
 	return &warp{p.R.Mat3(), p.T}
 }
 
@@ -54,7 +55,7 @@ func (g *cells) sceneFlow(members []int, centre geom.Vec3) shift {
 	p := still.apply(centre)
 	u, v := s.Rig.Project(p)
 	was := s.Rig.Point(u+quantile(missU, 0.5), v+quantile(missV, 0.5), max(s.Rig.FocalBaseline()/p.Z+quantile(missD, 0.5), 1))
-	return shift{centre: centre, displacement: centre.Sub(s.beforeFromNow().Inverse().Apply(was))}
+	return shift{centre: centre, displacement: centre.Sub(s.BeforeFromNow().Inverse().Apply(was))}
 }
 
 func (s *Scene) disparityBefore(u, v float64) float64 {

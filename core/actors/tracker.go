@@ -24,7 +24,7 @@ const (
 	provenTravelM = 2.0
 	slowestMPerS  = 0.5
 	// unrestM2PerS3 is the variance that a driver's or walker's changes of mind add to velocity each second.
-	unrestM2PerS3 = 0.6
+	unrestM2PerS3 = 1.0
 )
 
 // track is an Actor with the state behind it.

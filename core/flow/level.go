@@ -13,10 +13,10 @@ const (
 	flatGradient = 3
 	// guessBonus is by how much a pixel's error must fall, in grey levels, before it departs from the guess.
 	guessBonus = 0.3
-	steps      = 2
+	steps      = 3
 )
 
-var window = img.Gaussian(1.6)
+var window = img.Gaussian(1.2)
 
 // trials are the neighbours whose flow each pixel tries. The first, itself, sets the error to beat.
 var trials = [][2]int{{0, 0}, {5, 0}, {-5, 0}, {0, 5}, {0, -5}}

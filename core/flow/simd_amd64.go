@@ -45,6 +45,25 @@ func fadeDriftAVX512(p0 *Drift, p1 int)
 //go:noescape
 func fadeDriftAVX2(p0 *Drift, p1 int)
 
+// forgiveDoubt runs forgiveDoubtKernel on the best vector unit.
+func forgiveDoubt(d *Drift, at int) {
+	if simd.Active == simd.AVX512 {
+		forgiveDoubtAVX512(d, at)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		forgiveDoubtAVX2(d, at)
+		return
+	}
+	forgiveDoubtKernel(d, at)
+}
+
+//go:noescape
+func forgiveDoubtAVX512(p0 *Drift, p1 int)
+
+//go:noescape
+func forgiveDoubtAVX2(p0 *Drift, p1 int)
+
 // trialError runs trialErrorKernel on the best vector unit.
 func trialError(l *level, at int, offset int, y float32, gain float32) {
 	if simd.Active == simd.AVX512 {

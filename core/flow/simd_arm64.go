@@ -31,6 +31,18 @@ func fadeDrift(d *Drift, at int) {
 //go:noescape
 func fadeDriftNEON(p0 *Drift, p1 int)
 
+// forgiveDoubt runs forgiveDoubtKernel on the best vector unit.
+func forgiveDoubt(d *Drift, at int) {
+	if simd.Active == simd.NEON {
+		forgiveDoubtNEON(d, at)
+		return
+	}
+	forgiveDoubtKernel(d, at)
+}
+
+//go:noescape
+func forgiveDoubtNEON(p0 *Drift, p1 int)
+
 // trialError runs trialErrorKernel on the best vector unit.
 func trialError(l *level, at int, offset int, y float32, gain float32) {
 	if simd.Active == simd.NEON {

@@ -18,6 +18,11 @@ func fadeDrift(d *Drift, at int) {
 	fadeDriftKernel(d, at)
 }
 
+// forgiveDoubt runs forgiveDoubtKernel on the best vector unit.
+func forgiveDoubt(d *Drift, at int) {
+	forgiveDoubtKernel(d, at)
+}
+
 // trialError runs trialErrorKernel on the best vector unit.
 func trialError(l *level, at int, offset int, y float32, gain float32) {
 	trialErrorKernel(l, at, offset, y, gain)

@@ -53,9 +53,9 @@ TEXT ·quantiseNEON(SB), 0, $0-56
 L1:
 	CMP R11, R10
 	BGE L2
-	MOVD $1088, R0
+	MOVD $1152, R0
 	MUL R0, R10, R6
-	MOVD $1088, R0
+	MOVD $1152, R0
 	MUL R0, R10, R5
 	MOVD $16, R9
 	MOVD $0, R4
@@ -427,6 +427,20 @@ L3:
 	FMOVQ F2, 960(R17)
 	ADD R4<<2, R2, R17
 	FMOVQ F1, 1024(R17)
+	ADD R6<<0, R7, R17
+	MOVD $0(R17), R0
+	ADD R4<<2, R0, R17
+	FMOVQ 1088(R17), F0
+	WORD $0x6e20dd81 // fmul v1.4s, v12.4s, v0.4s
+	WORD $0x4e2ec420 // fmaxnm v0.4s, v1.4s, v14.4s
+	WORD $0x4eadc401 // fminnm v1.4s, v0.4s, v13.4s
+	WORD $0x4e2cd420 // fadd v0.4s, v1.4s, v12.4s
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1b820 // fcvtzs v0.4s, v1.4s
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R4<<2, R0, R17
+	FMOVQ F0, 1088(R17)
 	MOVD $4(R4), R4
 	JMP L3
 L4:
@@ -460,18 +474,20 @@ TEXT ·restoreNEON(SB), 0, $0-56
 	MOVW $1065353216, R16
 	VDUP R16, V23.S4
 	MOVW $-2147483648, R16
-	VDUP R16, V25.S4
+	VDUP R16, V26.S4
 	MOVW $1098907648, R16
 	VDUP R16, V22.S4
 	MOVW $1132396544, R16
 	VDUP R16, V14.S4
+	MOVW $1056964608, R16
+	VDUP R16, V25.S4
 	MOVD $0, R10
 L1:
 	CMP R11, R10
 	BGE L2
-	MOVD $1088, R0
+	MOVD $1152, R0
 	MUL R0, R10, R7
-	MOVD $1088, R0
+	MOVD $1152, R0
 	MUL R0, R10, R5
 	MOVD $16, R9
 	MOVD $0, R4
@@ -531,7 +547,7 @@ L3:
 	VFMLA V4.S4, V4.S4, V1.S4
 	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
 	WORD $0x4e20d6e1 // fadd v1.4s, v23.4s, v0.4s
-	VEOR V25.B16, V4.B16, V0.B16
+	VEOR V26.B16, V4.B16, V0.B16
 	WORD $0x6e2dfc26 // fdiv v6.4s, v1.4s, v13.4s
 	WORD $0x6e2dfc07 // fdiv v7.4s, v0.4s, v13.4s
 	WORD $0x6e2dfca8 // fdiv v8.4s, v5.4s, v13.4s
@@ -757,6 +773,16 @@ L3:
 	FMOVQ F2, 960(R17)
 	ADD R4<<2, R2, R17
 	FMOVQ F1, 1024(R17)
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R4<<2, R0, R17
+	FMOVQ 1088(R17), F0
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x6e39fc20 // fdiv v0.4s, v1.4s, v25.4s
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R4<<2, R0, R17
+	FMOVQ F0, 1088(R17)
 	MOVD $4(R4), R4
 	JMP L3
 L4:

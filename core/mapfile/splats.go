@@ -16,6 +16,7 @@ const (
 	perLogScale = 16
 	perLevel    = 255
 	perSpeed    = 512
+	perGrowth   = 0.5
 
 	smallest = 1e-6
 )
@@ -50,6 +51,7 @@ func quantiseKernel(steps []stepBlock, blocks []splat.Block, count int) {
 			green := rounded(perLevel * b.G[i])
 			out[10][i], out[11][i], out[12][i], out[13][i] = rounded(perLevel*b.Opacity[i]), rounded(perLevel*b.R[i])-green, green, rounded(perLevel*b.B[i])-green
 			out[14][i], out[15][i], out[16][i] = rounded(perSpeed*b.VelocityX[i]*perZ), rounded(perSpeed*b.VelocityY[i]*perZ), rounded(perSpeed*b.VelocityZ[i]*perZ)
+			out[17][i] = rounded(perGrowth * b.Growth[i])
 		}
 	}
 }
@@ -74,6 +76,7 @@ func restoreKernel(blocks []splat.Block, steps []stepBlock, count int) {
 			b.Opacity[i] = float32(in[10][i]) / perLevel
 			b.R[i], b.G[i], b.B[i] = float32(in[11][i]+in[12][i])/perLevel, float32(in[12][i])/perLevel, float32(in[13][i]+in[12][i])/perLevel
 			b.VelocityX[i], b.VelocityY[i], b.VelocityZ[i] = z*float32(in[14][i])/perSpeed, z*float32(in[15][i])/perSpeed, z*float32(in[16][i])/perSpeed
+			b.Growth[i] = float32(in[17][i]) / perGrowth
 		}
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // Gradient is how a loss changes with one group.
 type Gradient struct {
-	// Blocks has the derivative for each field of each splat. Harmonics count as fixed colour.
+	// Blocks has the derivative for each field of each splat. Growth and harmonics count as fixed.
 	Blocks []splat.Block
 	// Pose is the derivative for the twist t in CameraFromSet.Mul(t.Exp()).
 	Pose geom.Twist

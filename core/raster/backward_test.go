@@ -59,6 +59,7 @@ func TestBackwardMatchesFiniteDifferences(t *testing.T) {
 			Mean: [3]float32{normal(1.2), normal(0.7), normal(0.4)}, Velocity: [3]float32{normal(1), normal(1), normal(1)},
 			Rotation: [4]float32{normal(1), normal(1), normal(1), normal(1)},
 			Scale:    [3]float32{0.1 + random.Float32()/2, 0.1 + random.Float32()/3, 0.05 + random.Float32()/9},
+			Growth:   max(normal(3), 0),
 			Opacity:  0.2 + random.Float32()*0.8, Colour: [3]float32{random.Float32(), random.Float32(), random.Float32()},
 		})
 	}
@@ -68,8 +69,8 @@ func TestBackwardMatchesFiniteDifferences(t *testing.T) {
 	view.AlphaCap = 0.9
 	loss := newLinearLoss(view, random)
 
-	var want [splat.Fields + 1][]float64 // by field, then the pose
-	for field := range splat.Fields {
+	var want [splat.Fields + 1][]float64  // by field, then the pose
+	for field := range splat.Fields - 1 { // all but growth
 		for i := range set.Len {
 			value := &set.Blocks[i/splat.BlockSize].Table()[field][i%splat.BlockSize]
 			start := *value
@@ -102,7 +103,7 @@ func TestBackwardMatchesFiniteDifferences(t *testing.T) {
 				}
 				miss, size = math.Hypot(miss, got-slope), math.Hypot(size, slope)
 			}
-			if !(miss < 1e-3*size) {
+			if !(miss <= 1e-3*size) {
 				t.Errorf("field %d: the gradient is off by %g of %g", field, miss, size)
 			}
 		}

@@ -54,14 +54,15 @@ func projectKernel(results []footprints, blocks []splat.Block, count int, p *pro
 		for i := range simd.Lanes(splat.BlockSize) {
 			x, y, z := b.Position(i, p.elapsedS)
 			x, y, z = simd.Transform(&p.cameraFromSet, x, y, z)
-			drawn := z >= p.nearM && b.Opacity[i] >= MinAlpha
+			opacity := b.Opacity[i] / b.Swelling(i, p.elapsedS)
+			drawn := z >= p.nearM && opacity >= MinAlpha
 			out.left[i] = -1
 			if simd.Any(drawn) {
 				inverseZ := 1 / z
 				u, v := p.cx+p.fx*x*inverseZ, p.cy+p.fy*y*inverseZ
 				xx, xy, yy := p.covariance(b, i, x*inverseZ, y*inverseZ, inverseZ)
 				determinant := xx*yy - xy*xy
-				logOpacity := simd.Log2(b.Opacity[i])
+				logOpacity := simd.Log2(opacity)
 				reachSquared := (logOpacity - logMinAlpha) * (2 * math.Ln2)
 				left, right, inColumns := span(u, simd.Sqrt(reachSquared*xx), p.lastX)
 				top, bottom, inRows := span(v, simd.Sqrt(reachSquared*yy), p.lastY)
@@ -95,9 +96,15 @@ func (p *projection) axes(b *splat.Block, i int, slopeX, slopeY float32) (u0, u1
 // covariance returns that of splat i on the image, low-pass included.
 func (p *projection) covariance(b *splat.Block, i int, slopeX, slopeY, inverseZ float32) (xx, xy, yy float32) {
 	u0, u1, u2, v0, v1, v2 := p.axes(b, i, slopeX, slopeY)
-	s0, s1, s2 := b.ScaleX[i]*inverseZ, b.ScaleY[i]*inverseZ, b.ScaleZ[i]*inverseZ
+	gain := p.perScale(b, i, inverseZ)
+	s0, s1, s2 := b.ScaleX[i]*gain, b.ScaleY[i]*gain, b.ScaleZ[i]*gain
 	u0, u1, u2, v0, v1, v2 = u0*s0, u1*s1, u2*s2, v0*s0, v1*s1, v2*s2
 	return p.lowPassPx2 + p.fx*p.fx*(u0*u0+u1*u1+u2*u2), p.fx * p.fy * (u0*v0 + u1*v1 + u2*v2), p.lowPassPx2 + p.fy*p.fy*(v0*v0+v1*v1+v2*v2)
+}
+
+// perScale returns the angle that one unit of the scale of splat i covers.
+func (p *projection) perScale(b *splat.Block, i int, inverseZ float32) float32 {
+	return inverseZ * simd.Sqrt(b.Swelling(i, p.elapsedS))
 }
 
 // quaternion returns the rotation of splat i, and two over its squared length.

@@ -28,6 +28,7 @@ func mixedScene() []raster.Group {
 			Mean: [3]float32{normal(4), normal(2), normal(3)}, Velocity: [3]float32{normal(1), normal(1), normal(1)},
 			Rotation: [4]float32{normal(1), normal(1), normal(1), normal(1)},
 			Scale:    [3]float32{random.Float32() / 2, random.Float32() / 5, random.Float32() / 20},
+			Growth:   max(normal(5), 0),
 			Opacity:  min(1, 1.5*random.Float32()), Colour: [3]float32{random.Float32(), random.Float32(), random.Float32()},
 		})
 	}

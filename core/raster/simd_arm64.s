@@ -318,59 +318,63 @@ L4:
 L2:
 	RET
 
-TEXT ·projectNEON(SB), 0, $144-64
+TEXT ·projectNEON(SB), 0, $176-64
 	ADD $16, RSP, R26
 	MOVD p0_base+0(FP), R9
 	MOVD p1_base+24(FP), R7
 	MOVD p2+48(FP), R12
 	MOVD p3+56(FP), R4
 	MOVW $0, R16
-	VDUP R16, V22.S4
+	VDUP R16, V24.S4
+	MOVW $1065353216, R16
+	VDUP R16, V23.S4
+	MOVW $1103626240, R16
+	VDUP R16, V29.S4
 	MOVW $998277249, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 112(R26)
+	FMOVQ F0, 144(R26)
 	MOVW $-1, R16
-	VDUP R16, V27.S4
-	MOVW $1065353216, R16
-	VDUP R16, V24.S4
+	VDUP R16, V28.S4
 	MOVW $1073741824, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 96(R26)
+	FMOVQ F0, 128(R26)
 	MOVW $8388607, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 80(R26)
+	FMOVQ F0, 112(R26)
 	MOVW $1068827891, R16
-	VDUP R16, V26.S4
+	VDUP R16, V27.S4
 	MOVW $1077455419, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 64(R26)
+	FMOVQ F0, 96(R26)
 	MOVW $1051372203, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 48(R26)
+	FMOVQ F0, 80(R26)
 	MOVW $1045220557, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 32(R26)
+	FMOVQ F0, 64(R26)
 	MOVW $127, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 16(R26)
+	FMOVQ F0, 48(R26)
 	MOVW $1056964608, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 0(R26)
+	FMOVQ F0, 32(R26)
 	MOVW $-1056976450, R16
-	VDUP R16, V31.S4
+	VDUP R16, V0.S4
+	FMOVQ F0, 16(R26)
 	MOVW $1068593688, R16
-	VDUP R16, V30.S4
+	VDUP R16, V0.S4
+	FMOVQ F0, 0(R26)
 	MOVW $-2147483648, R16
-	VDUP R16, V25.S4
+	VDUP R16, V26.S4
 	MOVW $-1086805445, R16
-	VDUP R16, V29.S4
+	VDUP R16, V31.S4
 	MOVW $-1073741824, R16
-	VDUP R16, V28.S4
+	VDUP R16, V30.S4
 	MOVD $0, R11
 L1:
 	CMP R12, R11
 	BGE L2
-	MOVD $1088, R0
+	MOVD $1152, R0
 	MUL R0, R11, R6
 	MOVD $704, R0
 	MUL R0, R11, R8
@@ -452,39 +456,50 @@ L3:
 	WORD $0x4e20d4a6 // fadd v6.4s, v5.4s, v0.4s
 	FMOVS 44(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4e20d435 // fadd v21.4s, v1.4s, v0.4s
-	FMOVS 108(R4), F0
-	VDUP V0.S[0], V0.S4
-	WORD $0x6e20e6a3 // fcmge v3.4s, v21.4s, v0.4s
+	WORD $0x4e20d436 // fadd v22.4s, v1.4s, v0.4s
 	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
 	ADD R5<<2, R0, R17
-	FMOVQ 640(R17), F2
-	FMOVQ 112(R26), F0
-	WORD $0x6e20e441 // fcmge v1.4s, v2.4s, v0.4s
-	VAND V1.B16, V3.B16, V23.B16
+	FMOVQ 640(R17), F3
+	FMOVS 60(R4), F2
+	VDUP V2.S[0], V2.S4
+	ADD R6<<0, R7, R17
+	MOVD $0(R17), R0
+	ADD R5<<2, R0, R17
+	FMOVQ 1088(R17), F1
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	VMOV V23.B16, V1.B16
+	VFMLA V0.S4, V0.S4, V1.S4
+	WORD $0x4ebdc420 // fminnm v0.4s, v1.4s, v29.4s
+	WORD $0x6e20fc73 // fdiv v19.4s, v3.4s, v0.4s
+	FMOVS 108(R4), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20e6c2 // fcmge v2.4s, v22.4s, v0.4s
+	FMOVQ 144(R26), F0
+	WORD $0x6e20e661 // fcmge v1.4s, v19.4s, v0.4s
+	VAND V1.B16, V2.B16, V25.B16
 	ADD R8<<0, R9, R17
 	MOVD $0(R17), R0
 	ADD R5<<2, R0, R17
-	FMOVQ F27, 448(R17)
-	WORD $0x6eb0aae0 // umaxv s0, v23.4s
+	FMOVQ F28, 448(R17)
+	WORD $0x6eb0ab20 // umaxv s0, v25.4s
 	FMOVS F0, R16
 	CBZ R16, L5
-	WORD $0x6e35ff0f // fdiv v15.4s, v24.4s, v21.4s
+	WORD $0x6e36feef // fdiv v15.4s, v23.4s, v22.4s
 	FMOVS 72(R4), F2
 	VDUP V2.S[0], V2.S4
 	FMOVS 64(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
-	VMOV V2.B16, V20.B16
-	VFMLA V15.S4, V1.S4, V20.S4
+	VMOV V2.B16, V21.B16
+	VFMLA V15.S4, V1.S4, V21.S4
 	FMOVS 76(R4), F2
 	VDUP V2.S[0], V2.S4
 	FMOVS 68(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e26dc01 // fmul v1.4s, v0.4s, v6.4s
-	VMOV V2.B16, V19.B16
-	VFMLA V15.S4, V1.S4, V19.S4
+	VMOV V2.B16, V20.B16
+	VFMLA V15.S4, V1.S4, V20.S4
 	WORD $0x6e2fdc83 // fmul v3.4s, v4.4s, v15.4s
 	WORD $0x6e2fdcc4 // fmul v4.4s, v6.4s, v15.4s
 	FMOVS 80(R4), F1
@@ -522,7 +537,7 @@ L3:
 	VFMLA V9.S4, V9.S4, V0.S4
 	VMOV V0.B16, V1.B16
 	VFMLA V8.S4, V8.S4, V1.S4
-	FMOVQ 96(R26), F0
+	FMOVQ 128(R26), F0
 	WORD $0x6e21fc0b // fdiv v11.4s, v0.4s, v1.4s
 	FMOVS 0(R4), F1
 	VDUP V1.S[0], V1.S4
@@ -620,26 +635,38 @@ L3:
 	VFMLA V9.S4, V4.S4, V1.S4
 	VMOV V1.B16, V11.B16
 	VFMLS V10.S4, V3.S4, V11.S4
+	FMOVS 60(R4), F2
+	VDUP V2.S[0], V2.S4
+	ADD R6<<0, R7, R17
+	MOVD $0(R17), R0
+	ADD R5<<2, R0, R17
+	FMOVQ 1088(R17), F1
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	VMOV V23.B16, V1.B16
+	VFMLA V0.S4, V0.S4, V1.S4
+	WORD $0x4ebdc420 // fminnm v0.4s, v1.4s, v29.4s
+	WORD $0x6ea1f801 // fsqrt v1.4s, v0.4s
+	WORD $0x6e21dde2 // fmul v2.4s, v15.4s, v1.4s
 	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
 	ADD R5<<2, R0, R17
 	FMOVQ 448(R17), F0
-	WORD $0x6e2fdc03 // fmul v3.4s, v0.4s, v15.4s
+	WORD $0x6e22dc04 // fmul v4.4s, v0.4s, v2.4s
 	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
 	ADD R5<<2, R0, R17
 	FMOVQ 512(R17), F0
-	WORD $0x6e2fdc02 // fmul v2.4s, v0.4s, v15.4s
+	WORD $0x6e22dc03 // fmul v3.4s, v0.4s, v2.4s
 	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
 	ADD R5<<2, R0, R17
 	FMOVQ 576(R17), F0
-	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
-	WORD $0x6e23de44 // fmul v4.4s, v18.4s, v3.4s
-	WORD $0x6e22de25 // fmul v5.4s, v17.4s, v2.4s
-	WORD $0x6e21de06 // fmul v6.4s, v16.4s, v1.4s
-	WORD $0x6e23ddc7 // fmul v7.4s, v14.4s, v3.4s
-	WORD $0x6e22dda8 // fmul v8.4s, v13.4s, v2.4s
+	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
+	WORD $0x6e24de45 // fmul v5.4s, v18.4s, v4.4s
+	WORD $0x6e23de26 // fmul v6.4s, v17.4s, v3.4s
+	WORD $0x6e21de07 // fmul v7.4s, v16.4s, v1.4s
+	WORD $0x6e24ddc8 // fmul v8.4s, v14.4s, v4.4s
+	WORD $0x6e23dda4 // fmul v4.4s, v13.4s, v3.4s
 	WORD $0x6e21dd69 // fmul v9.4s, v11.4s, v1.4s
 	FMOVS 104(R4), F3
 	VDUP V3.S[0], V3.S4
@@ -648,11 +675,11 @@ L3:
 	FMOVS 64(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
-	WORD $0x6e24dc80 // fmul v0.4s, v4.4s, v4.4s
+	WORD $0x6e25dca0 // fmul v0.4s, v5.4s, v5.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V5.S4, V5.S4, V1.S4
+	VFMLA V6.S4, V6.S4, V1.S4
 	VMOV V1.B16, V0.B16
-	VFMLA V6.S4, V6.S4, V0.S4
+	VFMLA V7.S4, V7.S4, V0.S4
 	VMOV V3.B16, V12.B16
 	VFMLA V0.S4, V2.S4, V12.S4
 	FMOVS 64(R4), F1
@@ -660,11 +687,11 @@ L3:
 	FMOVS 68(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
-	WORD $0x6e27dc80 // fmul v0.4s, v4.4s, v7.4s
+	WORD $0x6e28dca0 // fmul v0.4s, v5.4s, v8.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V8.S4, V5.S4, V1.S4
+	VFMLA V4.S4, V6.S4, V1.S4
 	VMOV V1.B16, V0.B16
-	VFMLA V9.S4, V6.S4, V0.S4
+	VFMLA V9.S4, V7.S4, V0.S4
 	WORD $0x6e20dc4b // fmul v11.4s, v2.4s, v0.4s
 	FMOVS 104(R4), F3
 	VDUP V3.S[0], V3.S4
@@ -673,9 +700,9 @@ L3:
 	FMOVS 68(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
-	WORD $0x6e27dce0 // fmul v0.4s, v7.4s, v7.4s
+	WORD $0x6e28dd00 // fmul v0.4s, v8.4s, v8.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V8.S4, V8.S4, V1.S4
+	VFMLA V4.S4, V4.S4, V1.S4
 	VMOV V1.B16, V0.B16
 	VFMLA V9.S4, V9.S4, V0.S4
 	VMOV V3.B16, V8.B16
@@ -683,46 +710,44 @@ L3:
 	WORD $0x6e28dd80 // fmul v0.4s, v12.4s, v8.4s
 	VMOV V0.B16, V15.B16
 	VFMLS V11.S4, V11.S4, V15.S4
-	ADD R6<<0, R7, R17
-	MOVD $0(R17), R0
-	ADD R5<<2, R0, R17
-	FMOVQ 640(R17), F6
-	FMOVQ 80(R26), F0
-	VAND V0.B16, V6.B16, V1.B16
-	VORR V24.B16, V1.B16, V0.B16
-	WORD $0x4ebad403 // fsub v3.4s, v0.4s, v26.4s
-	WORD $0x4e3ad402 // fadd v2.4s, v0.4s, v26.4s
+	FMOVQ 112(R26), F0
+	VAND V0.B16, V19.B16, V1.B16
+	VORR V23.B16, V1.B16, V0.B16
+	WORD $0x4ebbd403 // fsub v3.4s, v0.4s, v27.4s
+	WORD $0x4e3bd402 // fadd v2.4s, v0.4s, v27.4s
 	WORD $0x6e22fc61 // fdiv v1.4s, v3.4s, v2.4s
-	FMOVQ 64(R26), F0
+	FMOVQ 96(R26), F0
 	WORD $0x6e20dc25 // fmul v5.4s, v1.4s, v0.4s
 	WORD $0x6e21dc24 // fmul v4.4s, v1.4s, v1.4s
 	WORD $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
-	FMOVQ 48(R26), F0
-	FMOVQ 32(R26), F1
+	FMOVQ 80(R26), F0
+	FMOVQ 64(R26), F1
 	VMOV V0.B16, V2.B16
 	VFMLA V1.S4, V3.S4, V2.S4
-	VMOV V24.B16, V0.B16
+	VMOV V23.B16, V0.B16
 	VFMLA V2.S4, V4.S4, V0.S4
 	WORD $0x6e20dca3 // fmul v3.4s, v5.4s, v0.4s
-	VUSHR $23, V6.S4, V2.S4
-	FMOVQ 16(R26), F0
+	VUSHR $23, V19.S4, V2.S4
+	FMOVQ 48(R26), F0
 	VSUB V0.S4, V2.S4, V1.S4
 	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
-	FMOVQ 0(R26), F0
+	FMOVQ 32(R26), F0
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
 	WORD $0x4e23d427 // fadd v7.4s, v1.4s, v3.4s
-	WORD $0x4ebfd4e0 // fsub v0.4s, v7.4s, v31.4s
-	WORD $0x6e3edc06 // fmul v6.4s, v0.4s, v30.4s
+	FMOVQ 16(R26), F0
+	WORD $0x4ea0d4e1 // fsub v1.4s, v7.4s, v0.4s
+	FMOVQ 0(R26), F0
+	WORD $0x6e20dc26 // fmul v6.4s, v1.4s, v0.4s
 	WORD $0x6e2cdcc0 // fmul v0.4s, v6.4s, v12.4s
 	WORD $0x6ea1f802 // fsqrt v2.4s, v0.4s
 	FMOVS 96(R4), F5
 	VDUP V5.S[0], V5.S4
-	WORD $0x4eb4d440 // fsub v0.4s, v2.4s, v20.4s
+	WORD $0x4eb5d440 // fsub v0.4s, v2.4s, v21.4s
 	WORD $0x4e219801 // frintm v1.4s, v0.4s
-	VEOR V25.B16, V1.B16, V3.B16
-	WORD $0x4e22d680 // fadd v0.4s, v20.4s, v2.4s
+	VEOR V26.B16, V1.B16, V3.B16
+	WORD $0x4e22d6a0 // fadd v0.4s, v21.4s, v2.4s
 	WORD $0x4e219804 // frintm v4.4s, v0.4s
-	WORD $0x4e36c460 // fmaxnm v0.4s, v3.4s, v22.4s
+	WORD $0x4e38c460 // fmaxnm v0.4s, v3.4s, v24.4s
 	WORD $0x4ea1b801 // fcvtzs v1.4s, v0.4s
 	WORD $0x4f3e042d // sshr v13.4s, v1.4s, #2
 	WORD $0x4ea5c480 // fminnm v0.4s, v4.4s, v5.4s
@@ -731,18 +756,18 @@ L3:
 	WORD $0x6e23e481 // fcmge v1.4s, v4.4s, v3.4s
 	WORD $0x6e23e4a0 // fcmge v0.4s, v5.4s, v3.4s
 	VAND V0.B16, V1.B16, V2.B16
-	WORD $0x6e36e480 // fcmge v0.4s, v4.4s, v22.4s
+	WORD $0x6e38e480 // fcmge v0.4s, v4.4s, v24.4s
 	VAND V0.B16, V2.B16, V10.B16
 	WORD $0x6e28dcc0 // fmul v0.4s, v6.4s, v8.4s
 	WORD $0x6ea1f802 // fsqrt v2.4s, v0.4s
 	FMOVS 100(R4), F5
 	VDUP V5.S[0], V5.S4
-	WORD $0x4eb3d440 // fsub v0.4s, v2.4s, v19.4s
+	WORD $0x4eb4d440 // fsub v0.4s, v2.4s, v20.4s
 	WORD $0x4e219801 // frintm v1.4s, v0.4s
-	VEOR V25.B16, V1.B16, V3.B16
-	WORD $0x4e22d660 // fadd v0.4s, v19.4s, v2.4s
+	VEOR V26.B16, V1.B16, V3.B16
+	WORD $0x4e22d680 // fadd v0.4s, v20.4s, v2.4s
 	WORD $0x4e219804 // frintm v4.4s, v0.4s
-	WORD $0x4e36c460 // fmaxnm v0.4s, v3.4s, v22.4s
+	WORD $0x4e38c460 // fmaxnm v0.4s, v3.4s, v24.4s
 	WORD $0x4ea1b801 // fcvtzs v1.4s, v0.4s
 	WORD $0x4f3e0429 // sshr v9.4s, v1.4s, #2
 	WORD $0x4ea5c480 // fminnm v0.4s, v4.4s, v5.4s
@@ -751,9 +776,9 @@ L3:
 	WORD $0x6e23e481 // fcmge v1.4s, v4.4s, v3.4s
 	WORD $0x6e23e4a0 // fcmge v0.4s, v5.4s, v3.4s
 	VAND V0.B16, V1.B16, V2.B16
-	WORD $0x6e36e480 // fcmge v0.4s, v4.4s, v22.4s
+	WORD $0x6e38e480 // fcmge v0.4s, v4.4s, v24.4s
 	VAND V0.B16, V2.B16, V4.B16
-	WORD $0x6e2fffa1 // fdiv v1.4s, v29.4s, v15.4s
+	WORD $0x6e2fffe1 // fdiv v1.4s, v31.4s, v15.4s
 	ADD R8<<0, R9, R17
 	MOVD $0(R17), R0
 	ADD R8<<0, R9, R17
@@ -763,15 +788,15 @@ L3:
 	ADD R8<<0, R9, R17
 	MOVD $0(R17), R3
 	ADD R5<<2, R0, R17
-	FMOVQ F20, 0(R17)
+	FMOVQ F21, 0(R17)
 	ADD R5<<2, R1, R17
-	FMOVQ F19, 64(R17)
+	FMOVQ F20, 64(R17)
 	ADD R5<<2, R2, R17
-	FMOVQ F21, 128(R17)
+	FMOVQ F22, 128(R17)
 	ADD R5<<2, R3, R17
 	FMOVQ F7, 384(R17)
 	WORD $0x6e28dc23 // fmul v3.4s, v1.4s, v8.4s
-	WORD $0x6e21df80 // fmul v0.4s, v28.4s, v1.4s
+	WORD $0x6e21dfc0 // fmul v0.4s, v30.4s, v1.4s
 	WORD $0x6e2bdc02 // fmul v2.4s, v0.4s, v11.4s
 	WORD $0x6e2cdc20 // fmul v0.4s, v1.4s, v12.4s
 	ADD R8<<0, R9, R17
@@ -786,12 +811,12 @@ L3:
 	FMOVQ F2, 256(R17)
 	ADD R5<<2, R2, R17
 	FMOVQ F0, 320(R17)
-	WORD $0x6eb6e5e0 // fcmgt v0.4s, v15.4s, v22.4s
-	VAND V0.B16, V23.B16, V1.B16
+	WORD $0x6eb8e5e0 // fcmgt v0.4s, v15.4s, v24.4s
+	VAND V0.B16, V25.B16, V1.B16
 	VAND V10.B16, V1.B16, V0.B16
 	VAND V4.B16, V0.B16, V1.B16
 	VMOV V1.B16, V0.B16
-	VBSL V27.B16, V13.B16, V0.B16
+	VBSL V28.B16, V13.B16, V0.B16
 	ADD R8<<0, R9, R17
 	MOVD $0(R17), R0
 	ADD R5<<2, R0, R17
@@ -1213,7 +1238,7 @@ L1:
 L2:
 	RET
 
-TEXT ·unprojectNEON(SB), 0, $224-96
+TEXT ·unprojectNEON(SB), 0, $240-96
 	ADD $16, RSP, R26
 	MOVD p0_base+0(FP), R8
 	MOVD p1+24(FP), R11
@@ -1222,34 +1247,37 @@ TEXT ·unprojectNEON(SB), 0, $224-96
 	MOVD p4+80(FP), R14
 	MOVD p5+88(FP), R4
 	MOVW $0, R16
-	VDUP R16, V27.S4
+	VDUP R16, V26.S4
 	MOVW $1065353216, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 176(R26)
+	FMOVQ F0, 128(R26)
 	MOVW $1073741824, R16
 	VDUP R16, V0.S4
 	FMOVQ F0, 32(R26)
-	MOVW $-2147483648, R16
-	VDUP R16, V0.S4
-	FMOVQ F0, 144(R26)
-	MOVW $1069066811, R16
-	VDUP R16, V0.S4
-	FMOVQ F0, 160(R26)
-	MOVW $1060678203, R16
-	VDUP R16, V0.S4
-	FMOVQ F0, 128(R26)
-	MOVW $1060205080, R16
+	MOVW $1103626240, R16
 	VDUP R16, V0.S4
 	FMOVQ F0, 192(R26)
+	MOVW $-2147483648, R16
+	VDUP R16, V0.S4
+	FMOVQ F0, 160(R26)
+	MOVW $1069066811, R16
+	VDUP R16, V0.S4
+	FMOVQ F0, 176(R26)
+	MOVW $1060678203, R16
+	VDUP R16, V0.S4
+	FMOVQ F0, 144(R26)
+	MOVW $1060205080, R16
+	VDUP R16, V0.S4
+	FMOVQ F0, 208(R26)
 	MOVD $0, R13
 L1:
 	CMP R14, R13
 	BGE L2
-	MOVD $1088, R0
+	MOVD $1152, R0
 	MUL R0, R13, R5
 	MOVD $640, R0
 	MUL R0, R13, R9
-	MOVD $1088, R0
+	MOVD $1152, R0
 	MUL R0, R13, R7
 	MOVD $16, R12
 	MOVD $0, R3
@@ -1342,10 +1370,10 @@ L3:
 	FMOVS 44(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
-	FMOVQ 176(R26), F0
-	WORD $0x6e21fc12 // fdiv v18.4s, v0.4s, v1.4s
-	WORD $0x6e32dc9d // fmul v29.4s, v4.4s, v18.4s
-	WORD $0x6e32dc7e // fmul v30.4s, v3.4s, v18.4s
+	FMOVQ 128(R26), F0
+	WORD $0x6e21fc1c // fdiv v28.4s, v0.4s, v1.4s
+	WORD $0x6e3cdc9d // fmul v29.4s, v4.4s, v28.4s
+	WORD $0x6e3cdc7e // fmul v30.4s, v3.4s, v28.4s
 	FMOVS 80(R4), F1
 	VDUP V1.S[0], V1.S4
 	FMOVS 84(R4), F2
@@ -1479,27 +1507,41 @@ L3:
 	VFMLA V9.S4, V4.S4, V1.S4
 	VMOV V1.B16, V11.B16
 	VFMLS V10.S4, V3.S4, V11.S4
+	FMOVS 60(R4), F2
+	VDUP V2.S[0], V2.S4
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 1088(R17), F0
+	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
+	FMOVQ 128(R26), F0
+	VMOV V0.B16, V2.B16
+	VFMLA V1.S4, V1.S4, V2.S4
+	FMOVQ 192(R26), F0
+	WORD $0x4ea0c441 // fminnm v1.4s, v2.4s, v0.4s
+	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
+	WORD $0x6e20df82 // fmul v2.4s, v28.4s, v0.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 448(R17), F0
-	WORD $0x6e32dc03 // fmul v3.4s, v0.4s, v18.4s
+	WORD $0x6e22dc04 // fmul v4.4s, v0.4s, v2.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 512(R17), F0
-	WORD $0x6e32dc02 // fmul v2.4s, v0.4s, v18.4s
+	WORD $0x6e22dc03 // fmul v3.4s, v0.4s, v2.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 576(R17), F0
-	WORD $0x6e32dc01 // fmul v1.4s, v0.4s, v18.4s
-	WORD $0x6e23de24 // fmul v4.4s, v17.4s, v3.4s
-	WORD $0x6e22de05 // fmul v5.4s, v16.4s, v2.4s
-	WORD $0x6e21dde6 // fmul v6.4s, v15.4s, v1.4s
-	WORD $0x6e23ddc7 // fmul v7.4s, v14.4s, v3.4s
-	WORD $0x6e22dda8 // fmul v8.4s, v13.4s, v2.4s
-	WORD $0x6e21dd69 // fmul v9.4s, v11.4s, v1.4s
+	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
+	WORD $0x6e24de25 // fmul v5.4s, v17.4s, v4.4s
+	WORD $0x6e23de06 // fmul v6.4s, v16.4s, v3.4s
+	WORD $0x6e21dde7 // fmul v7.4s, v15.4s, v1.4s
+	WORD $0x6e24ddc8 // fmul v8.4s, v14.4s, v4.4s
+	WORD $0x6e23dda9 // fmul v9.4s, v13.4s, v3.4s
+	WORD $0x6e21dd6a // fmul v10.4s, v11.4s, v1.4s
 	FMOVS 104(R4), F3
 	VDUP V3.S[0], V3.S4
 	FMOVS 64(R4), F1
@@ -1507,23 +1549,23 @@ L3:
 	FMOVS 64(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
-	WORD $0x6e24dc80 // fmul v0.4s, v4.4s, v4.4s
+	WORD $0x6e25dca0 // fmul v0.4s, v5.4s, v5.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V5.S4, V5.S4, V1.S4
+	VFMLA V6.S4, V6.S4, V1.S4
 	VMOV V1.B16, V0.B16
-	VFMLA V6.S4, V6.S4, V0.S4
-	VMOV V3.B16, V10.B16
-	VFMLA V0.S4, V2.S4, V10.S4
+	VFMLA V7.S4, V7.S4, V0.S4
+	VMOV V3.B16, V11.B16
+	VFMLA V0.S4, V2.S4, V11.S4
 	FMOVS 64(R4), F1
 	VDUP V1.S[0], V1.S4
 	FMOVS 68(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
-	WORD $0x6e27dc80 // fmul v0.4s, v4.4s, v7.4s
+	WORD $0x6e28dca0 // fmul v0.4s, v5.4s, v8.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V8.S4, V5.S4, V1.S4
+	VFMLA V9.S4, V6.S4, V1.S4
 	VMOV V1.B16, V0.B16
-	VFMLA V9.S4, V6.S4, V0.S4
+	VFMLA V10.S4, V7.S4, V0.S4
 	WORD $0x6e20dc44 // fmul v4.4s, v2.4s, v0.4s
 	FMOVS 104(R4), F5
 	VDUP V5.S[0], V5.S4
@@ -1532,23 +1574,23 @@ L3:
 	FMOVS 68(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
-	WORD $0x6e27dce0 // fmul v0.4s, v7.4s, v7.4s
+	WORD $0x6e28dd00 // fmul v0.4s, v8.4s, v8.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V8.S4, V8.S4, V1.S4
+	VFMLA V9.S4, V9.S4, V1.S4
 	VMOV V1.B16, V0.B16
-	VFMLA V9.S4, V9.S4, V0.S4
+	VFMLA V10.S4, V10.S4, V0.S4
 	VMOV V5.B16, V3.B16
 	VFMLA V0.S4, V2.S4, V3.S4
-	WORD $0x6e23dd40 // fmul v0.4s, v10.4s, v3.4s
+	WORD $0x6e23dd60 // fmul v0.4s, v11.4s, v3.4s
 	VMOV V0.B16, V1.B16
 	VFMLS V4.S4, V4.S4, V1.S4
-	FMOVQ 176(R26), F0
+	FMOVQ 128(R26), F0
 	WORD $0x6e21fc02 // fdiv v2.4s, v0.4s, v1.4s
 	WORD $0x6e22dc66 // fmul v6.4s, v3.4s, v2.4s
-	FMOVQ 144(R26), F0
+	FMOVQ 160(R26), F0
 	VEOR V0.B16, V4.B16, V1.B16
 	WORD $0x6e22dc24 // fmul v4.4s, v1.4s, v2.4s
-	WORD $0x6e22dd47 // fmul v7.4s, v10.4s, v2.4s
+	WORD $0x6e22dd67 // fmul v7.4s, v11.4s, v2.4s
 	ADD R9<<0, R10, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -1572,18 +1614,18 @@ L3:
 	WORD $0x6e25dcc0 // fmul v0.4s, v6.4s, v5.4s
 	VMOV V0.B16, V2.B16
 	VFMLA V3.S4, V4.S4, V2.S4
-	FMOVQ 160(R26), F0
+	FMOVQ 176(R26), F0
 	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
 	FMOVQ F1, 96(R26)
 	WORD $0x6e25dc80 // fmul v0.4s, v4.4s, v5.4s
 	VMOV V0.B16, V2.B16
 	VFMLA V3.S4, V7.S4, V2.S4
-	FMOVQ 160(R26), F0
+	FMOVQ 176(R26), F0
 	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
 	FMOVQ F1, 112(R26)
 	FMOVS 64(R4), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 128(R26), F0
+	FMOVQ 144(R26), F0
 	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
 	FMOVS 64(R4), F0
 	VDUP V0.S[0], V0.S4
@@ -1601,7 +1643,7 @@ L3:
 	WORD $0x6e21dcb0 // fmul v16.4s, v5.4s, v1.4s
 	FMOVS 64(R4), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 128(R26), F0
+	FMOVQ 144(R26), F0
 	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
 	FMOVS 68(R4), F0
 	VDUP V0.S[0], V0.S4
@@ -1619,7 +1661,7 @@ L3:
 	WORD $0x6e21dcae // fmul v14.4s, v5.4s, v1.4s
 	FMOVS 68(R4), F1
 	VDUP V1.S[0], V1.S4
-	FMOVQ 128(R26), F0
+	FMOVQ 144(R26), F0
 	WORD $0x6e21dc02 // fmul v2.4s, v0.4s, v1.4s
 	FMOVS 68(R4), F0
 	VDUP V0.S[0], V0.S4
@@ -1718,8 +1760,8 @@ L3:
 	VFMLA V2.S4, V12.S4, V0.S4
 	VMOV V0.B16, V1.B16
 	VFMLA V9.S4, V4.S4, V1.S4
-	VMOV V1.B16, V21.B16
-	VFMLS V10.S4, V3.S4, V21.S4
+	VMOV V1.B16, V22.B16
+	VFMLS V10.S4, V3.S4, V22.S4
 	FMOVS 16(R4), F1
 	VDUP V1.S[0], V1.S4
 	FMOVS 32(R4), F0
@@ -1754,81 +1796,95 @@ L3:
 	VFMLA V4.S4, V12.S4, V0.S4
 	VMOV V0.B16, V1.B16
 	VFMLA V8.S4, V3.S4, V1.S4
-	VMOV V1.B16, V20.B16
-	VFMLS V9.S4, V2.S4, V20.S4
+	VMOV V1.B16, V19.B16
+	VFMLS V9.S4, V2.S4, V19.S4
 	VMOV V6.B16, V0.B16
 	VFMLA V3.S4, V12.S4, V0.S4
 	VMOV V0.B16, V1.B16
 	VFMLA V10.S4, V2.S4, V1.S4
-	VMOV V1.B16, V19.B16
-	VFMLS V8.S4, V4.S4, V19.S4
+	VMOV V1.B16, V18.B16
+	VFMLS V8.S4, V4.S4, V18.S4
 	VMOV V7.B16, V0.B16
 	VFMLA V2.S4, V12.S4, V0.S4
 	VMOV V0.B16, V1.B16
 	VFMLA V9.S4, V4.S4, V1.S4
 	VMOV V1.B16, V17.B16
 	VFMLS V10.S4, V3.S4, V17.S4
+	FMOVS 60(R4), F2
+	VDUP V2.S[0], V2.S4
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 1088(R17), F0
+	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
+	FMOVQ 128(R26), F0
+	VMOV V0.B16, V2.B16
+	VFMLA V1.S4, V1.S4, V2.S4
+	FMOVQ 192(R26), F0
+	WORD $0x4ea0c441 // fminnm v1.4s, v2.4s, v0.4s
+	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
+	WORD $0x6e20df86 // fmul v6.4s, v28.4s, v0.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 448(R17), F3
 	WORD $0x6e38de00 // fmul v0.4s, v16.4s, v24.4s
 	VMOV V0.B16, V4.B16
-	VFMLA V20.S4, V14.S4, V4.S4
+	VFMLA V19.S4, V14.S4, V4.S4
 	WORD $0x6e38ddc0 // fmul v0.4s, v14.4s, v24.4s
 	VMOV V0.B16, V5.B16
-	VFMLA V20.S4, V15.S4, V5.S4
+	VFMLA V19.S4, V15.S4, V5.S4
 	FMOVQ 32(R26), F0
 	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
-	WORD $0x6e32dc02 // fmul v2.4s, v0.4s, v18.4s
+	WORD $0x6e26dc20 // fmul v0.4s, v1.4s, v6.4s
+	WORD $0x6e26dc02 // fmul v2.4s, v0.4s, v6.4s
 	WORD $0x6e38dc80 // fmul v0.4s, v4.4s, v24.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V20.S4, V5.S4, V1.S4
+	VFMLA V19.S4, V5.S4, V1.S4
 	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
 	FMOVQ F0, 16(R26)
 	WORD $0x6e23dc40 // fmul v0.4s, v2.4s, v3.4s
-	WORD $0x6e24dc1a // fmul v26.4s, v0.4s, v4.4s
+	WORD $0x6e24dc19 // fmul v25.4s, v0.4s, v4.4s
 	WORD $0x6e23dc40 // fmul v0.4s, v2.4s, v3.4s
-	WORD $0x6e25dc1c // fmul v28.4s, v0.4s, v5.4s
+	WORD $0x6e25dc1b // fmul v27.4s, v0.4s, v5.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 512(R17), F3
 	WORD $0x6e37de00 // fmul v0.4s, v16.4s, v23.4s
 	VMOV V0.B16, V4.B16
-	VFMLA V19.S4, V14.S4, V4.S4
+	VFMLA V18.S4, V14.S4, V4.S4
 	WORD $0x6e37ddc0 // fmul v0.4s, v14.4s, v23.4s
 	VMOV V0.B16, V5.B16
-	VFMLA V19.S4, V15.S4, V5.S4
+	VFMLA V18.S4, V15.S4, V5.S4
 	FMOVQ 32(R26), F0
 	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
-	WORD $0x6e32dc02 // fmul v2.4s, v0.4s, v18.4s
+	WORD $0x6e26dc20 // fmul v0.4s, v1.4s, v6.4s
+	WORD $0x6e26dc02 // fmul v2.4s, v0.4s, v6.4s
 	WORD $0x6e37dc80 // fmul v0.4s, v4.4s, v23.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V19.S4, V5.S4, V1.S4
+	VFMLA V18.S4, V5.S4, V1.S4
 	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
 	FMOVQ F0, 0(R26)
 	WORD $0x6e23dc40 // fmul v0.4s, v2.4s, v3.4s
-	WORD $0x6e24dc16 // fmul v22.4s, v0.4s, v4.4s
+	WORD $0x6e24dc14 // fmul v20.4s, v0.4s, v4.4s
 	WORD $0x6e23dc40 // fmul v0.4s, v2.4s, v3.4s
-	WORD $0x6e25dc19 // fmul v25.4s, v0.4s, v5.4s
+	WORD $0x6e25dc15 // fmul v21.4s, v0.4s, v5.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 576(R17), F3
-	WORD $0x6e35de00 // fmul v0.4s, v16.4s, v21.4s
+	WORD $0x6e36de00 // fmul v0.4s, v16.4s, v22.4s
 	VMOV V0.B16, V4.B16
 	VFMLA V17.S4, V14.S4, V4.S4
-	WORD $0x6e35ddc0 // fmul v0.4s, v14.4s, v21.4s
+	WORD $0x6e36ddc0 // fmul v0.4s, v14.4s, v22.4s
 	VMOV V0.B16, V5.B16
 	VFMLA V17.S4, V15.S4, V5.S4
 	FMOVQ 32(R26), F0
 	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
-	WORD $0x6e32dc20 // fmul v0.4s, v1.4s, v18.4s
-	WORD $0x6e32dc02 // fmul v2.4s, v0.4s, v18.4s
-	WORD $0x6e35dc80 // fmul v0.4s, v4.4s, v21.4s
+	WORD $0x6e26dc20 // fmul v0.4s, v1.4s, v6.4s
+	WORD $0x6e26dc02 // fmul v2.4s, v0.4s, v6.4s
+	WORD $0x6e36dc80 // fmul v0.4s, v4.4s, v22.4s
 	VMOV V0.B16, V1.B16
 	VFMLA V17.S4, V5.S4, V1.S4
 	WORD $0x6e21dc5f // fmul v31.4s, v2.4s, v1.4s
@@ -1908,15 +1964,15 @@ L3:
 	VDUP V0.S[0], V0.S4
 	WORD $0x6ebde401 // fcmgt v1.4s, v0.4s, v29.4s
 	VAND V1.B16, V2.B16, V3.B16
-	WORD $0x6e29df40 // fmul v0.4s, v26.4s, v9.4s
+	WORD $0x6e29df20 // fmul v0.4s, v25.4s, v9.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V8.S4, V22.S4, V1.S4
+	VFMLA V8.S4, V20.S4, V1.S4
 	VMOV V1.B16, V0.B16
 	VFMLA V5.S4, V10.S4, V0.S4
 	VMOV V3.B16, V1.B16
-	VBSL V27.B16, V0.B16, V1.B16
+	VBSL V26.B16, V0.B16, V1.B16
 	WORD $0x4ea1d480 // fsub v0.4s, v4.4s, v1.4s
-	WORD $0x6e20de46 // fmul v6.4s, v18.4s, v0.4s
+	WORD $0x6e20df86 // fmul v6.4s, v28.4s, v0.4s
 	FMOVS 68(R4), F1
 	VDUP V1.S[0], V1.S4
 	FMOVQ 112(R26), F0
@@ -1928,15 +1984,15 @@ L3:
 	VDUP V0.S[0], V0.S4
 	WORD $0x6ebee401 // fcmgt v1.4s, v0.4s, v30.4s
 	VAND V1.B16, V2.B16, V3.B16
-	WORD $0x6e29df80 // fmul v0.4s, v28.4s, v9.4s
+	WORD $0x6e29df60 // fmul v0.4s, v27.4s, v9.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V8.S4, V25.S4, V1.S4
+	VFMLA V8.S4, V21.S4, V1.S4
 	VMOV V1.B16, V0.B16
 	VFMLA V5.S4, V16.S4, V0.S4
 	VMOV V3.B16, V1.B16
-	VBSL V27.B16, V0.B16, V1.B16
+	VBSL V26.B16, V0.B16, V1.B16
 	WORD $0x4ea1d480 // fsub v0.4s, v4.4s, v1.4s
-	WORD $0x6e20de45 // fmul v5.4s, v18.4s, v0.4s
+	WORD $0x6e20df85 // fmul v5.4s, v28.4s, v0.4s
 	ADD R9<<0, R10, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -1965,7 +2021,7 @@ L3:
 	VMOV V2.B16, V1.B16
 	VFMLA V0.S4, V31.S4, V1.S4
 	VMOV V4.B16, V3.B16
-	VFMLS V1.S4, V18.S4, V3.S4
+	VFMLS V1.S4, V28.S4, V3.S4
 	FMOVS 0(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e26dc01 // fmul v1.4s, v0.4s, v6.4s
@@ -1997,26 +2053,26 @@ L3:
 	VFMLA V5.S4, V0.S4, V2.S4
 	FMOVS 40(R4), F0
 	VDUP V0.S[0], V0.S4
-	VMOV V2.B16, V18.B16
-	VFMLA V3.S4, V0.S4, V18.S4
-	WORD $0x6e35dec0 // fmul v0.4s, v22.4s, v21.4s
+	VMOV V2.B16, V28.B16
+	VFMLA V3.S4, V0.S4, V28.S4
+	WORD $0x6e36de80 // fmul v0.4s, v20.4s, v22.4s
 	VMOV V0.B16, V6.B16
 	VFMLS V23.S4, V10.S4, V6.S4
 	WORD $0x6e38dd40 // fmul v0.4s, v10.4s, v24.4s
 	VMOV V0.B16, V5.B16
-	VFMLS V21.S4, V26.S4, V5.S4
-	WORD $0x6e37df40 // fmul v0.4s, v26.4s, v23.4s
+	VFMLS V22.S4, V25.S4, V5.S4
+	WORD $0x6e37df20 // fmul v0.4s, v25.4s, v23.4s
 	VMOV V0.B16, V4.B16
-	VFMLS V24.S4, V22.S4, V4.S4
-	WORD $0x6e31df20 // fmul v0.4s, v25.4s, v17.4s
+	VFMLS V24.S4, V20.S4, V4.S4
+	WORD $0x6e31dea0 // fmul v0.4s, v21.4s, v17.4s
 	VMOV V0.B16, V3.B16
-	VFMLS V19.S4, V16.S4, V3.S4
-	WORD $0x6e34de00 // fmul v0.4s, v16.4s, v20.4s
+	VFMLS V18.S4, V16.S4, V3.S4
+	WORD $0x6e33de00 // fmul v0.4s, v16.4s, v19.4s
 	VMOV V0.B16, V2.B16
-	VFMLS V17.S4, V28.S4, V2.S4
-	WORD $0x6e33df80 // fmul v0.4s, v28.4s, v19.4s
+	VFMLS V17.S4, V27.S4, V2.S4
+	WORD $0x6e32df60 // fmul v0.4s, v27.4s, v18.4s
 	VMOV V0.B16, V1.B16
-	VFMLS V20.S4, V25.S4, V1.S4
+	VFMLS V19.S4, V21.S4, V1.S4
 	WORD $0x4e23d4c7 // fadd v7.4s, v6.4s, v3.4s
 	WORD $0x4e22d4a9 // fadd v9.4s, v5.4s, v2.4s
 	WORD $0x4e21d48a // fadd v10.4s, v4.4s, v1.4s
@@ -2033,28 +2089,28 @@ L3:
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 0(R17), F0
-	WORD $0x4e3be401 // fcmeq v1.4s, v0.4s, v27.4s
+	WORD $0x4e3ae401 // fcmeq v1.4s, v0.4s, v26.4s
 	WORD $0x6e205822 // not v2.16b, v1.16b
 	ADD R9<<0, R10, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 192(R17), F0
-	WORD $0x4e3be401 // fcmeq v1.4s, v0.4s, v27.4s
+	WORD $0x4e3ae401 // fcmeq v1.4s, v0.4s, v26.4s
 	WORD $0x6e205820 // not v0.16b, v1.16b
 	VORR V0.B16, V2.B16, V3.B16
 	ADD R9<<0, R10, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 576(R17), F0
-	WORD $0x4e3be401 // fcmeq v1.4s, v0.4s, v27.4s
+	WORD $0x4e3ae401 // fcmeq v1.4s, v0.4s, v26.4s
 	WORD $0x6e205820 // not v0.16b, v1.16b
 	VORR V0.B16, V3.B16, V6.B16
 	VMOV V6.B16, V0.B16
-	VBSL V27.B16, V30.B16, V0.B16
+	VBSL V26.B16, V30.B16, V0.B16
 	VMOV V6.B16, V1.B16
-	VBSL V27.B16, V29.B16, V1.B16
+	VBSL V26.B16, V29.B16, V1.B16
 	VMOV V6.B16, V2.B16
-	VBSL V27.B16, V18.B16, V2.B16
+	VBSL V26.B16, V28.B16, V2.B16
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
@@ -2100,7 +2156,7 @@ L3:
 	FMOVQ F3, 960(R17)
 	ADD R3<<2, R2, R17
 	FMOVQ F2, 1024(R17)
-	FMOVQ 144(R26), F0
+	FMOVQ 160(R26), F0
 	VEOR V0.B16, V14.B16, V2.B16
 	WORD $0x6e27dda0 // fmul v0.4s, v13.4s, v7.4s
 	VMOV V0.B16, V1.B16
@@ -2109,7 +2165,7 @@ L3:
 	VFMLA V10.S4, V11.S4, V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
 	VMOV V6.B16, V0.B16
-	VBSL V27.B16, V1.B16, V0.B16
+	VBSL V26.B16, V1.B16, V0.B16
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -2124,11 +2180,11 @@ L3:
 	VFMLA V10.S4, V15.S4, V0.S4
 	WORD $0x6e20ddc1 // fmul v1.4s, v14.4s, v0.4s
 	VMOV V6.B16, V0.B16
-	VBSL V27.B16, V3.B16, V0.B16
+	VBSL V26.B16, V3.B16, V0.B16
 	VMOV V6.B16, V3.B16
-	VBSL V27.B16, V2.B16, V3.B16
+	VBSL V26.B16, V2.B16, V3.B16
 	VMOV V6.B16, V2.B16
-	VBSL V27.B16, V1.B16, V2.B16
+	VBSL V26.B16, V1.B16, V2.B16
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
@@ -2143,12 +2199,12 @@ L3:
 	FMOVQ F2, 384(R17)
 	FMOVQ 16(R26), F0
 	VMOV V6.B16, V2.B16
-	VBSL V27.B16, V0.B16, V2.B16
+	VBSL V26.B16, V0.B16, V2.B16
 	FMOVQ 0(R26), F0
 	VMOV V6.B16, V1.B16
-	VBSL V27.B16, V0.B16, V1.B16
+	VBSL V26.B16, V0.B16, V1.B16
 	VMOV V6.B16, V0.B16
-	VBSL V27.B16, V31.B16, V0.B16
+	VBSL V26.B16, V31.B16, V0.B16
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
@@ -2169,15 +2225,19 @@ L3:
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 640(R17), F2
-	FMOVQ 192(R26), F0
+	FMOVQ 208(R26), F0
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
 	WORD $0x6e21fc60 // fdiv v0.4s, v3.4s, v1.4s
 	VMOV V6.B16, V1.B16
-	VBSL V27.B16, V0.B16, V1.B16
+	VBSL V26.B16, V0.B16, V1.B16
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ F1, 640(R17)
+	ADD R7<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ F26, 1088(R17)
 	ADD R9<<0, R10, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -2202,7 +2262,7 @@ L3:
 	FMOVQ F1, 768(R17)
 	ADD R3<<2, R2, R17
 	FMOVQ F0, 832(R17)
-	FMOVQ 144(R26), F0
+	FMOVQ 160(R26), F0
 	VEOR V0.B16, V15.B16, V5.B16
 	WORD $0x6e2bdd20 // fmul v0.4s, v9.4s, v11.4s
 	VMOV V0.B16, V1.B16
@@ -2235,7 +2295,7 @@ L3:
 	VMOV V1.B16, V5.B16
 	VFMLS V13.S4, V3.S4, V5.S4
 	FMOVQ 64(R26), F0
-	WORD $0x6e32dc01 // fmul v1.4s, v0.4s, v18.4s
+	WORD $0x6e3cdc01 // fmul v1.4s, v0.4s, v28.4s
 	FMOVQ 48(R26), F0
 	VMOV V1.B16, V4.B16
 	VFMLS V29.S4, V0.S4, V4.S4
@@ -2243,7 +2303,7 @@ L3:
 	WORD $0x6e3edc01 // fmul v1.4s, v0.4s, v30.4s
 	FMOVQ 80(R26), F0
 	VMOV V1.B16, V3.B16
-	VFMLS V18.S4, V0.S4, V3.S4
+	VFMLS V28.S4, V0.S4, V3.S4
 	FMOVQ 80(R26), F0
 	WORD $0x6e3ddc01 // fmul v1.4s, v0.4s, v29.4s
 	FMOVQ 64(R26), F0
@@ -2253,11 +2313,11 @@ L3:
 	WORD $0x4e23d4e1 // fadd v1.4s, v7.4s, v3.4s
 	WORD $0x4e22d4a3 // fadd v3.4s, v5.4s, v2.4s
 	VMOV V6.B16, V5.B16
-	VBSL V27.B16, V0.B16, V5.B16
+	VBSL V26.B16, V0.B16, V5.B16
 	VMOV V6.B16, V7.B16
-	VBSL V27.B16, V1.B16, V7.B16
+	VBSL V26.B16, V1.B16, V7.B16
 	VMOV V6.B16, V8.B16
-	VBSL V27.B16, V3.B16, V8.B16
+	VBSL V26.B16, V3.B16, V8.B16
 	ADD R3<<2, R11, R17
 	FMOVQ 0(R17), F1
 	ADD R7<<0, R8, R17

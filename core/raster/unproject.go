@@ -39,9 +39,10 @@ func unprojectKernel(gradients []splat.Block, w *wrench, pulls []pullBlock, bloc
 
 			// The covariance is the sum over the splat's axes of (scale / z)² times the outer product of (u, v).
 			u0, u1, u2, v0, v1, v2 := p.axes(b, i, slopeX, slopeY)
-			dScale0, dU0, dV0 := axisDerivatives(b.ScaleX[i], inverseZ, u0, v0, dXX, dXY, dYY)
-			dScale1, dU1, dV1 := axisDerivatives(b.ScaleY[i], inverseZ, u1, v1, dXX, dXY, dYY)
-			dScale2, dU2, dV2 := axisDerivatives(b.ScaleZ[i], inverseZ, u2, v2, dXX, dXY, dYY)
+			perScale := p.perScale(b, i, inverseZ)
+			dScale0, dU0, dV0 := axisDerivatives(b.ScaleX[i], perScale, u0, v0, dXX, dXY, dYY)
+			dScale1, dU1, dV1 := axisDerivatives(b.ScaleY[i], perScale, u1, v1, dXX, dXY, dYY)
+			dScale2, dU2, dV2 := axisDerivatives(b.ScaleZ[i], perScale, u2, v2, dXX, dXY, dYY)
 
 			qw, qx, qy, qz, twice := quaternion(b, i)
 			w0, w1, w2 := unrotate(qw, qx, qy, qz, twice, m[8], m[9], m[10])
@@ -64,6 +65,7 @@ func unprojectKernel(gradients []splat.Block, w *wrench, pulls []pullBlock, bloc
 			out.QuatX[i], out.QuatY[i], out.QuatZ[i] = when(drawn, twice*(qw*turnX+sideX), twice*(qw*turnY+sideY), twice*(qw*turnZ+sideZ))
 			out.ScaleX[i], out.ScaleY[i], out.ScaleZ[i] = when(drawn, dScale0, dScale1, dScale2)
 			out.Opacity[i] = simd.Pick(drawn, in[pullG][i]/(b.Opacity[i]*math.Ln2), 0)
+			out.Growth[i] = 0
 			out.R[i], out.G[i], out.B[i] = in[pullRed][i], in[pullGreen][i], in[pullBlue][i]
 
 			spinX, spinY, spinZ := unrotate(-qw, qx, qy, qz, twice, turnX, turnY, turnZ)
@@ -93,7 +95,7 @@ func (p *projection) footprintDerivatives(in *pullBlock, block *splat.Block, i i
 }
 
 // axisDerivatives returns those for one axis's scale, and for its part of the Jacobian's rows.
-func axisDerivatives(scale, inverseZ, u, v, dXX, dXY, dYY float32) (dScale, dU, dV float32) {
-	pullU, pullV, gain := dXX*u+dXY*v, dXY*u+dYY*v, 2*scale*inverseZ*inverseZ
+func axisDerivatives(scale, perScale, u, v, dXX, dXY, dYY float32) (dScale, dU, dV float32) {
+	pullU, pullV, gain := dXX*u+dXY*v, dXY*u+dYY*v, 2*scale*perScale*perScale
 	return gain * (pullU*u + pullV*v), gain * scale * pullU, gain * scale * pullV
 }

@@ -25,6 +25,7 @@ type Observation struct {
 	InverseDepth    []float32 // 1/m
 	Owner           []uint8   // 0 for the static scene, else one more than the index in Actors
 	DriftU, DriftV  []float32 // pixels a second that no rigid motion explains
+	Doubt           []float32 // how unsure that motion is, in pixels a second
 	Actors          []Actor
 	// Unplaced says that the pose is unrelated to earlier ones, so that nothing seen before can stay.
 	Unplaced bool

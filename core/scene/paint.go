@@ -13,6 +13,9 @@ import (
 // nearM is the depth within which splats are neither drawn nor compared with a view.
 const nearM = 0.3
 
+// lowPassPx2 is far below gsplat's: splats are made a pixel wide, and more would blur them and shift a slanted road.
+const lowPassPx2 = 0.05
+
 // Shot is a request for a picture of a snapshot.
 type Shot struct {
 	Camera          geom.Camera
@@ -56,7 +59,7 @@ func (p *Painter) Draw(s *Snapshot, shot Shot) *Picture {
 	}
 	surface, bank := s.Groups(shot)
 	view := raster.NewView(shot.Camera)
-	view.NearM, view.LowPassPx2 = nearM, 0.05
+	view.NearM, view.LowPassPx2 = nearM, lowPassPx2
 	if p.Drawer == nil {
 		p.Drawer = new(raster.Renderer)
 	}
@@ -109,7 +112,7 @@ func (shot *Shot) cameraFromSet(body Body, layer *Layer) geom.Pose {
 
 // cover turns alpha into how far a pixel's splats are trusted.
 func cover(alpha float32) float32 {
-	const none, full = 0.01, 0.15
+	const none, full = 0.01, 0.3
 	return simd.Clamp((alpha-none)*(1/(full-none)), 0, 1)
 }
 

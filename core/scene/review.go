@@ -23,6 +23,8 @@ const (
 	leastNews = 0.04
 	// bankedSpeedMPerS is the most that a banked splat may have been moving: anything faster is not there any more.
 	bankedSpeedMPerS = 1.5
+	// bankedDoubtPxPerS keeps out splats whose place was never well known.
+	bankedDoubtPxPerS = 4
 
 	// A tile is settled when its splats cover it, at about the size they were made for, with this little error.
 	settledCover  = 0.93
@@ -167,7 +169,7 @@ func sightKernel(sightings []sighting, blocks []splat.Block, count int, l *lens)
 			}
 			if !inView || gap > tolerance {
 				speedSquared := b.VelocityX[i]*b.VelocityX[i] + b.VelocityY[i]*b.VelocityY[i] + b.VelocityZ[i]*b.VelocityZ[i]
-				worthKeeping := speedSquared < l.fastestSquared && (!inView || simd.Abs(miss) > leastNews)
+				worthKeeping := speedSquared < l.fastestSquared && b.Growth[i]*b.ScaleX[i]*l.fx < bankedDoubtPxPerS*b.Z[i] && (!inView || simd.Abs(miss) > leastNews)
 				place = simd.Pick[int32](worthKeeping, placeBanked, placeEnded)
 			}
 			side := b.ScaleX[i] * l.fx * inverseZ * (1 / seedSigma)

@@ -13,8 +13,6 @@ const seedSigma = 0.5
 // farthestM is the depth given to whatever stereo puts at or beyond infinity.
 const farthestM = 2000
 
-const seedOpacity = 0.5
-
 // seeder makes splats for the parts of a view that the map does not explain.
 type seeder struct {
 	detail [sizes]*img.Plane // what is lost if a cell of that size is one splat
@@ -143,10 +141,12 @@ func (s *seeder) cover(v *view, size, column, row int, threshold float32) {
 // seedLens is what sowKernel needs of one size of a view.
 type seedLens struct {
 	sheet
-	origin, stride int32
-	side           float32 // of a cell, in pixels
-	perFx, perFy   float32
-	cx, cy         float32
+	origin, stride           int32
+	side                     float32 // of a cell, in pixels
+	perFx, perFy             float32
+	cx, cy                   float32
+	opacity                  []float32
+	opacityStride, wholeSide int32
 }
 
 func newSeedLens(v *view, size int) *seedLens {
@@ -154,11 +154,12 @@ func newSeedLens(v *view, size int) *seedLens {
 	l := &seedLens{
 		s, int32(s.R.Index(0, 0)), int32(s.R.Stride), float32(int(1) << size),
 		float32(1 / c.Fx), float32(1 / c.Fy), float32(c.Cx), float32(c.Cy),
+		v.opacity.Pix[v.opacity.Index(0, 0):], int32(v.opacity.Stride), 1 << size,
 	}
 	return l
 }
 
-// sowKernel makes a splat for each cell: as wide as the cell, and as long along its ray as its depth is unsure.
+// sowKernel makes a splat for each cell as wide as the cell.
 //
 //simd:kernel
 func sowKernel(blocks []splat.Block, cells []int32, count int, l *seedLens) {
@@ -175,10 +176,11 @@ func sowKernel(blocks []splat.Block, cells []int32, count int, l *seedLens) {
 			b.QuatW[i], b.QuatX[i], b.QuatY[i], b.QuatZ[i] = splat.Facing(x, y)
 
 			across := seedSigma * l.side * l.perFx * z
-			b.ScaleX[i], b.ScaleY[i] = across, across
-			b.ScaleZ[i] = across
-			b.Opacity[i] = seedOpacity
-			b.R[i], b.G[i], b.B[i] = l.R.Pix[at], l.G.Pix[at], l.B.Pix[at]
+			b.ScaleX[i], b.ScaleY[i], b.ScaleZ[i] = across, across, across
+			b.Opacity[i] = l.opacity[(row*l.wholeSide)>>(sizes-1)*l.opacityStride+(column*l.wholeSide)>>(sizes-1)]
+			b.Growth[i] = l.doubt.Pix[at] / (seedSigma * l.side)
+			boost := l.boost.Pix[at]
+			b.R[i], b.G[i], b.B[i] = l.R.Pix[at]+boost, l.G.Pix[at]+boost, l.B.Pix[at]+boost
 			b.VelocityX[i], b.VelocityY[i], b.VelocityZ[i] = l.driftU.Pix[at]*l.perFx*z, l.driftV.Pix[at]*l.perFy*z, 0
 		}
 	}

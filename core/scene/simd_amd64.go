@@ -123,6 +123,44 @@ func sowAVX512(p0 []splat.Block, p1 []int32, p2 int, p3 *seedLens)
 //go:noescape
 func sowAVX2(p0 []splat.Block, p1 []int32, p2 int, p3 *seedLens)
 
+// opacityRow runs opacityRowKernel on the best vector unit.
+func opacityRow(opacity *img.Plane, inverseDepth *img.Plane, at int) {
+	if simd.Active == simd.AVX512 {
+		opacityRowAVX512(opacity, inverseDepth, at)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		opacityRowAVX2(opacity, inverseDepth, at)
+		return
+	}
+	opacityRowKernel(opacity, inverseDepth, at)
+}
+
+//go:noescape
+func opacityRowAVX512(p0 *img.Plane, p1 *img.Plane, p2 int)
+
+//go:noescape
+func opacityRowAVX2(p0 *img.Plane, p1 *img.Plane, p2 int)
+
+// boostRow runs boostRowKernel on the best vector unit.
+func boostRow(s *sheet, at int, gain float32) {
+	if simd.Active == simd.AVX512 {
+		boostRowAVX512(s, at, gain)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		boostRowAVX2(s, at, gain)
+		return
+	}
+	boostRowKernel(s, at, gain)
+}
+
+//go:noescape
+func boostRowAVX512(p0 *sheet, p1 int, p2 float32)
+
+//go:noescape
+func boostRowAVX2(p0 *sheet, p1 int, p2 float32)
+
 // prepareRow runs prepareRowKernel on the best vector unit.
 func prepareRow(v *view, at int) {
 	if simd.Active == simd.AVX512 {

@@ -81,6 +81,30 @@ func sow(blocks []splat.Block, cells []int32, count int, l *seedLens) {
 //go:noescape
 func sowNEON(p0 []splat.Block, p1 []int32, p2 int, p3 *seedLens)
 
+// opacityRow runs opacityRowKernel on the best vector unit.
+func opacityRow(opacity *img.Plane, inverseDepth *img.Plane, at int) {
+	if simd.Active == simd.NEON {
+		opacityRowNEON(opacity, inverseDepth, at)
+		return
+	}
+	opacityRowKernel(opacity, inverseDepth, at)
+}
+
+//go:noescape
+func opacityRowNEON(p0 *img.Plane, p1 *img.Plane, p2 int)
+
+// boostRow runs boostRowKernel on the best vector unit.
+func boostRow(s *sheet, at int, gain float32) {
+	if simd.Active == simd.NEON {
+		boostRowNEON(s, at, gain)
+		return
+	}
+	boostRowKernel(s, at, gain)
+}
+
+//go:noescape
+func boostRowNEON(p0 *sheet, p1 int, p2 float32)
+
 // prepareRow runs prepareRowKernel on the best vector unit.
 func prepareRow(v *view, at int) {
 	if simd.Active == simd.NEON {

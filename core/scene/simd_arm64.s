@@ -36,7 +36,7 @@ L1:
 L3:
 	CMP R5, R4
 	BGE L4
-	MOVD $1088, R0
+	MOVD $1152, R0
 	MUL R0, R4, R1
 	ADD R1<<0, R3, R17
 	MOVD $0(R17), R0
@@ -171,7 +171,7 @@ TEXT ·composeNEON(SB), 0, $0-24
 	VDUP R16, V9.S4
 	MOVW $1008981770, R16
 	VDUP R16, V13.S4
-	MOVW $1088721481, R16
+	MOVW $1079816333, R16
 	VDUP R16, V12.S4
 	MOVW $1065353216, R16
 	VDUP R16, V11.S4
@@ -320,23 +320,25 @@ TEXT ·sightNEON(SB), 0, $0-64
 	MOVW $255, R16
 	VDUP R16, V16.S4
 	MOVW $998277249, R16
-	VDUP R16, V28.S4
+	VDUP R16, V29.S4
 	MOVW $1050220167, R16
-	VDUP R16, V27.S4
+	VDUP R16, V28.S4
 	MOVW $1058424226, R16
-	VDUP R16, V26.S4
+	VDUP R16, V27.S4
 	MOVW $1038710997, R16
-	VDUP R16, V25.S4
+	VDUP R16, V26.S4
 	MOVW $998445679, R16
-	VDUP R16, V24.S4
+	VDUP R16, V25.S4
 	MOVW $1034147594, R16
-	VDUP R16, V23.S4
+	VDUP R16, V24.S4
 	MOVW $-2147483648, R16
 	VDUP R16, V15.S4
 	MOVW $1065772646, R16
-	VDUP R16, V22.S4
+	VDUP R16, V23.S4
 	MOVW $-1, R16
 	VDUP R16, V13.S4
+	MOVW $1082130432, R16
+	VDUP R16, V22.S4
 	MOVW $1025758986, R16
 	VDUP R16, V21.S4
 	MOVW $-2, R16
@@ -347,7 +349,7 @@ TEXT ·sightNEON(SB), 0, $0-64
 L1:
 	CMP R11, R10
 	BGE L2
-	MOVD $1088, R0
+	MOVD $1152, R0
 	MUL R0, R10, R5
 	MOVD $192, R0
 	MUL R0, R10, R7
@@ -478,7 +480,7 @@ L3:
 	WORD $0x4e701c04 // bic v4.16b, v0.16b, v16.16b
 	VAND V16.B16, V0.B16, V1.B16
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
-	WORD $0x6e3cdc05 // fmul v5.4s, v0.4s, v28.4s
+	WORD $0x6e3ddc05 // fmul v5.4s, v0.4s, v29.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -491,15 +493,15 @@ L3:
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 832(R17), F2
-	WORD $0x6e21df60 // fmul v0.4s, v27.4s, v1.4s
+	WORD $0x6e21df80 // fmul v0.4s, v28.4s, v1.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V3.S4, V26.S4, V1.S4
+	VFMLA V3.S4, V27.S4, V1.S4
 	VMOV V1.B16, V0.B16
-	VFMLA V2.S4, V25.S4, V0.S4
+	VFMLA V2.S4, V26.S4, V0.S4
 	WORD $0x4ea0d4aa // fsub v10.4s, v5.4s, v0.4s
 	WORD $0x4eabd486 // fsub v6.4s, v4.4s, v11.4s
-	VMOV V24.B16, V5.B16
-	VFMLA V4.S4, V23.S4, V5.S4
+	VMOV V25.B16, V5.B16
+	VFMLA V4.S4, V24.S4, V5.S4
 	WORD $0x4f3c04e1 // sshr v1.4s, v7.4s, #4
 	FMOVS 84(R4), F0
 	VDUP V0.S[0], V0.S4
@@ -513,7 +515,7 @@ L3:
 	ADD R3<<2, R0, R17
 	FMOVQ 128(R17), F0
 	WORD $0x6e2bdc01 // fmul v1.4s, v0.4s, v11.4s
-	WORD $0x6eb6e420 // fcmgt v0.4s, v1.4s, v22.4s
+	WORD $0x6eb7e420 // fcmgt v0.4s, v1.4s, v23.4s
 	VORR V0.B16, V2.B16, V1.B16
 	VMOV V1.B16, V7.B16
 	VBSL V3.B16, V13.B16, V7.B16
@@ -551,7 +553,26 @@ L3:
 	VFMLA V0.S4, V2.S4, V1.S4
 	FMOVS 52(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	WORD $0x6ea1e404 // fcmgt v4.4s, v0.4s, v1.4s
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 1088(R17), F2
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 448(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	FMOVS 56(R4), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 128(R17), F0
+	WORD $0x6e20dec1 // fmul v1.4s, v22.4s, v0.4s
+	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
+	VAND V0.B16, V4.B16, V3.B16
 	WORD $0x6e205922 // not v2.16b, v9.16b
 	WORD $0x4e6f1d40 // bic v0.16b, v10.16b, v15.16b
 	WORD $0x6eb5e401 // fcmgt v1.4s, v0.4s, v21.4s
@@ -691,184 +712,342 @@ TEXT ·sowNEON(SB), 0, $0-64
 	MOVD p0_base+0(FP), R7
 	MOVD p1_base+24(FP), R10
 	MOVD p2+48(FP), R11
-	MOVD p3+56(FP), R6
+	MOVD p3+56(FP), R4
 	MOVW $65535, R16
-	VDUP R16, V11.S4
+	VDUP R16, V13.S4
 	MOVW $1056964608, R16
-	VDUP R16, V6.S4
-	MOVW $1065353216, R16
-	VDUP R16, V7.S4
-	MOVW $973279855, R16
-	VDUP R16, V10.S4
-	MOVW $0, R16
 	VDUP R16, V8.S4
-	MOVW $-2147483648, R16
+	MOVW $1065353216, R16
 	VDUP R16, V9.S4
+	MOVW $973279855, R16
+	VDUP R16, V12.S4
+	MOVW $0, R16
+	VDUP R16, V10.S4
+	MOVW $-2147483648, R16
+	VDUP R16, V11.S4
 	MOVD $0, R8
 L1:
 	CMP R11, R8
 	BGE L2
-	MOVD $1088, R0
-	MUL R0, R8, R5
+	MOVD $1152, R0
+	MUL R0, R8, R6
 	MOVD $16, R9
-	MOVD $0, R4
+	MOVD $0, R5
 L3:
-	CMP R9, R4
+	CMP R9, R5
 	BGE L4
 	MOVD $16, R0
 	MUL R0, R8, R1
-	ADD R4, R1, R0
+	ADD R5, R1, R0
 	ADD R0<<2, R10, R17
 	FMOVQ 0(R17), F0
-	VAND V11.B16, V0.B16, V3.B16
+	VAND V13.B16, V0.B16, V7.B16
 	WORD $0x4f300404 // sshr v4.4s, v0.4s, #16
-	FMOVS 48(R6), F2
+	FMOVS 64(R4), F2
 	VDUP V2.S[0], V2.S4
-	FMOVS 52(R6), F0
+	FMOVS 68(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09c81 // mul v1.4s, v4.4s, v0.4s
 	VADD V1.S4, V2.S4, V0.S4
-	VADD V3.S4, V0.S4, V5.S4
-	WORD $0x4e21d860 // scvtf v0.4s, v3.4s
-	WORD $0x4e26d402 // fadd v2.4s, v0.4s, v6.4s
-	FMOVS 56(R6), F0
+	VADD V7.S4, V0.S4, V5.S4
+	WORD $0x4e21d8e0 // scvtf v0.4s, v7.4s
+	WORD $0x4e28d402 // fadd v2.4s, v0.4s, v8.4s
+	FMOVS 72(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
-	WORD $0x4ea6d422 // fsub v2.4s, v1.4s, v6.4s
-	FMOVS 68(R6), F0
+	WORD $0x4ea8d422 // fsub v2.4s, v1.4s, v8.4s
+	FMOVS 84(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
-	FMOVS 60(R6), F0
+	FMOVS 76(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
 	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
-	WORD $0x4e26d402 // fadd v2.4s, v0.4s, v6.4s
-	FMOVS 56(R6), F0
+	WORD $0x4e28d402 // fadd v2.4s, v0.4s, v8.4s
+	FMOVS 72(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
-	WORD $0x4ea6d422 // fsub v2.4s, v1.4s, v6.4s
-	FMOVS 72(R6), F0
+	WORD $0x4ea8d422 // fsub v2.4s, v1.4s, v8.4s
+	FMOVS 88(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
-	FMOVS 64(R6), F0
+	FMOVS 80(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
-	MOVD 24(R6), R0
+	MOVD 24(R4), R0
 	MOVD 24(R0), R1
 	GATHER(R1, V5, 2, V0)
-	WORD $0x4e2ac401 // fmaxnm v1.4s, v0.4s, v10.4s
-	WORD $0x6e21fce4 // fdiv v4.4s, v7.4s, v1.4s
-	WORD $0x6e24dc60 // fmul v0.4s, v3.4s, v4.4s
-	WORD $0x6e24dc41 // fmul v1.4s, v2.4s, v4.4s
-	ADD R5<<0, R7, R17
+	WORD $0x4e2cc401 // fmaxnm v1.4s, v0.4s, v12.4s
+	WORD $0x6e21fd26 // fdiv v6.4s, v9.4s, v1.4s
+	WORD $0x6e26dc60 // fmul v0.4s, v3.4s, v6.4s
+	WORD $0x6e26dc41 // fmul v1.4s, v2.4s, v6.4s
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R5<<0, R7, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R1
-	ADD R5<<0, R7, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R2
-	ADD R4<<2, R0, R17
+	ADD R5<<2, R0, R17
 	FMOVQ F0, 0(R17)
-	ADD R4<<2, R1, R17
+	ADD R5<<2, R1, R17
 	FMOVQ F1, 64(R17)
-	ADD R4<<2, R2, R17
-	FMOVQ F4, 128(R17)
-	VMOV V7.B16, V0.B16
+	ADD R5<<2, R2, R17
+	FMOVQ F6, 128(R17)
+	VMOV V9.B16, V0.B16
 	VFMLA V3.S4, V3.S4, V0.S4
 	VMOV V0.B16, V1.B16
 	VFMLA V2.S4, V2.S4, V1.S4
 	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
-	WORD $0x4e20d4e1 // fadd v1.4s, v7.4s, v0.4s
-	VEOR V9.B16, V2.B16, V0.B16
-	ADD R5<<0, R7, R17
+	WORD $0x4e20d521 // fadd v1.4s, v9.4s, v0.4s
+	VEOR V11.B16, V2.B16, V0.B16
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R5<<0, R7, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R1
-	ADD R5<<0, R7, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R2
-	ADD R5<<0, R7, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R3
-	ADD R4<<2, R0, R17
+	ADD R5<<2, R0, R17
 	FMOVQ F1, 192(R17)
-	ADD R4<<2, R1, R17
+	ADD R5<<2, R1, R17
 	FMOVQ F0, 256(R17)
-	ADD R4<<2, R2, R17
+	ADD R5<<2, R2, R17
 	FMOVQ F3, 320(R17)
-	ADD R4<<2, R3, R17
-	FMOVQ F8, 384(R17)
-	FMOVS 56(R6), F0
+	ADD R5<<2, R3, R17
+	FMOVQ F10, 384(R17)
+	FMOVS 72(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6e20dcc2 // fmul v2.4s, v6.4s, v0.4s
-	FMOVS 60(R6), F0
+	WORD $0x6e20dd02 // fmul v2.4s, v8.4s, v0.4s
+	FMOVS 76(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
-	WORD $0x6e24dc20 // fmul v0.4s, v1.4s, v4.4s
-	ADD R5<<0, R7, R17
+	WORD $0x6e26dc20 // fmul v0.4s, v1.4s, v6.4s
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R5<<0, R7, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R1
-	ADD R4<<2, R0, R17
+	ADD R6<<0, R7, R17
+	MOVD $0(R17), R2
+	ADD R5<<2, R0, R17
 	FMOVQ F0, 448(R17)
-	ADD R4<<2, R1, R17
+	ADD R5<<2, R1, R17
 	FMOVQ F0, 512(R17)
-	ADD R5<<0, R7, R17
-	MOVD $0(R17), R0
-	ADD R4<<2, R0, R17
+	ADD R5<<2, R2, R17
 	FMOVQ F0, 576(R17)
-	ADD R5<<0, R7, R17
+	FMOVS 124(R4), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c81 // mul v1.4s, v4.4s, v0.4s
+	WORD $0x4f3e0422 // sshr v2.4s, v1.4s, #2
+	FMOVS 120(R4), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c43 // mul v3.4s, v2.4s, v0.4s
+	FMOVS 124(R4), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09ce1 // mul v1.4s, v7.4s, v0.4s
+	WORD $0x4f3e0420 // sshr v0.4s, v1.4s, #2
+	VADD V0.S4, V3.S4, V1.S4
+	MOVD 96(R4), R0
+	GATHER(R0, V1, 2, V0)
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R4<<2, R0, R17
-	FMOVQ F6, 640(R17)
-	MOVD 0(R6), R0
+	ADD R5<<2, R0, R17
+	FMOVQ F0, 640(R17)
+	MOVD 48(R4), R0
 	MOVD 24(R0), R1
 	GATHER(R1, V5, 2, V2)
-	MOVD 8(R6), R0
+	FMOVS 72(R4), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dd01 // fmul v1.4s, v8.4s, v0.4s
+	WORD $0x6e21fc40 // fdiv v0.4s, v2.4s, v1.4s
+	ADD R6<<0, R7, R17
+	MOVD $0(R17), R0
+	ADD R5<<2, R0, R17
+	FMOVQ F0, 1088(R17)
+	MOVD 56(R4), R0
 	MOVD 24(R0), R1
 	GATHER(R1, V5, 2, V1)
-	MOVD 16(R6), R0
+	MOVD 0(R4), R0
 	MOVD 24(R0), R1
 	GATHER(R1, V5, 2, V0)
-	ADD R5<<0, R7, R17
+	WORD $0x4e21d404 // fadd v4.4s, v0.4s, v1.4s
+	MOVD 8(R4), R0
+	MOVD 24(R0), R1
+	GATHER(R1, V5, 2, V0)
+	WORD $0x4e21d403 // fadd v3.4s, v0.4s, v1.4s
+	MOVD 16(R4), R0
+	MOVD 24(R0), R1
+	GATHER(R1, V5, 2, V0)
+	WORD $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R5<<0, R7, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R1
-	ADD R5<<0, R7, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R2
-	ADD R4<<2, R0, R17
-	FMOVQ F2, 704(R17)
-	ADD R4<<2, R1, R17
-	FMOVQ F1, 768(R17)
-	ADD R4<<2, R2, R17
-	FMOVQ F0, 832(R17)
-	MOVD 32(R6), R0
+	ADD R5<<2, R0, R17
+	FMOVQ F4, 704(R17)
+	ADD R5<<2, R1, R17
+	FMOVQ F3, 768(R17)
+	ADD R5<<2, R2, R17
+	FMOVQ F2, 832(R17)
+	MOVD 32(R4), R0
 	MOVD 24(R0), R1
 	GATHER(R1, V5, 2, V2)
-	FMOVS 60(R6), F0
+	FMOVS 76(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
-	WORD $0x6e24dc23 // fmul v3.4s, v1.4s, v4.4s
-	MOVD 40(R6), R0
+	WORD $0x6e26dc23 // fmul v3.4s, v1.4s, v6.4s
+	MOVD 40(R4), R0
 	MOVD 24(R0), R1
 	GATHER(R1, V5, 2, V2)
-	FMOVS 64(R6), F0
+	FMOVS 80(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
-	WORD $0x6e24dc20 // fmul v0.4s, v1.4s, v4.4s
-	ADD R5<<0, R7, R17
+	WORD $0x6e26dc20 // fmul v0.4s, v1.4s, v6.4s
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
-	ADD R5<<0, R7, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R1
-	ADD R5<<0, R7, R17
+	ADD R6<<0, R7, R17
 	MOVD $0(R17), R2
-	ADD R4<<2, R0, R17
+	ADD R5<<2, R0, R17
 	FMOVQ F3, 896(R17)
-	ADD R4<<2, R1, R17
+	ADD R5<<2, R1, R17
 	FMOVQ F0, 960(R17)
-	ADD R4<<2, R2, R17
-	FMOVQ F8, 1024(R17)
-	MOVD $4(R4), R4
+	ADD R5<<2, R2, R17
+	FMOVQ F10, 1024(R17)
+	MOVD $4(R5), R5
 	JMP L3
 L4:
 	MOVD $1(R8), R8
+	JMP L1
+L2:
+	RET
+
+TEXT ·opacityRowNEON(SB), 0, $0-24
+	MOVD p0+0(FP), R5
+	MOVD p1+8(FP), R2
+	MOVD p2+16(FP), R6
+	MOVW $0, R16
+	VDUP R16, V11.S4
+	MOVW $1073741824, R16
+	VDUP R16, V6.S4
+	MOVW $1055286886, R16
+	VDUP R16, V7.S4
+	MOVW $1062836634, R16
+	VDUP R16, V10.S4
+	MOVW $1112014848, R16
+	VDUP R16, V9.S4
+	MOVW $1065353216, R16
+	VDUP R16, V8.S4
+	MOVD 0(R5), R0
+	MOVD $15(R0), R1
+	MOVD $15, R0
+	BIC R0, R1, R4
+	MOVD $0, R3
+L1:
+	CMP R4, R3
+	BGE L2
+	ADD R3, R6, R1
+	MOVD 24(R2), R0
+	ADD R1<<2, R0, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6e25dcc1 // fmul v1.4s, v6.4s, v5.4s
+	MOVD 24(R2), R0
+	ADD R1<<2, R0, R17
+	FMOVQ -8(R17), F0
+	WORD $0x4ea0d422 // fsub v2.4s, v1.4s, v0.4s
+	MOVD 24(R2), R0
+	ADD R1<<2, R0, R17
+	FMOVQ 8(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e21c563 // fmaxnm v3.4s, v11.4s, v1.4s
+	WORD $0x6e25dcc1 // fmul v1.4s, v6.4s, v5.4s
+	MOVD 24(R2), R0
+	ADD R1<<2, R0, R17
+	FMOVQ -16(R17), F0
+	WORD $0x4ea0d422 // fsub v2.4s, v1.4s, v0.4s
+	MOVD 24(R2), R0
+	ADD R1<<2, R0, R17
+	FMOVQ 16(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e21c464 // fmaxnm v4.4s, v3.4s, v1.4s
+	WORD $0x6e25dcc1 // fmul v1.4s, v6.4s, v5.4s
+	MOVD 24(R2), R0
+	ADD R1<<2, R0, R17
+	FMOVQ -24(R17), F0
+	WORD $0x4ea0d422 // fsub v2.4s, v1.4s, v0.4s
+	MOVD 24(R2), R0
+	ADD R1<<2, R0, R17
+	FMOVQ 24(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e21c483 // fmaxnm v3.4s, v4.4s, v1.4s
+	WORD $0x6e25dcc1 // fmul v1.4s, v6.4s, v5.4s
+	MOVD 24(R2), R0
+	ADD R1<<2, R0, R17
+	FMOVQ -32(R17), F0
+	WORD $0x4ea0d422 // fsub v2.4s, v1.4s, v0.4s
+	MOVD 24(R2), R0
+	ADD R1<<2, R0, R17
+	FMOVQ 32(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e21c460 // fmaxnm v0.4s, v3.4s, v1.4s
+	WORD $0x6e29dc01 // fmul v1.4s, v0.4s, v9.4s
+	WORD $0x4ea8c422 // fminnm v2.4s, v1.4s, v8.4s
+	WORD $0x4ea7d540 // fsub v0.4s, v10.4s, v7.4s
+	VMOV V7.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	MOVD 24(R5), R0
+	ADD R1<<2, R0, R17
+	FMOVQ F1, 0(R17)
+	MOVD $4(R3), R3
+	JMP L1
+L2:
+	RET
+
+TEXT ·boostRowNEON(SB), 0, $0-20
+	MOVD p0+0(FP), R7
+	MOVD p1+8(FP), R8
+	FMOVS p2+16(FP), F4
+	VDUP V4.S[0], V4.S4
+	MOVW $1082130432, R16
+	VDUP R16, V3.S4
+	MOVD 8(R7), R0
+	MOVD 24(R0), R4
+	MOVD 8(R7), R0
+	MOVD 16(R0), R5
+	MOVD 8(R7), R0
+	MOVD 0(R0), R1
+	MOVD $15(R1), R2
+	MOVD $15, R0
+	BIC R0, R2, R6
+	MOVD $0, R3
+L1:
+	CMP R6, R3
+	BGE L2
+	ADD R3, R8, R2
+	ADD R2<<2, R4, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	FMOVQ -4(R17), F0
+	WORD $0x4ea0d422 // fsub v2.4s, v1.4s, v0.4s
+	FMOVQ 4(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	SUB R5, R2, R0
+	ADD R0<<2, R4, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea0d422 // fsub v2.4s, v1.4s, v0.4s
+	ADD R5, R2, R0
+	ADD R0<<2, R4, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
+	MOVD 56(R7), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ F0, 0(R17)
+	MOVD $4(R3), R3
 	JMP L1
 L2:
 	RET
@@ -902,27 +1081,27 @@ L1:
 	CMP R7, R6
 	BGE L2
 	ADD R6, R8, R4
-	MOVD 240(R5), R0
+	MOVD 288(R5), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F4
-	MOVD 248(R5), R0
+	MOVD 296(R5), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F5
-	MOVD 256(R5), R0
+	MOVD 304(R5), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F6
-	MOVD 216(R5), R0
+	MOVD 264(R5), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F1
-	MOVD 224(R5), R0
+	MOVD 272(R5), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F3
-	MOVD 232(R5), R0
+	MOVD 280(R5), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F2
@@ -967,7 +1146,7 @@ L1:
 	VFMLA V7.S4, V13.S4, V0.S4
 	WORD $0x4ea1b801 // fcvtzs v1.4s, v0.4s
 	VORR V1.B16, V2.B16, V0.B16
-	MOVD 264(R5), R0
+	MOVD 320(R5), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ F0, 0(R17)

@@ -40,6 +40,16 @@ func sow(blocks []splat.Block, cells []int32, count int, l *seedLens) {
 	sowKernel(blocks, cells, count, l)
 }
 
+// opacityRow runs opacityRowKernel on the best vector unit.
+func opacityRow(opacity *img.Plane, inverseDepth *img.Plane, at int) {
+	opacityRowKernel(opacity, inverseDepth, at)
+}
+
+// boostRow runs boostRowKernel on the best vector unit.
+func boostRow(s *sheet, at int, gain float32) {
+	boostRowKernel(s, at, gain)
+}
+
 // prepareRow runs prepareRowKernel on the best vector unit.
 func prepareRow(v *view, at int) {
 	prepareRowKernel(v, at)

@@ -18,11 +18,13 @@ var chromaBlur = img.Gaussian(1.5)
 // sheet is an observation at one size.
 type sheet struct {
 	img.Colour
-	inverseDepth, driftU, driftV *img.Plane
+	inverseDepth, driftU, driftV, doubt *img.Plane
+	// boost is added to a splat's colour, to undo the blur of blending it with its neighbours.
+	boost *img.Plane
 }
 
-func (s *sheet) planes() [6]*img.Plane {
-	return [6]*img.Plane{s.R, s.G, s.B, s.inverseDepth, s.driftU, s.driftV}
+func (s *sheet) planes() [7]*img.Plane {
+	return [7]*img.Plane{s.R, s.G, s.B, s.inverseDepth, s.driftU, s.driftV, s.doubt}
 }
 
 // view is an observation laid out for kernels.
@@ -31,6 +33,8 @@ type view struct {
 	sheets       [sizes]sheet
 	owner        []uint8
 	raw, blurred img.Colour
+	// opacity is that of new splats, at the coarsest size.
+	opacity *img.Plane
 	// packed holds each pixel's brightness in its low byte and its inverse depth in the rest, for one gather.
 	packed *img.Grid[uint32]
 }
@@ -41,8 +45,9 @@ func newView(camera geom.Camera) *view {
 	for size := range v.sheets {
 		s := &v.sheets[size]
 		w, h := img.LevelSize(width, height, size)
-		img.NewPlanes(w, h, &s.R, &s.G, &s.B, &s.inverseDepth, &s.driftU, &s.driftV)
+		img.NewPlanes(w, h, &s.R, &s.G, &s.B, &s.inverseDepth, &s.driftU, &s.driftV, &s.doubt, &s.boost)
 	}
+	v.opacity = img.NewPlane(img.LevelSize(width, height, sizes-1))
 	return v
 }
 
@@ -53,7 +58,8 @@ func (v *view) set(o *Observation) {
 	for channel, plane := range v.blurred.Planes() {
 		chromaBlur.Apply(plane, v.raw.Planes()[channel])
 	}
-	parallel.For(3, func(_, i int) { full.planes()[3+i].SetPacked([3][]float32{o.InverseDepth, o.DriftU, o.DriftV}[i]) })
+	geometry := [...][]float32{o.InverseDepth, o.DriftU, o.DriftV, o.Doubt}
+	parallel.For(len(geometry), func(_, i int) { full.planes()[3+i].SetPacked(geometry[i]) })
 	parallel.Rows(o.Camera.Height, func(y int) { prepareRow(v, full.R.Index(0, y)) })
 	parallel.For(len(full.planes()), func(_, i int) {
 		full.planes()[i].Extend()
@@ -61,6 +67,54 @@ func (v *view) set(o *Observation) {
 			img.Halve(v.sheets[size].planes()[i], v.sheets[size-1].planes()[i])
 		}
 	})
+	for size := range v.sheets {
+		s, gain := &v.sheets[size], float32(coarseBoost)
+		if size == 0 {
+			gain = fineBoost
+		}
+		parallel.Rows(s.R.Height, func(y int) { boostRow(s, s.R.Index(0, y), gain) })
+	}
+	for y := range v.opacity.Height {
+		opacityRow(v.opacity, v.sheets[sizes-1].inverseDepth, v.opacity.Index(0, y))
+	}
+}
+
+// Faint splats resample a surface most exactly, since among opaque ones the nearest
+// neighbour wins and the surface shifts. Only what may come to hide something needs to be opaque.
+const (
+	faintOpacity = 0.45
+	solidOpacity = 0.85
+)
+
+//simd:kernel
+func opacityRowKernel(opacity, inverseDepth *img.Plane, at int) {
+	const reach, spacing, solidGapPerM = 4, 2, 0.02
+	for x := range simd.Lanes(opacity.Width) {
+		i := at + x
+		own := inverseDepth.Pix[i]
+		// Against the mean of both sides, so that a slanted wall is not taken for an edge.
+		gap := float32(0)
+		for step := range reach {
+			aside := (step + 1) * spacing
+			gap = max(gap, 2*own-inverseDepth.Pix[i-aside]-inverseDepth.Pix[i+aside])
+		}
+		opacity.Pix[i] = simd.Lerp(faintOpacity, solidOpacity, min(gap*(1/solidGapPerM), 1))
+	}
+}
+
+// How much of a cell's difference from its neighbours is added to it.
+const (
+	fineBoost   = 0.05
+	coarseBoost = 0.2
+)
+
+//simd:kernel
+func boostRowKernel(s *sheet, at int, gain float32) {
+	green, stride := s.G.Pix, s.G.Stride
+	for x := range simd.Lanes(s.G.Width) {
+		i := at + x
+		s.boost.Pix[i] = gain * (4*green[i] - green[i-1] - green[i+1] - green[i-stride] - green[i+stride])
+	}
 }
 
 //simd:kernel

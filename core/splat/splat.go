@@ -20,6 +20,8 @@ type Splat struct {
 	Opacity  float32
 	Colour   [3]float32 // red, green and blue from 0 to 1
 	Velocity [3]float32 // its twist relative to the set, at its mean: metres a second
+	// Growth is how fast doubt about its place blurs it, in its own sizes a second. See Block.Swelling.
+	Growth float32
 }
 
 // Fields is the number of float32 values in a Splat.
@@ -39,6 +41,7 @@ type Block struct {
 	Opacity                    Lanes
 	Colours
 	VelocityX, VelocityY, VelocityZ Lanes
+	Growth                          Lanes
 }
 
 // BlockBytes is the memory that a Block takes.
@@ -140,6 +143,16 @@ func (s *Set) grow() (table *[Fields]Lanes, lane int) {
 // Position returns where the splat in lane i is after elapsedS seconds.
 func (b *Block) Position(i int, elapsedS float32) (x, y, z float32) {
 	return b.X[i] + elapsedS*b.VelocityX[i], b.Y[i] + elapsedS*b.VelocityY[i], b.Z[i] + elapsedS*b.VelocityZ[i]
+}
+
+// MaxSwelling bounds Block.Swelling, and with it the cost of drawing.
+const MaxSwelling = 25
+
+// Swelling returns by how much the covariance of the splat in lane i has grown after
+// elapsedS. Its opacity falls by the same factor, so that it hides as much as before.
+func (b *Block) Swelling(i int, elapsedS float32) float32 {
+	grown := b.Growth[i] * elapsedS
+	return min(1+grown*grown, MaxSwelling)
 }
 
 // Facing returns the least rotation, not of length one, that turns the z axis along the ray (x, y, 1).

@@ -10,7 +10,7 @@ import (
 // What a path pays, in census bits, when its disparity changes between neighbours.
 // Three paths' costs must fit a byte: 3 * (24 + jumpPenalty) <= 255.
 const (
-	stepPenalty     = 10 // by one pixel
+	stepPenalty     = 16 // by one pixel
 	jumpPenalty     = 60 // by more
 	edgeJumpPenalty = 20 // by more, at a strong edge of the image
 )

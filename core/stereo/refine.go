@@ -15,7 +15,7 @@ const (
 	flatGradient = 4
 )
 
-var window = img.Gaussian(2)
+var window = img.Gaussian(3)
 
 // refiner cleans the matcher's result and makes it accurate to a fraction of a pixel.
 type refiner struct {

@@ -20,7 +20,7 @@ func (p *Pipeline) locate(in Input, expected []actors.Actor) {
 	regions := p.stages.Detector.Expect(s, expected)
 	measure := func(guess geom.Pose) odometry.Result {
 		s.Now.WorldFromCamera = s.Before.WorldFromCamera.Mul(guess)
-		p.modelFlow(expected, regions)
+		p.rigid.SetRigid(s.Rig, s.Now.Disparity.Px, guess, out.Owners, p.label(expected, regions))
 		p.stages.Flow.Estimate(s.Flow, s.Now.Image, s.Before.Image, p.rigid)
 		return p.stages.Odometry.Estimate(p.odometryInput(guess))
 	}

@@ -3,6 +3,7 @@ package vision
 
 import (
 	"gswam/core/actors"
+	"gswam/core/depth"
 	"gswam/core/flow"
 	"gswam/core/geom"
 	"gswam/core/ground"
@@ -64,6 +65,7 @@ type Output struct {
 	InverseDepth *img.Plane       // 1/m, positive everywhere
 	Owners       *img.Grid[int32] // 0 for the static scene, else one more than the index in Actors
 	Drift        flow.Field       // pixels a second that no rigid motion explains
+	Doubt        *img.Plane       // how unsure each pixel's motion is, in pixels a second
 	Bias         stereo.Bias
 	Ground       ground.Plane
 }
@@ -77,6 +79,7 @@ type Pipeline struct {
 	lookouts lookouts
 	rigid    flow.Field
 	drift    *flow.Drift
+	fuser    *depth.Fuser
 	out      Output
 	frames   int
 }
@@ -87,14 +90,16 @@ func New(rig geom.Rig, stages Stages) *Pipeline {
 	newView := func() actors.View {
 		return actors.View{Image: img.NewFrame(width, height), Disparity: stereo.NewDisparity(width, height)}
 	}
+	drift := flow.NewDrift(width, height)
 	return &Pipeline{
 		stages:   stages,
 		lookouts: newLookouts(rig.Camera, stages),
 		scene:    actors.Scene{Rig: rig, Now: newView(), Before: newView(), Flow: flow.NewField(width, height), Ground: ground.Assumed()},
 		right:    img.NewFrame(width, height),
 		rigid:    flow.NewField(width, height),
-		drift:    flow.NewDrift(width, height),
-		out:      Output{InverseDepth: img.NewPlane(width, height), Owners: img.NewGrid[int32](width, height), Drift: flow.NewField(width, height)},
+		drift:    drift,
+		fuser:    depth.NewFuser(rig),
+		out:      Output{InverseDepth: img.NewPlane(width, height), Owners: img.NewGrid[int32](width, height), Drift: drift.Velocity, Doubt: drift.Doubt},
 	}
 }
 
@@ -109,6 +114,7 @@ func (p *Pipeline) Step(in Input) *Output {
 		p.start(in)
 		p.consult()
 		p.name()
+		p.fuser.Reset(s.Now.Disparity)
 		p.convertDepth()
 		return out
 	}
@@ -125,8 +131,16 @@ func (p *Pipeline) Step(in Input) *Output {
 	var regions []actors.Region
 	out.Actors, regions = p.tracker.Confirmed()
 
-	p.modelFlow(out.Actors, regions)
-	p.drift.Find(out.Drift, s.Flow, p.rigid, s.Now.Image, s.Before.Image, float32(-1/in.ElapsedS))
+	bodies := p.label(out.Actors, regions)
+	if out.Valid {
+		p.fuser.Fuse(s.Now.Disparity, s.Flow, out.Owners, s.BeforeFromNow())
+	} else {
+		p.fuser.Reset(s.Now.Disparity)
+	}
+	p.rigid.SetRigid(s.Rig, p.fuser.Px, s.BeforeFromNow(), out.Owners, bodies)
+	p.drift.Find(flow.DriftInput{
+		Now: s.Now.Image, Before: s.Before.Image, ElapsedS: in.ElapsedS, Measured: s.Flow, Modelled: p.rigid, Matched: s.Now.Disparity.Measured, Owners: out.Owners,
+	})
 	p.convertDepth()
 	p.name()
 	return out
@@ -161,7 +175,7 @@ func (p *Pipeline) start(in Input) {
 
 func (p *Pipeline) convertDepth() {
 	pix := p.out.InverseDepth.Pix
-	inverseDepths(pix, p.scene.Now.Disparity.Px.Pix, len(pix), float32(1/p.scene.Rig.FocalBaseline()))
+	inverseDepths(pix, p.fuser.Px.Pix, len(pix), float32(1/p.scene.Rig.FocalBaseline()))
 }
 
 //simd:kernel
@@ -172,17 +186,16 @@ func inverseDepthsKernel(inverseDepth, disparityPx []float32, count int, perPx f
 	}
 }
 
-// modelFlow labels each actor's pixels, and sets the flow that the rigid motions of camera and actors would cause.
-func (p *Pipeline) modelFlow(list []actors.Actor, regions []actors.Region) {
+// label marks each actor's pixels, and returns how they moved before the camera.
+func (p *Pipeline) label(list []actors.Actor, regions []actors.Region) (bodies []flow.Body) {
 	s := &p.scene
 	beforeFromWorld := s.Before.WorldFromCamera.Inverse()
 	p.out.Owners.Fill(0)
-	var bodies []flow.Body
 	for i, region := range regions {
 		if region != nil {
 			owner, motion := int32(i+1), beforeFromWorld.Mul(list[i].Motion(-s.ElapsedS)).Mul(s.Now.WorldFromCamera)
 			bodies = append(bodies, flow.Body{Owner: owner, Bounds: region.Paint(p.out.Owners, owner), ToFromFrom: motion})
 		}
 	}
-	p.rigid.SetRigid(s.Rig, s.Now.Disparity.Px, beforeFromWorld.Mul(s.Now.WorldFromCamera), p.out.Owners, bodies)
+	return bodies
 }

@@ -32,7 +32,7 @@ func tracksOf(seen *vision.Output, frame camera.Frame) *msgs.Tracks {
 func observationOf(seen *vision.Output, frame camera.Frame, tracks *msgs.Tracks) *msgs.Observation {
 	o := &msgs.Observation{
 		Tracks: *tracks, Camera: convert.CameraMsg(frame.Header, frame.Rig.Camera), Colour: frame.Left.Pix,
-		InverseDepth: seen.InverseDepth.Packed(), DriftU: seen.Drift.U.Packed(), DriftV: seen.Drift.V.Packed(),
+		InverseDepth: seen.InverseDepth.Packed(), DriftU: seen.Drift.U.Packed(), DriftV: seen.Drift.V.Packed(), Doubt: seen.Doubt.Packed(),
 		GroundUp: convert.VectorMsg(seen.Ground.Up), CameraHeight: seen.Ground.CameraHeightM,
 		Owner: make([]uint8, frame.Rig.Width*frame.Rig.Height),
 	}

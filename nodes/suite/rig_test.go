@@ -122,6 +122,7 @@ func (r *rig) tell(first, end int) *msgs.ActorActions {
 			Camera:   convert.CameraMsg(r.header("left", float64(n)), town.Rig().Camera),
 			GroundUp: convert.VectorMsg(frame.WorldFromCamera.R.Inverse().Apply(geom.V(0, 0, 1))), CameraHeight: frame.WorldFromCamera.T.Z,
 			Colour: frame.Left.Pix, Owner: make([]uint8, len(frame.DepthM)), DriftU: make([]float32, len(frame.DepthM)), DriftV: make([]float32, len(frame.DepthM)),
+			Doubt: make([]float32, len(frame.DepthM)),
 		}
 		for at, depthM := range frame.DepthM {
 			if o.InverseDepth = append(o.InverseDepth, 1/min(depthM, 2000)); frame.ActorID[at] == car.ID {

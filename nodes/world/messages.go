@@ -18,13 +18,13 @@ func observationOf(m *msgs.Observation) (*scene.Observation, error) {
 		Camera:          camera,
 		WorldFromCamera: convert.Pose(m.Tracks.Ego.Pose).Mul(convert.Transform(m.Tracks.EgoFromCamera)),
 		Colour:          &img.RGB{Width: camera.Width, Height: camera.Height, Pix: m.Colour},
-		InverseDepth:    m.InverseDepth, Owner: m.Owner, DriftU: m.DriftU, DriftV: m.DriftV,
+		InverseDepth:    m.InverseDepth, Owner: m.Owner, DriftU: m.DriftU, DriftV: m.DriftV, Doubt: m.Doubt,
 	}
 	for _, actor := range m.Tracks.Actors {
 		o.Actors = append(o.Actors, scene.Actor{ID: actor.ID, Pose: convert.Pose(actor.Pose), Twist: convert.Twist(actor.Twist)})
 	}
 	pixels := camera.Width * camera.Height
-	if min(camera.Width, camera.Height) < 2 || [...]int{len(m.Colour), len(m.InverseDepth), len(m.Owner), len(m.DriftU), len(m.DriftV)} != [...]int{3 * pixels, pixels, pixels, pixels, pixels} {
+	if min(camera.Width, camera.Height) < 2 || [...]int{len(m.Colour), len(m.InverseDepth), len(m.Owner), len(m.DriftU), len(m.DriftV), len(m.Doubt)} != [...]int{3 * pixels, pixels, pixels, pixels, pixels, pixels} {
 		return nil, fmt.Errorf("its arrays do not fit a %dx%d image", camera.Width, camera.Height)
 	}
 	if owner := slices.Max(m.Owner); int(owner) > len(o.Actors) {

@@ -24,3 +24,6 @@ uint8[] owner
 # (pixels a second), rightwards and downwards.
 float32[] drift_u
 float32[] drift_v
+
+# How unsure the whole motion of each pixel is (pixels a second).
+float32[] doubt
