@@ -5,8 +5,9 @@ NVCC_HOME := $(TOOLS)/nvcc@12.2
 NVCC      := $(NVCC_HOME)/bin/nvcc
 KERNELS   := cuda/kernels
 PTX_CACHE := .cache/ptx
+BUNDLE    := build/gpu-check
 
-.PHONY: ptx ptx-check $(PTX_CACHE)/kernels.ptx
+.PHONY: ptx ptx-check gpu-bundle gpu-check $(PTX_CACHE)/kernels.ptx
 
 ptx: $(PTX_CACHE)/kernels.ptx
 	cp $< $(KERNELS)/kernels.ptx
@@ -28,3 +29,18 @@ $(PTX_CACHE)/kernels.ptx: | $(NVCC)
 $(NVCC):
 	micromamba create --yes --quiet --prefix $(NVCC_HOME) --override-channels --channel conda-forge \
 		cuda-nvcc-impl=12.2.140 cuda-cudart-dev=12.2.140 cuda-cccl=12.2.140
+
+gpu-check: gpu-bundle
+	$(BUNDLE)/check.py
+
+# All that check.py needs, for a machine with no Go and no network. DRIVE names a recording to take 60 frames from.
+gpu-bundle: export CGO_ENABLED := 0
+gpu-bundle: $(VENV)/installed
+	rm -rf $(BUNDLE)
+	mkdir -p $(BUNDLE)
+	go build -ldflags=-s -o $(BUNDLE) ./cmd/gswam ./cuda/check/measure
+	go test -ldflags=-s -c -o $(BUNDLE) ./cuda ./core/raster
+	cp cuda/check/*.py $(BUNDLE)
+	$(VENV)/bin/pip download --quiet --disable-pip-version-check --no-deps --dest $(BUNDLE)/wheels --requirement cuda/check/requirements.txt
+	$(if $(DRIVE),GOARCH= go run ./cmd/gswam convert '$(DRIVE)' $(BUNDLE)/drive.mcap --frames 0:60)
+	tar -czf $(BUNDLE).tar.gz -C $(dir $(BUNDLE)) $(notdir $(BUNDLE))

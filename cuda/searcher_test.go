@@ -66,3 +66,14 @@ func TestStereoOfAStreetEqualsTheCPUs(t *testing.T) {
 		t.Error("the disparity differs from the CPU's")
 	}
 }
+
+func BenchmarkSearchCUDA(b *testing.B) {
+	if !cudatest.OnGPU() {
+		b.Skip("needs a GPU: set GSWAM_GPU")
+	}
+	left, right := noisyPair(1242, 375, 128)
+	result, s := img.NewPlane(1242, 375), cudatest.Device(b).NewSearcher()
+	for b.Loop() {
+		s.Search(result, left, right, slices.Repeat([]int{128}, 6))
+	}
+}

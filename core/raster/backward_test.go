@@ -86,7 +86,7 @@ func TestBackwardMatchesFiniteDifferences(t *testing.T) {
 		}))
 	}
 
-	cudatest.EachRenderer(t, func(t *testing.T, renderer cudatest.Renderer) {
+	cudatest.EachRenderer(t, func(t *testing.T, renderer raster.Differentiator) {
 		drawn, gradients := raster.NewImage(view.Camera), make([]raster.Gradient, len(groups))
 		renderer.Draw(drawn, view, groups)
 		renderer.Backward(gradients, drawn, loss.weights)

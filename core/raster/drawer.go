@@ -14,6 +14,12 @@ type Drawer interface {
 	DrawAll(jobs ...Job)
 }
 
+// Differentiator is a backend that also goes backward, as Renderer does.
+type Differentiator interface {
+	Draw(target *Image, view View, groups []Group)
+	Backward(gradients []Gradient, drawn, upstream *Image)
+}
+
 // DrawAll implements Drawer.
 func (r *Renderer) DrawAll(jobs ...Job) {
 	for _, job := range jobs {

@@ -39,7 +39,7 @@ func mixedScene() []raster.Group {
 	}
 }
 
-func draw(renderer cudatest.Renderer, view raster.View, groups []raster.Group) *raster.Image {
+func draw(renderer raster.Differentiator, view raster.View, groups []raster.Group) *raster.Image {
 	target := raster.NewImage(view.Camera)
 	renderer.Draw(target, view, groups)
 	return target
@@ -50,7 +50,7 @@ func TestMatchesReference(t *testing.T) {
 	sharp.LowPassPx2, sharp.AlphaCap, sharp.NearM = 0.05, 0.99, 5
 	for _, view := range []raster.View{raster.NewView(smallCamera), sharp} {
 		want := drawReference(view, groups)
-		cudatest.EachRenderer(t, func(t *testing.T, renderer cudatest.Renderer) {
+		cudatest.EachRenderer(t, func(t *testing.T, renderer raster.Differentiator) {
 			got := draw(renderer, view, groups)
 			var colour, alpha, depth, wrongOwners float64
 			for i, w := range want {
@@ -93,7 +93,7 @@ func TestEqualDepthsBlendInOrder(t *testing.T) {
 			Mean: [3]float32{0, 0, 2}, Rotation: [4]float32{1}, Scale: [3]float32{5, 5, 5}, Opacity: 1, Colour: [3]float32{1 / float32(1+i)},
 		})
 	}
-	cudatest.EachRenderer(t, func(t *testing.T, renderer cudatest.Renderer) {
+	cudatest.EachRenderer(t, func(t *testing.T, renderer raster.Differentiator) {
 		got := draw(renderer, raster.NewView(smallCamera), []raster.Group{{Splats: set, CameraFromSet: geom.Identity()}})
 		if red := got.R.At(99, 36); red < 0.99 {
 			t.Errorf("red is %v, want that of the first splat", red)
@@ -111,7 +111,7 @@ func TestBrokenSplatsAreNotDrawn(t *testing.T) {
 			set.Append(broken)
 		}
 	}
-	cudatest.EachRenderer(t, func(t *testing.T, renderer cudatest.Renderer) {
+	cudatest.EachRenderer(t, func(t *testing.T, renderer raster.Differentiator) {
 		got := draw(renderer, raster.NewView(smallCamera), []raster.Group{{Splats: set, CameraFromSet: geom.Identity()}})
 		if slices.ContainsFunc(got.Alpha.Packed(), func(alpha float32) bool { return alpha != 0 }) {
 			t.Error("a splat without finite geometry was drawn")

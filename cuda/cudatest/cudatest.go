@@ -46,14 +46,8 @@ func Device(t testing.TB) *cuda.Device {
 	return device
 }
 
-// Renderer is what raster.Renderer and cuda.Rasterizer have in common.
-type Renderer interface {
-	Draw(target *raster.Image, view raster.View, groups []raster.Group)
-	Backward(gradients []raster.Gradient, drawn, upstream *raster.Image)
-}
-
 // EachRenderer runs test as a subtest with a new renderer on each of the processor's instruction sets, and on CUDA.
-func EachRenderer(t *testing.T, test func(*testing.T, Renderer)) {
+func EachRenderer(t *testing.T, test func(*testing.T, raster.Differentiator)) {
 	t.Helper()
 	simdtest.EachLevel(t, func(t *testing.T) { test(t, new(raster.Renderer)) })
 	t.Run("CUDA", func(t *testing.T) { test(t, Device(t).NewRasterizer()) })
