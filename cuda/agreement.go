@@ -32,27 +32,38 @@ func AgreementDB(got, want *raster.Image) float64 {
 	return -10 * math.Log10(slices.Max(squares[:])/float64(pixels))
 }
 
-// GradientError returns the greatest relative error, in the Euclidean norm, among the fields of the splats and the pose's two halves.
-func GradientError(got, want raster.Gradient) (worst float64) {
-	if len(got.Blocks) != len(want.Blocks) {
-		return math.Inf(1)
+// GradientError returns the greatest relative error of two gradients for set, in the Euclidean norm, among
+// those for means, shapes, opacities, colours, velocities and the pose's two halves.
+//
+// A shape is a rotation with the logarithms of the scales. A round splat's rotation alone has no gradient to be relative to.
+func GradientError(got, want raster.Gradient, set *splat.Set) (worst float64) {
+	var misses, sizes [7]float64
+	add := func(part int, got, want, gain float64) {
+		misses[part] += (got - want) * (got - want) * gain * gain
+		sizes[part] += want * want * gain * gain
 	}
-	compare := func(miss, size float64) {
+	gotSet, wantSet := splat.Set{Blocks: got.Blocks}, splat.Set{Blocks: want.Blocks}
+	for i := range set.Len {
+		g, w, s := gotSet.At(i), wantSet.At(i), set.At(i)
+		for axis := range 3 {
+			add(0, float64(g.Mean[axis]), float64(w.Mean[axis]), 1)
+			add(1, float64(g.Scale[axis]), float64(w.Scale[axis]), float64(s.Scale[axis]))
+			add(2, float64(g.Colour[axis]), float64(w.Colour[axis]), 1)
+			add(3, float64(g.Velocity[axis]), float64(w.Velocity[axis]), 1)
+		}
+		for n := range g.Rotation {
+			add(1, float64(g.Rotation[n]), float64(w.Rotation[n]), 1)
+		}
+		add(4, float64(g.Opacity), float64(w.Opacity), 1)
+	}
+	for axis := range 3 {
+		add(5, got.Pose.Linear.Array()[axis], want.Pose.Linear.Array()[axis], 1)
+		add(6, got.Pose.Angular.Array()[axis], want.Pose.Angular.Array()[axis], 1)
+	}
+	for part, miss := range misses {
 		if miss != 0 {
-			worst = max(worst, miss/size)
+			worst = max(worst, math.Sqrt(miss/sizes[part]))
 		}
 	}
-	for field := range splat.Fields {
-		var miss, size float64
-		for n := range want.Blocks {
-			for i, w := range want.Blocks[n].Table()[field] {
-				off := float64(got.Blocks[n].Table()[field][i] - w)
-				miss, size = miss+off*off, size+float64(w)*float64(w)
-			}
-		}
-		compare(math.Sqrt(miss), math.Sqrt(size))
-	}
-	compare(got.Pose.Linear.Sub(want.Pose.Linear).Norm(), want.Pose.Linear.Norm())
-	compare(got.Pose.Angular.Sub(want.Pose.Angular).Norm(), want.Pose.Angular.Norm())
 	return worst
 }

@@ -5,8 +5,7 @@ import (
 	"gswam/cuda/internal/driver"
 )
 
-// Rasterizer is raster.Renderer on the GPU, for one goroutine at a time. It keeps
-// a copy of each set, so a set that it has drawn must not be changed.
+// Rasterizer is raster.Renderer on the GPU, for one goroutine at a time.
 type Rasterizer struct {
 	device *Device
 	launch launch
@@ -19,8 +18,11 @@ type Rasterizer struct {
 // NewRasterizer returns a rasterizer that holds no memory yet.
 func (d *Device) NewRasterizer() *Rasterizer { return &Rasterizer{device: d} }
 
-// Draw overwrites target, which has the size of view, with groups. It gives the same result every time.
+// Draw is raster.Renderer's. Unlike DrawAll it uploads every set, since its caller may have changed them.
 func (r *Rasterizer) Draw(target *raster.Image, view raster.View, groups []raster.Group) {
+	for _, group := range groups {
+		r.launch.store.expire(group.Splats)
+	}
 	r.DrawAll(raster.Job{Target: target, View: view, Groups: groups})
 }
 
@@ -74,6 +76,3 @@ func (r *Rasterizer) release(q *driver.Queue) {
 	r.launch.release(q)
 	r.onDevice = false
 }
-
-// Close frees the device's memory now, rather than when r is collected.
-func (r *Rasterizer) Close() error { return r.device.context.Do(r.release) }

@@ -128,6 +128,18 @@ func TestOnlyNewSetsAreUploaded(t *testing.T) {
 	}
 }
 
+func TestDrawSeesChangedSets(t *testing.T) {
+	r, job, want := cudatest.Device(t).NewRasterizer(), streetJob(small, 160, 1), raster.NewImage(small)
+	set := job.Groups[0].Splats
+	for i, change := range []func(){func() {}, func() { set.Blocks[3].X = set.Blocks[4].X }, func() { set.Append(set.At(7)) }} {
+		change()
+		r.Draw(job.Target, job.View, job.Groups)
+		if new(raster.Renderer).Draw(want, job.View, job.Groups); !(cuda.AgreementDB(job.Target, want) >= 70) {
+			t.Errorf("change %d does not show", i)
+		}
+	}
+}
+
 func randomUpstream(camera geom.Camera) *raster.Image {
 	random, m := rand.New(rand.NewPCG(3, 3)), raster.NewImage(camera)
 	for _, plane := range [][]float32{m.R.Pix, m.G.Pix, m.B.Pix, m.DepthM.Pix, m.Alpha.Pix} {
@@ -147,7 +159,7 @@ func backwardLikeCPU(t *testing.T, r *cuda.Rasterizer, job raster.Job) {
 	cpu.Draw(drawn, job.View, job.Groups)
 	cpu.Backward(want, drawn, upstream)
 	for i := range want {
-		if miss := cuda.GradientError(got[i], want[i]); !(miss <= 1e-3) {
+		if miss := cuda.GradientError(got[i], want[i], job.Groups[i].Splats); !(miss <= 1e-3) {
 			t.Errorf("group %d's gradient is %g from the CPU's, want 1e-3", i, miss)
 		}
 	}

@@ -25,7 +25,12 @@ type store struct {
 }
 
 // place is where a set is in the arena: its blocks, then its harmonics.
-type place struct{ first, size, lastDraw int }
+type place struct {
+	first, size, lastDraw int
+	stale                 bool
+}
+
+func sizeOf(set *splat.Set) int { return len(lanesOf(set.Blocks)) + len(lanesOf(set.Harmonics)) }
 
 func lanesOf[T any](list []T) []splat.Lanes {
 	var one T
@@ -38,26 +43,38 @@ func (s *store) admit(q *driver.Queue, sets []*splat.Set) {
 		s.arena, s.places = new(driver.Buffer[splat.Lanes]), map[weak.Pointer[splat.Set]]*place{}
 	}
 	s.draws++
-	missing, wanted := map[*splat.Set]int{}, 0
+	missing, wanted := map[*splat.Set]bool{}, 0
 	for _, set := range sets {
 		if p := s.places[weak.Make(set)]; p != nil {
 			p.lastDraw = s.draws
-		} else if _, counted := missing[set]; !counted {
-			missing[set] = len(lanesOf(set.Blocks)) + len(lanesOf(set.Harmonics))
-			wanted += missing[set]
+		} else if !missing[set] {
+			missing[set], wanted = true, wanted+sizeOf(set)
 		}
 	}
 	if s.used+wanted > s.arena.Len {
 		s.compact(q, wanted)
 	}
-	for set, size := range missing {
-		s.places[weak.Make(set)] = &place{s.used, size, s.draws}
-		s.used += size
-		blocks, harmonics := s.find(set)
-		blocks.Upload(q, set.Blocks)
-		driver.Pointer[splat.Harmonics](harmonics).Upload(q, set.Harmonics)
+	for set := range missing {
+		s.places[weak.Make(set)] = &place{first: s.used, size: sizeOf(set), lastDraw: s.draws, stale: true}
+		s.used += sizeOf(set)
 	}
-	s.uploaded += wanted * int(unsafe.Sizeof(splat.Lanes{}))
+	for _, set := range sets {
+		if p := s.places[weak.Make(set)]; p.stale {
+			blocks, harmonics := s.find(set)
+			blocks.Upload(q, set.Blocks)
+			driver.Pointer[splat.Harmonics](harmonics).Upload(q, set.Harmonics)
+			p.stale, s.uploaded = false, s.uploaded+p.size*int(unsafe.Sizeof(splat.Lanes{}))
+		}
+	}
+}
+
+// expire has a set uploaded again when it is next admitted.
+func (s *store) expire(set *splat.Set) {
+	if p := s.places[weak.Make(set)]; p != nil && p.size == sizeOf(set) {
+		p.stale = true
+	} else {
+		delete(s.places, weak.Make(set))
+	}
 }
 
 // compact moves to an arena that has room for wanted more.

@@ -65,7 +65,15 @@ def tests(options: argparse.Namespace) -> Iterator[Finding]:
 
 def sanitizer(options: argparse.Namespace) -> Iterator[Finding]:
     for tool in SANITIZER_TOOLS:
-        run("compute-sanitizer", "--tool", tool, "--error-exitcode=1", BUNDLE / "cuda.test", "-test.run", SANITIZED_TESTS)
+        run(
+            "compute-sanitizer",
+            "--tool",
+            tool,
+            "--error-exitcode=1",
+            BUNDLE / "cuda.test",
+            "-test.run",
+            SANITIZED_TESTS,
+        )
         yield Finding(f"compute-sanitizer {tool}", "clean", "clean", True)
 
 
@@ -145,11 +153,23 @@ def table_of(cases: list[dict[str, Any]]) -> str:
         "gsplat with backward": "peer_both_s",
         "Forward and download": "downloaded_s",
     }
-    rows = [["Scene", "Splats", "Image", *(f"{title}, ms" for title in times), "CPU, dB", "gsplat, dB", "Gradient errors"]]
+    rows = [
+        ["Scene", "Splats", "Image", *(f"{title}, ms" for title in times), "CPU, dB", "gsplat, dB", "Gradient errors"]
+    ]
     for c in cases:
         milliseconds = [f"{1e3 * c[key]:.3f}" for key in times.values()]
         errors = f"{c['cpu_gradient_error']:.1e}, {c['peer_gradient_error']:.1e}"
-        rows.append([c["scene"], str(c["splats"]), c["size"], *milliseconds, f"{c['cpu_db']:.1f}", f"{c['peer_db']:.1f}", errors])
+        rows.append(
+            [
+                c["scene"],
+                str(c["splats"]),
+                c["size"],
+                *milliseconds,
+                f"{c['cpu_db']:.1f}",
+                f"{c['peer_db']:.1f}",
+                errors,
+            ]
+        )
     return f"On {cases[0]['device']}:\n\n{markdown(rows)}"
 
 
@@ -161,7 +181,9 @@ def main() -> int:
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=list(STEPS), help="what to do")
     parser.add_argument("--out", type=Path, default=BUNDLE / "results", help="the folder for the tables")
     parser.add_argument("--work", type=Path, default=BUNDLE / "work", help="the folder for replays and gsplat")
-    parser.add_argument("--splats", type=int, nargs="+", default=[100_000, 500_000, 2_000_000, 6_000_000], help="streets")
+    parser.add_argument(
+        "--splats", type=int, nargs="+", default=[100_000, 500_000, 2_000_000, 6_000_000], help="streets"
+    )
     parser.add_argument("--sizes", nargs="+", default=["1242x375", "1920x1080"], help="of the images")
     parser.add_argument("--repeats", type=int, default=50, help="how many times to take the median of")
     parser.add_argument("--frames", type=int, default=60, help="how many to replay")

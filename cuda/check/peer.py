@@ -48,9 +48,14 @@ def measure(folder: Path, width: int, height: int, intrinsics: list[list[float]]
         squared_error = (draw(False) - load_image("image")).double().square().mean()
     both_s = min(median_time(partial(differentiate, packed), repeats) for packed in (False, True))
 
-    errors = []
-    for (name, shape), theirs in zip(SHAPES.items(), differentiate(False), strict=True):
-        errors.append((load(f"gradient_{name}", shape) - theirs).double().norm() / theirs.double().norm())
+    def parts(gradient: dict[str, torch.Tensor]) -> list[torch.Tensor]:
+        """Splits a gradient as cuda.GradientError does."""
+        shape = torch.cat([gradient["quats"], gradient["scales"] * splats["scales"].detach()], dim=1)
+        return [part.double() for part in (gradient["means"], shape, gradient["opacities"], gradient["colors"])]
+
+    ours = parts({name: load(f"gradient_{name}", shape) for name, shape in SHAPES.items()})
+    theirs = parts(dict(zip(SHAPES, differentiate(False), strict=True)))
+    errors = [(a - b).norm() / b.norm() for a, b in zip(ours, theirs, strict=True)]
     torch.cuda.empty_cache()
     return {
         "peer_device": torch.cuda.get_device_name(),

@@ -54,7 +54,7 @@ func measure(camera geom.Camera, set *splat.Set, repeats int, out string) error 
 		// gsplat measures from the image's corner, half a pixel before the first pixel's centre.
 		"intrinsics": [3][3]float64{{camera.Fx, 0, camera.Cx + 0.5}, {0, camera.Fy, camera.Cy + 0.5}, {0, 0, 1}},
 		"forward_s":  timing.Forward.Seconds(), "both_s": timing.ForwardAndBackward.Seconds(), "downloaded_s": timing.Downloaded.Seconds(),
-		"cpu_db": min(cuda.AgreementDB(image, cpuImage), 200), "cpu_gradient_error": cuda.GradientError(gradient, cpuGradient),
+		"cpu_db": min(cuda.AgreementDB(image, cpuImage), 200), "cpu_gradient_error": cuda.GradientError(gradient, cpuGradient, set),
 	}))
 }
 
