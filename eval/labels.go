@@ -23,6 +23,8 @@ type label struct {
 	// box is left, top, right and bottom in the recorded image.
 	box     [4]float64
 	lengthM float64
+	// heading is the way that the object faces, in the camera's frame.
+	heading geom.Vec3
 	// centre is that of the 3D box, in the camera's frame.
 	centre geom.Vec3
 }
@@ -85,6 +87,7 @@ func parseLabel(fields []string) (frame int, object label, err error) {
 		clear:   truncated == 0 && occluded < 2,
 		box:     [4]float64(v[6:10]),
 		lengthM: v[12],
+		heading: geom.V(math.Cos(v[16]), 0, -math.Sin(v[16])),
 		centre:  geom.V(v[13], v[14]-heightM/2, v[15]), // KITTI marks the middle of the underside
 	}, nil
 }

@@ -41,11 +41,14 @@ type Actor struct {
 	// Length, width and height of the box (metres). Zero for the ego.
 	Size Vector3
 	// Velocity in the actor's own frame (metres and radians a second).
+	// A tracker that measures none leaves this and the covariance zero, and the policy takes it from the poses.
 	Twist Twist
 	// Covariance of x, y (metres) and their rates (metres a second) in the header's frame, by rows.
 	Covariance [16]float64
 	// Where the actor will be, by increasing dt. Empty in Tracks.
 	Actions []Action
+	// Up to three distinct paths, the likeliest first. Empty in Tracks, and under constant velocity.
+	Alternatives []Alternative
 }
 
 // Constants of Actor.
@@ -76,6 +79,10 @@ func (m *Actor) code(c *codec) {
 	for i := range m.Actions {
 		m.Actions[i].code(c)
 	}
+	length(c, &m.Alternatives, 12)
+	for i := range m.Alternatives {
+		m.Alternatives[i].code(c)
+	}
 }
 
 // ActorActions is gswam_msgs/msg/ActorActions.
@@ -99,9 +106,29 @@ func (m *ActorActions) code(c *codec) {
 	boolean(c, &m.Valid)
 	m.Ego.code(c)
 	m.EgoFromCamera.code(c)
-	length(c, &m.Actors, 267)
+	length(c, &m.Actors, 271)
 	for i := range m.Actors {
 		m.Actors[i].code(c)
+	}
+}
+
+// Alternative is gswam_msgs/msg/Alternative.
+// One of the distinct ways that an actor may go.
+type Alternative struct {
+	// The probability that this is the nearest alternative to what happens. An actor's weights sum to one.
+	Weight float64
+	// The future poses in the actor's present frame, one for each of Actor.actions and at its dt.
+	Transforms []Transform
+}
+
+// TypeName returns the ROS name of the type.
+func (*Alternative) TypeName() string { return "gswam_msgs/msg/Alternative" }
+
+func (m *Alternative) code(c *codec) {
+	number(c, &m.Weight)
+	length(c, &m.Transforms, 56)
+	for i := range m.Transforms {
+		m.Transforms[i].code(c)
 	}
 }
 
@@ -220,7 +247,7 @@ func (m *Tracks) code(c *codec) {
 	text(c, &m.EgoFrame)
 	boolean(c, &m.ExternalPose)
 	m.EgoFromCamera.code(c)
-	length(c, &m.Actors, 267)
+	length(c, &m.Actors, 271)
 	for i := range m.Actors {
 		m.Actors[i].code(c)
 	}
@@ -248,7 +275,7 @@ func (*WhatIfRequest) TypeName() string { return "gswam_msgs/srv/WhatIf_Request"
 func (m *WhatIfRequest) code(c *codec) {
 	m.Header.code(c)
 	m.Ego.code(c)
-	length(c, &m.Actors, 267)
+	length(c, &m.Actors, 271)
 	for i := range m.Actors {
 		m.Actors[i].code(c)
 	}

@@ -44,6 +44,9 @@ func newCollector(job Job, actors io.Writer, observe func(*Frame) error) *collec
 }
 
 func (c *collector) collect(s step) error {
+	if c.job.Watch != nil {
+		c.job.Watch(s.forecast)
+	}
 	seen := s.forecast.Observation
 	camera := convert.Camera(&seen.Camera)
 	frame := &Frame{

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"gswam/bags"
+	"gswam/core/geom"
 	"gswam/msgs"
 	"gswam/msgs/convert"
 	"gswam/street"
@@ -18,8 +19,14 @@ func FromRecording(cameras *bags.Cameras, sequence string) Input {
 	}
 }
 
+// Street is a generated street.
+type Street interface {
+	Rig() geom.Rig
+	Frame(n int) street.Frame
+}
+
 // FromStreet returns what a stereo camera sends on a stretch of a generated street.
-func FromStreet(s *street.Street, frames bags.Range) Input {
+func FromStreet(s Street, frames bags.Range) Input {
 	rig := s.Rig()
 	messages := func(yield func(bags.Message, error) bool) {
 		for number := frames.First; number < frames.End; number++ {

@@ -21,6 +21,7 @@ import (
 	"gswam/core/scene"
 	"gswam/models"
 	"gswam/nodes/suite"
+	"gswam/nodes/world"
 )
 
 // ErrInterrupted is returned when the context ends a replay.
@@ -49,6 +50,8 @@ type Job struct {
 	Loaded func(*models.Set)
 	// Progress receives a progress bar.
 	Progress io.Writer
+	// Watch, if not nil, sees the world node's map and predictions after each frame.
+	Watch func(*world.Forecast)
 }
 
 // Choices say what goes into the output folder.

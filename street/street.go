@@ -142,19 +142,25 @@ func (s *Street) Frame(n int) Frame {
 // PointsAt returns, for each left pixel, where in the world the point that it shows is at another time.
 // It follows limbs and wheels as well as whole actors. The sky's pixels give NaN.
 func (f Frame) PointsAt(stamp float64) []geom.Vec3 {
+	points, pointOf := make([]geom.Vec3, len(f.surfaces)), f.Follow(stamp)
+	for i := range points {
+		points[i] = pointOf(i)
+	}
+	return points
+}
+
+// Follow returns PointsAt as a function of the pixel's index, for those who need only a few.
+func (f Frame) Follow(stamp float64) func(pixel int) geom.Vec3 {
 	then := f.scene.at(stamp)
 	thenFromCamera := make([]geom.Pose, len(then.solids))
 	for i := range thenFromCamera {
 		thenFromCamera[i] = then.solids[i].pose.Mul(f.scene.solids[i].pose.Inverse()).Mul(f.WorldFromCamera)
 	}
-	points := make([]geom.Vec3, len(f.surfaces))
-	for i, seen := range f.surfaces {
-		if seen == sky {
-			points[i] = geom.V(math.NaN(), math.NaN(), math.NaN())
-			continue
+	return func(pixel int) geom.Vec3 {
+		if f.surfaces[pixel] == sky {
+			return geom.V(math.NaN(), math.NaN(), math.NaN())
 		}
-		ray := f.camera.Ray(float64(i%f.camera.Width), float64(i/f.camera.Width))
-		points[i] = thenFromCamera[seen.solid()].Apply(ray.Scale(float64(f.DepthM[i])))
+		ray := f.camera.Ray(float64(pixel%f.camera.Width), float64(pixel/f.camera.Width))
+		return thenFromCamera[f.surfaces[pixel].solid()].Apply(ray.Scale(float64(f.DepthM[pixel])))
 	}
-	return points
 }

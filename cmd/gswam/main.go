@@ -24,6 +24,8 @@ func commands() []*cobra.Command {
 		nodeCommand(),
 		settingsCommand(),
 		modelsCommand(),
+		forecastCommand(),
+		trainCommand(),
 	}
 }
 

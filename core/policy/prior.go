@@ -1,4 +1,3 @@
-// Package policy predicts one SE(3) action for each actor, the ego included, at any horizon.
 package policy
 
 import (
@@ -6,23 +5,6 @@ import (
 
 	"gswam/core/geom"
 )
-
-// State is what the policy knows of one actor.
-type State struct {
-	Pose  geom.Pose  // in the world, which has z up
-	Twist geom.Twist // in its own frame: x forward, y left, z up
-	// Covariance is that of x, y and their rates in the world, by rows.
-	Covariance [16]float64
-}
-
-// Action is an actor's move from now to a later time.
-type Action struct {
-	DtS float64
-	// Move is the future pose in the actor's present frame.
-	Move geom.Pose
-	// Covariance is that of the future pose along the world's axes, by rows: position, then rotation.
-	Covariance [36]float64
-}
 
 const (
 	// rockingS is how long pitching and rolling go on: a vehicle rocks on its springs, and does not loop.
@@ -36,20 +18,42 @@ const (
 // Predict returns the action after dtS under constant velocity, by the paper's
 // horizon map: translation times the horizon, and rotation along its geodesic.
 func Predict(s State, dtS float64) Action {
-	rockS := rockingS * (1 - math.Exp(-dtS/rockingS))
-	w := s.Twist.Angular
-	return Action{
-		DtS:        dtS,
-		Move:       geom.Pose{R: geom.Rotation(geom.V(w.X*rockS, w.Y*rockS, w.Z*dtS)), T: s.Twist.Linear.Scale(dtS)},
-		Covariance: s.spread(dtS),
-	}
+	return Action{DtS: dtS, Move: coast(s.Twist, dtS).move(dtS), Covariance: s.spread(dtS)}
+}
+
+// rates are a move's translation and rotation vector, each divided by its duration.
+type rates [6]float64
+
+// The entries of rates.
+const (
+	along = iota
+	across
+	up
+	roll
+	pitch
+	yaw
+)
+
+func ratesOf(linear, angular geom.Vec3) rates {
+	return rates{linear.X, linear.Y, linear.Z, angular.X, angular.Y, angular.Z}
+}
+
+// coast returns the rates over dtS of a body that keeps its twist.
+func coast(twist geom.Twist, dtS float64) rates {
+	rock, w := rockingS*(1-math.Exp(-dtS/rockingS))/dtS, twist.Angular
+	return ratesOf(twist.Linear, geom.V(w.X*rock, w.Y*rock, w.Z))
+}
+
+// move is the horizon map.
+func (r rates) move(dtS float64) geom.Pose {
+	return geom.Pose{R: geom.Rotation(geom.V(r[roll], r[pitch], r[yaw]).Scale(dtS)), T: geom.V(r[along], r[across], r[up]).Scale(dtS)}
 }
 
 // spread carries the tracker's covariance forward, and adds that of unforeseen acceleration.
 func (s State) spread(dtS float64) (covariance [36]float64) {
 	const tiltSigmaRad = 0.01
-	along, across := s.Pose.R.Apply(geom.Vec3{X: alongSigma}), s.Pose.R.Apply(geom.Vec3{Y: acrossSigma})
-	unforeseen := geom.Outer(along).Add(geom.Outer(across)).Scale(math.Pow(dtS*dtS/2, 2))
+	forward, sideways := s.Pose.R.Apply(geom.Vec3{X: alongSigma}), s.Pose.R.Apply(geom.Vec3{Y: acrossSigma})
+	unforeseen := geom.Outer(forward).Add(geom.Outer(sideways)).Scale(math.Pow(dtS*dtS/2, 2))
 	c := &s.Covariance
 	for row := range 2 {
 		for column := range 2 {

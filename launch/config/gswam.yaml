@@ -69,6 +69,12 @@
     # odometry.
     output_frame: ""
 
+    # Correct constant velocity by the policy network. Its shipped weights are for non-commercial use.
+    learned: true
+
+    # A file from 'gswam train policy' to use in place of the shipped weights.
+    weights: ""
+
     # Publish the ego's pose on /tf. A frame has one parent, so turn this off if another node publishes that frame;
     # with external odometry it never is. It may change while the node runs.
     publish_tf: true

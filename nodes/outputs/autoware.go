@@ -33,9 +33,27 @@ func Objects(actions *msgs.ActorActions) *msgs.PredictedObjects {
 		object.Classification = []msgs.ObjectClassification{{Label: actor.Classification, Probability: 1}}
 		object.Shape = msgs.Shape{Type: msgs.ShapeBoundingBox, Dimensions: actor.Size}
 		object.Kinematics.InitialPoseWithCovariance, object.Kinematics.InitialTwistWithCovariance = withCovariance(actor)
-		object.Kinematics.PredictedPaths = []msgs.PredictedPath{{Path: uniformPath(actor), TimeStep: msgs.DurationFrom(pathStep), Confidence: 1}}
+		object.Kinematics.PredictedPaths = predictedPaths(actor)
 	}
 	return &msgs.PredictedObjects{Header: actions.Header, Objects: objects}
+}
+
+// predictedPaths returns the actor's alternatives if it has several, and else its actions.
+func predictedPaths(actor *msgs.Actor) (paths []msgs.PredictedPath) {
+	path := func(actor *msgs.Actor, confidence float64) msgs.PredictedPath {
+		return msgs.PredictedPath{Path: uniformPath(actor), TimeStep: msgs.DurationFrom(pathStep), Confidence: float32(confidence)}
+	}
+	if len(actor.Alternatives) < 2 {
+		return append(paths, path(actor, 1))
+	}
+	for _, alternative := range actor.Alternatives {
+		taking := msgs.Actor{Pose: actor.Pose}
+		for i := range min(len(actor.Actions), len(alternative.Transforms)) {
+			taking.Actions = append(taking.Actions, msgs.Action{Dt: actor.Actions[i].Dt, Transform: alternative.Transforms[i]})
+		}
+		paths = append(paths, path(&taking, alternative.Weight))
+	}
+	return paths
 }
 
 func uniformPath(actor *msgs.Actor) []msgs.Pose {

@@ -92,3 +92,15 @@ func TestWhatIsPublishedDependsOnThePose(t *testing.T) {
 		}
 	}
 }
+
+func TestAlternativesBecomeWeightedPaths(t *testing.T) {
+	towards := func(y float64) []msgs.Transform { return []msgs.Transform{{Translation: msgs.Vector3{X: 1, Y: y}}} }
+	actor := msgs.Actor{
+		Actions:      []msgs.Action{{Dt: 0.1, Transform: towards(0)[0]}},
+		Alternatives: []msgs.Alternative{{Weight: 0.75, Transforms: towards(1)}, {Weight: 0.25, Transforms: towards(-1)}},
+	}
+	paths := outputs.Objects(&msgs.ActorActions{Valid: true, Actors: []msgs.Actor{actor}}).Objects[0].Kinematics.PredictedPaths
+	if len(paths) != 2 || paths[0].Confidence != 0.75 || paths[0].Path[1].Position.Y != 1 || paths[1].Path[1].Position.Y != -1 {
+		t.Errorf("the paths are %+v", paths)
+	}
+}

@@ -1,42 +1,45 @@
 // Package policy is the node that turns tracks into actions.
+//
+// The tracks may be perception's, or those of any tracker that publishes gswam/tracks.
 package policy
 
 import (
 	"fmt"
 	"log/slog"
-	"math"
 
 	"gswam/core/geom"
-	"gswam/core/policy"
 	"gswam/msgs"
 	"gswam/msgs/convert"
 	"gswam/nodes/bus"
 	"gswam/nodes/tf"
 )
 
-// stepsPerS is how many actions are published for each second of the horizon.
-const stepsPerS = 10
-
 // Settings holds the policy node's choices.
 type Settings struct {
 	HorizonS    float64 `mapstructure:"horizon_s" min:"0.1" max:"10" live:"true" help:"How far ahead actions reach, in seconds. They come every 0.1 s."`
 	OutputFrame string  `mapstructure:"output_frame" help:"The frame of actions, objects and markers, such as map, reached through TF. Empty for the frame of the odometry."`
+	Learned     bool    `mapstructure:"learned" help:"Correct constant velocity by the policy network. Its shipped weights are for non-commercial use."`
+	Weights     string  `mapstructure:"weights" help:"A file from 'gswam train policy' to use in place of the shipped weights."`
 }
 
 // DefaultSettings returns the settings that suit a planner in town.
-func DefaultSettings() Settings { return Settings{HorizonS: 3} }
+func DefaultSettings() Settings { return Settings{HorizonS: 3, Learned: true} }
 
 // Node publishes gswam/actions for each gswam/tracks. Its methods must be called in turn with its handlers.
 type Node struct {
-	settings Settings
-	log      *slog.Logger
-	frames   tf.Tree
-	problem  error
+	*Forecaster
+	log     *slog.Logger
+	frames  tf.Tree
+	problem error
 }
 
 // New starts the node on b.
 func New(b bus.Bus, s Settings, log *slog.Logger) (*Node, error) {
-	n := &Node{settings: s, log: log, frames: tf.Tree{}}
+	forecaster, err := NewForecaster(s, log)
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{Forecaster: forecaster, log: log, frames: tf.Tree{}}
 	actions, err := b.Advertise("gswam/actions", new(msgs.ActorActions))
 	if err == nil && s.OutputFrame != "" {
 		err = n.frames.Listen(b, func() {})
@@ -44,7 +47,7 @@ func New(b bus.Bus, s Settings, log *slog.Logger) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return n, bus.On(b, "gswam/tracks", func(tracks *msgs.Tracks) { bus.Send(actions, n.Forecast(n.inOutputFrame(tracks)), log) })
+	return n, bus.On(b, "gswam/tracks", func(tracks *msgs.Tracks) { bus.Send(actions, n.inOutputFrame(n.Forecast(tracks)), log) })
 }
 
 // Configure applies changed settings.
@@ -54,13 +57,13 @@ func (n *Node) Configure(s Settings) { n.settings = s }
 func (n *Node) Problem() error { return n.problem }
 
 // inOutputFrame uses the latest transform and waits for none: a correction such as map to odom changes slowly, and comes late.
-// Without one, the tracks stay in their own frame and are flagged invalid.
-func (n *Node) inOutputFrame(tracks *msgs.Tracks) *msgs.Tracks {
-	from, to := tracks.Header.FrameID, tf.Name(n.settings.OutputFrame)
+// Without one, the actions stay in their own frame and are flagged invalid. It follows the forecast, which would take a correction for motion.
+func (n *Node) inOutputFrame(actions *msgs.ActorActions) *msgs.ActorActions {
+	from, to := actions.Header.FrameID, tf.Name(n.settings.OutputFrame)
 	if to == "" || to == from {
-		return tracks
+		return actions
 	}
-	moved := *tracks
+	moved := *actions
 	outputFromWorld, found := n.frames.Latest(to, from)
 	if !found {
 		if n.problem == nil {
@@ -70,8 +73,8 @@ func (n *Node) inOutputFrame(tracks *msgs.Tracks) *msgs.Tracks {
 		moved.Valid = false
 		return &moved
 	}
-	n.problem, moved.Header.FrameID, moved.Ego, moved.Actors = nil, to, carried(tracks.Ego, outputFromWorld), nil
-	for _, actor := range tracks.Actors {
+	n.problem, moved.Header.FrameID, moved.Ego, moved.Actors = nil, to, carried(actions.Ego, outputFromWorld), nil
+	for _, actor := range actions.Actors {
 		moved.Actors = append(moved.Actors, carried(actor, outputFromWorld))
 	}
 	return &moved
@@ -79,24 +82,15 @@ func (n *Node) inOutputFrame(tracks *msgs.Tracks) *msgs.Tracks {
 
 func carried(actor msgs.Actor, by geom.Pose) msgs.Actor {
 	actor.Pose, actor.Covariance = convert.PoseMsg(by.Mul(convert.Pose(actor.Pose))), convert.TurnedCovariance(actor.Covariance, by.R)
-	return actor
-}
-
-// Forecast returns the actions that follow from tracks.
-func (n *Node) Forecast(tracks *msgs.Tracks) *msgs.ActorActions {
-	actions := &msgs.ActorActions{Header: tracks.Header, Valid: tracks.Valid, Ego: n.predict(tracks.Ego), EgoFromCamera: tracks.EgoFromCamera}
-	for _, actor := range tracks.Actors {
-		actions.Actors = append(actions.Actors, n.predict(actor))
-	}
-	return actions
-}
-
-func (n *Node) predict(actor msgs.Actor) msgs.Actor {
-	state := policy.State{Pose: convert.Pose(actor.Pose), Twist: convert.Twist(actor.Twist), Covariance: actor.Covariance}
-	actor.Actions = make([]msgs.Action, int(math.Round(n.settings.HorizonS*stepsPerS)))
+	turn := by.R.Mat3()
 	for i := range actor.Actions {
-		action := policy.Predict(state, float64(i+1)/stepsPerS)
-		actor.Actions[i] = msgs.Action{Dt: action.DtS, Transform: convert.TransformMsg(action.Move), Covariance: action.Covariance}
+		for _, corner := range []int{0, 21} { // position and rotation, which are not correlated
+			c := actor.Actions[i].Covariance[corner:]
+			block := geom.Mat3{geom.V(c[0], c[1], c[2]), geom.V(c[6], c[7], c[8]), geom.V(c[12], c[13], c[14])}
+			for row, v := range turn.Mul(block).Mul(turn.T()) {
+				c[6*row], c[6*row+1], c[6*row+2] = v.X, v.Y, v.Z
+			}
+		}
 	}
 	return actor
 }

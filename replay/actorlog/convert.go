@@ -55,6 +55,8 @@ func FromActions(frame int, epoch uint32, m *msgs.ActorActions) Record {
 			Size:     vec(convert.Vector(actor.Size)),
 			Velocity: velocity(actor, geom.Vec3{}),
 			Futures:  futures(actor, actorFromLevel),
+
+			Alternatives: alternatives(actor),
 		}
 	}
 	return record
@@ -72,7 +74,7 @@ func futures(actor *msgs.Actor, actorFromBody geom.Pose) []Future {
 	list := make([]Future, 0, len(loggedS))
 	for i := range actor.Actions {
 		action := &actor.Actions[i]
-		if !slices.ContainsFunc(loggedS, func(dtS float64) bool { return sameTime(dtS, action.Dt) }) {
+		if !logged(action) {
 			continue
 		}
 		move := actorFromBody.Inverse().Mul(convert.Transform(action.Transform)).Mul(actorFromBody)
@@ -84,6 +86,24 @@ func futures(actor *msgs.Actor, actorFromBody geom.Pose) []Future {
 			Action:     [6]float64{shift[0], shift[1], shift[2], coarse(roll), coarse(pitch), coarse(yaw)},
 			Covariance: [3]float64{fine(action.Covariance[0]), fine(action.Covariance[1]), fine(action.Covariance[7])},
 		})
+	}
+	return list
+}
+
+func logged(action *msgs.Action) bool {
+	return slices.ContainsFunc(loggedS, func(dtS float64) bool { return sameTime(dtS, action.Dt) })
+}
+
+func alternatives(actor *msgs.Actor) (list []Alternative) {
+	for _, alternative := range actor.Alternatives {
+		var positions [][2]float64
+		for i, move := range alternative.Transforms {
+			if logged(&actor.Actions[i]) {
+				position := vec(convert.Pose(actor.Pose).Apply(convert.Vector(move.Translation)))
+				positions = append(positions, [2]float64(position[:2]))
+			}
+		}
+		list = append(list, Alternative{coarse(alternative.Weight), positions})
 	}
 	return list
 }

@@ -43,6 +43,16 @@ type Actor struct {
 	// Velocity is in the world.
 	Velocity Vec      `json:"velocity"`
 	Futures  []Future `json:"futures"`
+	// Alternatives are up to three distinct paths, the likeliest first.
+	Alternatives []Alternative `json:"alternatives,omitempty"`
+}
+
+// Alternative is one of the ways that a body may go.
+type Alternative struct {
+	// Weight is the probability that this is the nearest alternative to what happens.
+	Weight float64 `json:"weight"`
+	// Positions are x and y in the world, one for each of the body's futures.
+	Positions [][2]float64 `json:"positions"`
 }
 
 // Future is where a body will be.

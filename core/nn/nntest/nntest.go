@@ -29,14 +29,17 @@ func CheckGradients(t *testing.T, p *nn.Params, change, tolerance float64, loss 
 	loss(tape)
 	tape.Backward()
 	random := rand.New(rand.NewPCG(3, 4))
-	for _, param := range p.List {
-		// A direction that leans towards the gradient rises above the rounding of float32.
-		direction, slope := make([]float64, param.Rows*param.Cols), 0.0
-		for n := range direction {
+	directions, slopes := make([][]float64, len(p.List)), make([]float64, len(p.List))
+	for i, param := range p.List {
+		for n := range param.Rows * param.Cols {
+			// A direction that leans towards the gradient rises above the rounding of float32.
 			grad := float64(param.GradRow(n / param.Cols)[n%param.Cols])
-			direction[n] = math.Copysign(1, grad) * (random.Float64() - 0.2)
-			slope += direction[n] * grad
+			d := math.Copysign(1, grad) * (random.Float64() - 0.2)
+			directions[i], slopes[i] = append(directions[i], d), slopes[i]+d*grad
 		}
+	}
+	for i, param := range p.List {
+		direction, slope := directions[i], slopes[i]
 		const longestStep = 0.02
 		step := min(change/math.Abs(slope), longestStep)
 		move := func(by float64) float64 {

@@ -29,6 +29,7 @@ geometry_msgs/Pose pose
 geometry_msgs/Vector3 size
 
 # Velocity in the actor's own frame (metres and radians a second).
+# A tracker that measures none leaves this and the covariance zero, and the policy takes it from the poses.
 geometry_msgs/Twist twist
 
 # Covariance of x, y (metres) and their rates (metres a second) in the header's frame, by rows.
@@ -36,3 +37,6 @@ float64[16] covariance
 
 # Where the actor will be, by increasing dt. Empty in Tracks.
 Action[] actions
+
+# Up to three distinct paths, the likeliest first. Empty in Tracks, and under constant velocity.
+Alternative[] alternatives

@@ -1,0 +1,157 @@
+package policy
+
+import (
+	"math"
+	"slices"
+
+	"gswam/core/geom"
+	"gswam/core/nn"
+)
+
+// Example is a query with what the actor went on to do.
+type Example struct {
+	Query
+	// Moves are its poses in its present frame at the first len(Moves) of KnotsS.
+	Moves []geom.Pose
+}
+
+// The weights of the loss's terms, beside that of the error on the ground.
+const (
+	aimWeight, minorWeight     = 1.5, 0.2 // the ego's pitch and yaw, which aim the camera; all other axes
+	spreadWeight               = 0.05
+	modeWeight, modeOddsWeight = 0.3, 0.3
+)
+
+// Loss returns the mean loss over examples. On a tape that learns, it also sets the outputs' gradients.
+func (n *Network) Loss(t *nn.Tape, examples []Example) (loss float64) {
+	queries := make([]Query, len(examples))
+	for i := range examples {
+		queries[i] = examples[i].Query
+	}
+	outputs := n.forward(t, queries)
+	share := 1 / float64(len(examples)*len(KnotsS))
+	for i := range examples {
+		e := &examples[i]
+		terms := make([]term, len(e.Moves))
+		for knot, move := range e.Moves {
+			dtS := KnotsS[knot]
+			terms[knot] = term{decoder: e.decoder(dtS), out: outputs.Row(i*len(KnotsS) + knot), truth: ratesOf(move.T.Scale(1/dtS), move.R.Vector().Scale(1/dtS))}
+			loss += share * terms[knot].action()
+		}
+		// Alternatives part only with time, so a short future says nothing of them.
+		if len(terms) >= len(KnotsS)-1 {
+			loss += share * alternativesLoss(terms)
+		}
+		for knot := 0; t.Learning && knot < len(terms); knot++ {
+			for column, grad := range terms[knot].grad {
+				outputs.GradRow(i*len(KnotsS) + knot)[column] = float32(share * grad)
+			}
+		}
+	}
+	return loss
+}
+
+// term is the loss of one example at one horizon. Errors are in the decoder's units.
+type term struct {
+	decoder
+	out   []float32
+	truth rates
+	grad  [outputCount]float64
+}
+
+// length returns the smoothed length of some axes of miss, times weight, and adds its gradient to grad.
+func length(miss, grad *rates, weight float64, axes ...int) float64 {
+	sum := 1e-3
+	for _, axis := range axes {
+		sum += miss[axis] * miss[axis]
+	}
+	root := math.Sqrt(sum)
+	for _, axis := range axes {
+		grad[axis] += weight * miss[axis] / root
+	}
+	return weight * root
+}
+
+// action is the paper's loss, the length of the error, taken apart by unit; and that of the covariance.
+func (t *term) action() (loss float64) {
+	var miss, slopes, grad rates
+	for axis := range miss {
+		change, slope := t.residual(axis, float64(t.out[residualAt+axis]), t.gate)
+		miss[axis], slopes[axis] = (t.prior[axis]+change-t.truth[axis])/t.unit[axis], slope/t.unit[axis]
+	}
+	loss = length(&miss, &grad, 1, along, across) + t.region(&miss, &grad)
+	if t.rocks {
+		loss += length(&miss, &grad, aimWeight, pitch, yaw)
+	}
+	for axis := up; axis <= yaw; axis++ {
+		// A Laplace likelihood: its deviation is √2 times the mean error.
+		spread, slope := logSigma(t.out[sigmaAt+axis])
+		surprise := length(&miss, &grad, spreadWeight*math.Sqrt2*math.Exp(-spread), axis)
+		t.grad[sigmaAt+axis] = (spreadWeight - surprise) * slope
+		loss += length(&miss, &grad, minorWeight, axis) + surprise + spreadWeight*spread
+	}
+	for axis := range grad {
+		t.grad[residualAt+axis] = grad[axis] * slopes[axis]
+	}
+	return loss
+}
+
+// region is least for the smallest 90% ellipse that leaves out a set share of outcomes. Errors have
+// heavy tails, so the ellipse of a Gaussian likelihood would not hold what it says.
+func (t *term) region(miss, grad *rates) float64 {
+	const (
+		chiSquare90 = 4.605
+		outside     = 0.09 // a tenth, less a margin for drives that training has not seen
+		sharpness   = 4
+	)
+	logAlong, slopeAlong := logSigma(t.out[sigmaAt+along])
+	logAcross, slopeAcross := logSigma(t.out[sigmaAt+across])
+	shear, perAlong, perAcross := float64(t.out[shearAt]), math.Exp(-logAlong), math.Exp(-logAcross)
+	a, b := miss[along]*perAlong, (miss[across]-shear*miss[along])*perAcross
+	distance2 := a*a + b*b + 1e-9
+	excess := math.Pow(distance2/chiSquare90, sharpness)
+	pull := spreadWeight / outside * excess / (1 + excess) * 2 / distance2
+	t.grad[sigmaAt+along] = (spreadWeight - pull*a*a) * slopeAlong
+	t.grad[sigmaAt+across] = (spreadWeight - pull*b*b) * slopeAcross
+	t.grad[shearAt] = -pull * b * perAcross * miss[along]
+	grad[along] += pull * (a*perAlong - b*perAcross*shear)
+	grad[across] += pull * b * perAcross
+	return spreadWeight * (logAlong + logAcross + math.Log1p(excess)/sharpness/outside)
+}
+
+// alternativesLoss draws the nearest whole path to the truth, and teaches the odds that it is the nearest.
+func alternativesLoss(terms []term) (loss float64) {
+	var losses [modes]float64
+	var grads [modes][len(KnotsS)]rates
+	for knot := range terms {
+		t := &terms[knot]
+		for mode := range modes {
+			var miss, slopes rates
+			for i, axis := range planar {
+				change, slope := t.alternative(t.out, mode, i)
+				miss[axis], slopes[axis] = (t.prior[axis]+change-t.truth[axis])/t.unit[axis], slope/t.unit[axis]
+			}
+			grad := &grads[mode][knot]
+			losses[mode] += length(&miss, grad, modeWeight, along, across) + length(&miss, grad, modeWeight*minorWeight, yaw)
+			for axis := range grad {
+				grad[axis] *= slopes[axis]
+			}
+		}
+	}
+	winner := slices.Index(losses[:], slices.Min(losses[:]))
+	for knot := range terms {
+		for i, axis := range planar {
+			terms[knot].grad[modesAt+winner*len(planar)+i] = grads[winner][knot][axis]
+		}
+	}
+	if loss = losses[winner]; len(terms) < len(KnotsS) {
+		return loss
+	}
+	last := &terms[len(terms)-1]
+	weights := modeWeights(last.out)
+	for mode, weight := range weights {
+		last.grad[logitsAt+mode] = modeOddsWeight * weight
+	}
+	last.grad[logitsAt+winner] -= modeOddsWeight
+	return loss - modeOddsWeight*math.Log(weights[winner])
+}
