@@ -55,11 +55,11 @@ fuzz:
 		done; \
 	done
 
-# The packages that have kernels, on an emulated processor.
+# The packages that have kernels, on an emulated processor. The stand-in CUDA driver is built for the host, so it is left out.
 KERNEL_PACKAGES = $(addprefix ./,$(dir $(shell git ls-files --cached --others --exclude-standard '*/simd_arm64.s')))
 test-arm64: $(GOTESTSUM)
 	GOARCH=arm64 go vet $(KERNEL_PACKAGES)
-	GOARCH=arm64 $(OFFLINE) $(GOTESTSUM) --format-hide-empty-pkg -- -short -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' $(KERNEL_PACKAGES)
+	GOARCH=arm64 $(OFFLINE) $(GOTESTSUM) --format-hide-empty-pkg -- -short -skip /CUDA -exec 'qemu-aarch64 -L /usr/aarch64-linux-gnu' $(KERNEL_PACKAGES)
 
 package:
 	rm -f dist/gswam-*.tar.gz
