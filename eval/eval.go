@@ -13,10 +13,11 @@ import (
 	"gswam/report"
 )
 
-// Widths of the report's pictures.
+// The report's pictures are small in a quick report, and in a long drive's, where four times as many then fit.
 const (
-	fullWidthPx  = 1400
-	quickWidthPx = 700
+	largeWidthPx    = 1400
+	smallWidthPx    = 700
+	longDriveFrames = 600
 )
 
 // A quick report pictures every frame of a short clip, and no more than every quickStride-th of a longer one:
@@ -30,11 +31,8 @@ const (
 //
 // If the replay fails or ctx ends, the frames until then still get their report and a summary, beside the error.
 func Run(ctx context.Context, job replay.Job) (*report.Summary, error) {
-	stride := quickStride
-	if job.Input.Frames > 0 {
-		stride = min(stride, (job.Input.Frames+quickPictures-1)/quickPictures)
-	}
-	s := newScorer(report.NewBuilder(quickWidthPx, stride))
+	stride := min(quickStride, 1+(job.Input.Frames-1)/quickPictures)
+	s := newScorer(report.NewBuilder(smallWidthPx, stride))
 	job.Loaded = s.noteModels
 	err := replay.Run(ctx, job, s.observe)
 	if s.frames == 0 {
@@ -57,7 +55,11 @@ func Evaluate(ctx context.Context, job Job) (*report.Summary, error) {
 	if job.Withhold && job.NoMap {
 		return nil, errors.New("withheld frames are drawn from the saved map; leave out --no-map or --withhold")
 	}
-	s := newScorer(report.NewBuilder(fullWidthPx, 1))
+	widthPx := largeWidthPx
+	if job.Input.Frames > longDriveFrames {
+		widthPx = smallWidthPx
+	}
+	s := newScorer(report.NewBuilder(widthPx, 1))
 	s.thorough = true
 	if job.LabelsPath != "" {
 		all, err := readLabels(job.LabelsPath)

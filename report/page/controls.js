@@ -109,12 +109,14 @@ byId("scrub").oninput = ({ target }) => seek(target.valueAsNumber);
 byId("wipe").oninput = ({ target }) => change({ wipe: target.valueAsNumber });
 onresize = () => change({});
 onhashchange = readAddress;
+// A control keeps the keys only when the keyboard reached it.
+onpointerup = () => document.activeElement.blur();
 onkeydown = (event) => {
   if (event.altKey || event.ctrlKey || event.metaKey) return;
   const direction = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   const [view] = choices.view[Number(event.key) - 1] ?? [];
-  if (event.key === " " && !event.target.matches("button:focus-visible")) togglePlay();
-  else if (direction && !event.target.matches("#wipe:focus-visible")) play(false, neighbour(direction));
+  if (event.key === " " && !event.target.matches("button")) togglePlay();
+  else if (direction && !event.target.matches("#wipe")) play(false, neighbour(direction));
   else if (view) change({ view });
   else return;
   event.preventDefault();

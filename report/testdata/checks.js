@@ -68,6 +68,9 @@ async function controls() {
   await expect("predicted paths", () => countPixels("#birdseye", 255, 179, 71), (count) => count > 20);
   await expect("real paths", () => countPixels("#birdseye", 83, 200, 245), (count) => count > 100);
 
+  $("#play").focus();
+  dispatchEvent(new PointerEvent("pointerup"));
+  await expect("the mouse leaves the keys to the page", () => document.activeElement, document.body);
   slide("#scrub", 33);
   await expect("scrubbed", shownFrame, 133);
   key("ArrowLeft");
