@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -13,8 +14,10 @@ import (
 
 // FromRecording returns the input that opened cameras give. sequence is that of their options.
 func FromRecording(cameras *bags.Cameras, sequence string) Input {
+	// The name's last element is the report's title, which "." or "drive/" would not give.
+	path, _ := filepath.Abs(cameras.Path) // it fails only without a working directory, where nothing would have opened
 	return Input{
-		Name: strings.TrimSpace(cameras.Path + " " + sequence), Path: cameras.Path,
+		Name: strings.TrimSpace(path + " " + sequence), Path: cameras.Path,
 		Frames: cameras.FrameCount, Stereo: cameras.Stereo() || cameras.Depth != nil, Messages: cameras.Messages(),
 	}
 }

@@ -42,7 +42,9 @@ func TestOutputFolderAcrossReruns(t *testing.T) {
 	gswam(t, onDrive("run", folder, out, "--frames", "0:2", "--save-frames", "--no-map", "--horizons", "2")...)
 	expectFiles(t, out, notes, numbered("predicted/h2", 2, 3))
 
-	gswam(t, onDrive("run", folder, out, "--frames", "0:1")...)
+	if printed := gswam(t, onDrive("run", folder+"/", out, "--frames", "0:1")...); !strings.HasPrefix(printed, "training 0000: 1 frame") {
+		t.Errorf("it printed\n%s", printed)
+	}
 	expectFiles(t, out, notes, []string{"map.gswam"})
 }
 
