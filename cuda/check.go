@@ -49,7 +49,7 @@ func checkJobs() []raster.Job {
 	random, movers := rand.New(rand.NewPCG(1, 1)), splat.RandomStreet(camera.Resized(10, 6), 40, 2)
 	movers.Harmonics = make([]splat.Harmonics, len(movers.Blocks))
 	for n := range movers.Blocks {
-		movers.Blocks[n].VelocityX = movers.Blocks[n].R
+		movers.Blocks[n].VelocityX, movers.Blocks[n].Growth = movers.Blocks[n].R, movers.Blocks[n].G
 		for term := range lanesOf(movers.Harmonics[n : n+1]) {
 			for i := range splat.BlockSize {
 				lanesOf(movers.Harmonics[n:])[term][i] = random.Float32()/4 - 0.125

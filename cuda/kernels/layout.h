@@ -27,6 +27,7 @@ constexpr int maxOwner = 4095;
 constexpr float minAlpha = 0.003921569;
 constexpr float logMinAlpha = -7.9943533;
 constexpr float minTransmittance = 0.0001;
+constexpr float maxSwelling = 25;
 constexpr int pixelThreads = 256;
 constexpr int pathThreads = 128;
 constexpr int claimMargin = 256;
@@ -63,6 +64,7 @@ struct Block {
   float velocityX[16];
   float velocityY[16];
   float velocityZ[16];
+  float growth[16];
 };
 static_assert(offsetof(Block, x) == 0);
 static_assert(offsetof(Block, y) == 64);
@@ -79,7 +81,8 @@ static_assert(offsetof(Block, colours) == 704);
 static_assert(offsetof(Block, velocityX) == 896);
 static_assert(offsetof(Block, velocityY) == 960);
 static_assert(offsetof(Block, velocityZ) == 1024);
-static_assert(sizeof(Block) == 1088);
+static_assert(offsetof(Block, growth) == 1088);
+static_assert(sizeof(Block) == 1152);
 
 struct Projection {
   float cameraFromSet[12];

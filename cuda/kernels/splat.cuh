@@ -51,6 +51,12 @@ DEVICE Vec position(const Block& b, int i, float elapsedS) {
           fmaf(elapsedS, b.velocityZ[i], b.z[i])};
 }
 
+// Returns by how much a splat's covariance has grown after elapsedS. Its opacity falls by the same factor.
+DEVICE float swelling(const Block& b, int i, float elapsedS) {
+  float grown = b.growth[i] * elapsedS;
+  return min(1 + grown * grown, maxSwelling);
+}
+
 DEVICE Vec rowOf(const Projection& p, int row) {
   return {p.cameraFromSet[4 * row], p.cameraFromSet[4 * row + 1], p.cameraFromSet[4 * row + 2]};
 }
@@ -66,6 +72,7 @@ struct Shape {
   float inverseZ, slopeX, slopeY, centreU, centreV;
   Rotation rotation;
   Vec scale;
+  float perScale;    // the angle that one unit of scale covers
   Vec u, v;          // the rows of the projection's Jacobian, less its focal lengths and depth, in the splat's axes
   float xx, xy, yy;  // the covariance on the image, low-pass included
 };
@@ -83,7 +90,8 @@ DEVICE Shape shapeOf(const Projection& p, const Block& b, int i, Vec mean, float
   s.scale = {b.scaleX[i], b.scaleY[i], b.scaleZ[i]};
   s.u = s.rotation.unrotate(rowOf(p, 0) - clamp(s.slopeX, p.minSlopeX, p.maxSlopeX) * rowOf(p, 2));
   s.v = s.rotation.unrotate(rowOf(p, 1) - clamp(s.slopeY, p.minSlopeY, p.maxSlopeY) * rowOf(p, 2));
-  Vec u = p.fx * s.inverseZ * (s.scale * s.u), v = p.fy * s.inverseZ * (s.scale * s.v);
+  s.perScale = s.inverseZ * sqrtf(swelling(b, i, p.elapsedS));
+  Vec u = p.fx * s.perScale * (s.scale * s.u), v = p.fy * s.perScale * (s.scale * s.v);
   s.xx = p.lowPassPx2 + dot(u, u);
   s.xy = dot(u, v);
   s.yy = p.lowPassPx2 + dot(v, v);

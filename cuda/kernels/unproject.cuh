@@ -28,9 +28,9 @@ DEVICE Derivatives derivativesOf(const Projection& p, const Block& b, int i, con
   float dYY = gain * p.fy * p.fy * (xy * xy * gxx + 2 * xy * yy * gxy + yy * yy * gyy);
 
   // The covariance is the sum over the splat's axes of (scale / z)² times the outer product of (u, v).
-  Vec pullU = dXX * s.u + dXY * s.v, pullV = dXY * s.u + dYY * s.v, growth = 2 * s.inverseZ * s.inverseZ * s.scale;
-  Vec dU = growth * s.scale * pullU, dV = growth * s.scale * pullV;
-  d.scale = growth * (pullU * s.u + pullV * s.v);
+  Vec pullU = dXX * s.u + dXY * s.v, pullV = dXY * s.u + dYY * s.v, spread = 2 * s.perScale * s.perScale * s.scale;
+  Vec dU = spread * s.scale * pullU, dV = spread * s.scale * pullV;
+  d.scale = spread * (pullU * s.u + pullV * s.v);
 
   const Rotation& q = s.rotation;
   Vec forward = q.unrotate(rowOf(p, 2));
@@ -81,7 +81,7 @@ KERNEL(chunkSlots) unproject(const Frame frame) {
   out.x[i] = d.mean.x, out.y[i] = d.mean.y, out.z[i] = d.mean.z;
   out.quatW[i] = d.quatW, out.quatX[i] = d.axis.x, out.quatY[i] = d.axis.y, out.quatZ[i] = d.axis.z;
   out.scaleX[i] = d.scale.x, out.scaleY[i] = d.scale.y, out.scaleZ[i] = d.scale.z;
-  out.opacity[i] = d.opacity;
+  out.opacity[i] = d.opacity, out.growth[i] = 0;
   out.colours.r[i] = d.colour.x, out.colours.g[i] = d.colour.y, out.colours.b[i] = d.colour.z;
   out.velocityX[i] = dVelocity.x, out.velocityY[i] = dVelocity.y, out.velocityZ[i] = dVelocity.z;
 }

@@ -6,6 +6,7 @@ import (
 	"gswam/core/geom"
 	"gswam/core/mapfile"
 	"gswam/core/raster"
+	"gswam/core/simd"
 	"gswam/core/splat"
 )
 
@@ -43,7 +44,12 @@ func flatten(groups []raster.Group) *splat.Set {
 	vec := func(v [3]float32) geom.Vec3 { return geom.V(float64(v[0]), float64(v[1]), float64(v[2])) }
 	flat := new(splat.Set)
 	for _, g := range groups {
-		for s := range g.Splats.All() {
+		for i := range g.Splats.Len {
+			s, swelling := g.Splats.At(i), g.Splats.Blocks[i/splat.BlockSize].Swelling(i%splat.BlockSize, g.ElapsedS)
+			for axis := range s.Scale {
+				s.Scale[axis] *= simd.Sqrt(swelling)
+			}
+			s.Opacity /= swelling
 			p := g.CameraFromSet.Apply(vec(s.Mean).Add(vec(s.Velocity).Scale(float64(g.ElapsedS))))
 			q := g.CameraFromSet.R.Mul(geom.Quat{W: float64(s.Rotation[0]), X: float64(s.Rotation[1]), Y: float64(s.Rotation[2]), Z: float64(s.Rotation[3])})
 			s.Mean, s.Velocity = [3]float32{float32(p.X), float32(p.Y), float32(p.Z)}, [3]float32{}

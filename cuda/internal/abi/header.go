@@ -32,7 +32,7 @@ func Header() []byte {
 		{"planeAlpha", PlaneAlpha}, {"planeOwner", PlaneOwner}, {"imagePlanes", ImagePlanes},
 		{"blockSize", splat.BlockSize}, {"harmonicTerms", splat.HarmonicTerms}, {"maxOwner", raster.MaxOwner},
 		{"minAlpha", float32(raster.MinAlpha)}, {"logMinAlpha", float32(math.Log2(raster.MinAlpha))},
-		{"minTransmittance", float32(raster.MinTransmittance)},
+		{"minTransmittance", float32(raster.MinTransmittance)}, {"maxSwelling", float32(splat.MaxSwelling)},
 		{"pixelThreads", PixelThreads}, {"pathThreads", PathThreads}, {"claimMargin", ClaimMargin},
 		{"stripRows", rules.StripRows}, {"censusBits", len(rules.CensusOffsets)}, {"unmatched", rules.Unmatched},
 		{"matchCostShift", rules.MatchCostShift}, {"matchPerPx", rules.MatchPerPx},
