@@ -25,8 +25,8 @@ type Frame struct {
 
 // extent is where a record's bulk lies in the file.
 type extent struct {
-	offset    int64
-	size, crc uint32
+	record, offset int64 // where the record and its bulk start
+	size, crc      uint32
 }
 
 type storedFrame struct {
@@ -98,7 +98,8 @@ func (x *index) next(in *io.SectionReader) (kind recordKind, description *bytes.
 		return 0, nil, bulk, errDamaged
 	}
 	end, err := in.Seek(int64(header.BulkBytes), io.SeekCurrent)
-	return header.Kind, bytes.NewReader(data), extent{end - int64(header.BulkBytes), header.BulkBytes, header.BulkCRC}, err
+	start := end - int64(header.BulkBytes)
+	return header.Kind, bytes.NewReader(data), extent{start - int64(len(data)+binary.Size(header)), start, header.BulkBytes, header.BulkCRC}, err
 }
 
 func (x *index) addLayer(description io.Reader, bulk extent, byID map[uint64]*storedLayer) error {

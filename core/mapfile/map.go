@@ -93,6 +93,10 @@ func (m *Map) At(frameNumber int) (*Moment, error) {
 	} else if i < 0 {
 		return nil, errors.New("the map has no frames")
 	}
+	return m.moment(i)
+}
+
+func (m *Map) moment(i int) (*Moment, error) {
 	moment := &Moment{Frame: m.frames[i].frame(), mapped: i}
 	for moment.mapped > 0 && m.frames[moment.mapped].Withheld {
 		moment.mapped--

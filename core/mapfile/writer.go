@@ -68,16 +68,22 @@ func (w *Writer) Add(e Entry) error {
 }
 
 func (w *Writer) addLayers(change *scene.Change) {
-	describe := func(l *scene.Layer, parentID uint64) []byte {
-		return pack(nil, layerDescription{l.ID, parentID, l.BodyID, uint32(l.Splats.Len), l.BodyFromSet, l.BornS, l.SeenUntilS, l.Bounds})
-	}
 	for _, layer := range change.Born {
-		w.bulk = w.codec.encode(w.bulk[:0], layer.Splats)
-		_ = w.record(layerRecord, describe(layer, 0), w.bulk) // the frame's record reports it
+		w.addBorn(layer)
 	}
 	for _, remnant := range change.Remnants {
-		_ = w.record(layerRecord, describe(remnant.Layer, remnant.ParentID), pack(nil, remnant.Lanes))
+		w.addLayer(remnant.Layer, remnant.ParentID, pack(nil, remnant.Lanes))
 	}
+}
+
+func (w *Writer) addBorn(l *scene.Layer) {
+	w.bulk = w.codec.encode(w.bulk[:0], l.Splats)
+	w.addLayer(l, 0, w.bulk)
+}
+
+func (w *Writer) addLayer(l *scene.Layer, parentID uint64, bulk []byte) {
+	description := layerDescription{l.ID, parentID, l.BodyID, uint32(l.Splats.Len), l.BodyFromSet, l.BornS, l.SeenUntilS, l.Bounds}
+	_ = w.record(layerRecord, pack(nil, description), bulk) // the frame's record reports a failure
 }
 
 func (w *Writer) record(kind recordKind, description, bulk []byte) error {
@@ -97,10 +103,13 @@ func (w *Writer) Close() error {
 		err = w.file.CloseAtomicallyReplace()
 	}
 	if err != nil {
-		return errors.Join(fmt.Errorf("cannot write the map: %w", err), w.file.Cleanup())
+		return errors.Join(fmt.Errorf("cannot write the map: %w", err), w.Abandon())
 	}
 	return nil
 }
+
+// Abandon removes the unfinished file.
+func (w *Writer) Abandon() error { return w.file.Cleanup() }
 
 // pack appends values, which all have a fixed size.
 func pack(buffer []byte, values ...any) []byte {

@@ -36,16 +36,19 @@ type Limits struct {
 	MemoryBytes int // of all layers together
 	// FineShare is the share of an image, where it has most detail, that gets a splat for each pixel.
 	FineShare float64
+	// RefineSteps is how many steps of optimisation each frame's new splats get.
+	RefineSteps int
 }
 
 // Map is the scene as it is now. It is for one goroutine; its snapshots are for any.
 type Map struct {
-	limits Limits
-	now    *Snapshot
-	lastID uint64
-	view   *view
-	review review
-	seeder seeder
+	limits  Limits
+	now     *Snapshot
+	lastID  uint64
+	view    *view
+	review  review
+	seeder  seeder
+	refiner Refiner
 }
 
 // NewMap returns an empty map.
@@ -75,6 +78,12 @@ func (m *Map) Update(o *Observation) *Change {
 			})
 			body.Layers, change.Born = append(body.Layers, layer), append(change.Born, layer)
 		}
+	}
+	if o.Unplaced {
+		m.refiner.recent = nil
+	}
+	if m.limits.RefineSteps > 0 {
+		m.refiner.Refine(change.Snapshot, change.Born, o.Camera, o.WorldFromCamera, o.Colour, m.limits.RefineSteps)
 	}
 	m.now = change.Snapshot
 	m.evict(o.WorldFromCamera.T)

@@ -58,8 +58,7 @@ func (p *Painter) Draw(s *Snapshot, shot Shot) *Picture {
 		p.surface, p.bank, p.filler = raster.NewImage(c), raster.NewImage(c), newFiller(c.Width, c.Height)
 	}
 	surface, bank := s.Groups(shot)
-	view := raster.NewView(shot.Camera)
-	view.NearM, view.LowPassPx2 = nearM, lowPassPx2
+	view := shot.view()
 	if p.Drawer == nil {
 		p.Drawer = new(raster.Renderer)
 	}
@@ -101,6 +100,12 @@ func (s *Snapshot) Groups(shot Shot) (surface, bank []raster.Group) {
 // MayShow reports whether some of a body's layer may be in the shot.
 func (shot *Shot) MayShow(body Body, layer *Layer) bool {
 	return !slices.Contains(shot.Without, body.ID) && (layer.OnSurface() || layer.Bounds.InView(shot.Camera, shot.cameraFromSet(body, layer)))
+}
+
+func (shot *Shot) view() raster.View {
+	view := raster.NewView(shot.Camera)
+	view.NearM, view.LowPassPx2 = nearM, lowPassPx2
+	return view
 }
 
 func (shot *Shot) cameraFromSet(body Body, layer *Layer) geom.Pose {

@@ -164,7 +164,7 @@ func sightKernel(sightings []sighting, blocks []splat.Block, count int, l *lens)
 
 			gap, tolerance := seenInverseZ-inverseZ, hiddenPerM+hiddenShare*seenInverseZ
 			place := row>>tileShift*l.tileColumns + column>>tileShift
-			if gap < -tolerance || b.Z[i]*inverseZ > settledGrowth {
+			if gap < -tolerance || b.Z[i]*inverseZ*b.Swelling(i, l.elapsedS) > settledGrowth {
 				place = placeEnded
 			}
 			if !inView || gap > tolerance {

@@ -312,7 +312,7 @@ TEXT ·sightNEON(SB), 0, $0-64
 	MOVW $0, R16
 	VDUP R16, V12.S4
 	MOVW $1065353216, R16
-	VDUP R16, V14.S4
+	VDUP R16, V13.S4
 	MOVW $1050253722, R16
 	VDUP R16, V18.S4
 	MOVW $1056964608, R16
@@ -320,23 +320,25 @@ TEXT ·sightNEON(SB), 0, $0-64
 	MOVW $255, R16
 	VDUP R16, V16.S4
 	MOVW $998277249, R16
-	VDUP R16, V29.S4
+	VDUP R16, V30.S4
 	MOVW $1050220167, R16
-	VDUP R16, V28.S4
+	VDUP R16, V29.S4
 	MOVW $1058424226, R16
-	VDUP R16, V27.S4
+	VDUP R16, V28.S4
 	MOVW $1038710997, R16
-	VDUP R16, V26.S4
+	VDUP R16, V27.S4
 	MOVW $998445679, R16
-	VDUP R16, V25.S4
+	VDUP R16, V26.S4
 	MOVW $1034147594, R16
-	VDUP R16, V24.S4
+	VDUP R16, V25.S4
 	MOVW $-2147483648, R16
 	VDUP R16, V15.S4
+	MOVW $1103626240, R16
+	VDUP R16, V24.S4
 	MOVW $1065772646, R16
 	VDUP R16, V23.S4
 	MOVW $-1, R16
-	VDUP R16, V13.S4
+	VDUP R16, V14.S4
 	MOVW $1082130432, R16
 	VDUP R16, V22.S4
 	MOVW $1025758986, R16
@@ -433,14 +435,14 @@ L3:
 	VDUP V0.S[0], V0.S4
 	WORD $0x4e20d423 // fadd v3.4s, v1.4s, v0.4s
 	WORD $0x4e32c460 // fmaxnm v0.4s, v3.4s, v18.4s
-	WORD $0x6e20fdcb // fdiv v11.4s, v14.4s, v0.4s
+	WORD $0x6e20fdaa // fdiv v10.4s, v13.4s, v0.4s
 	FMOVS 64(R4), F2
 	VDUP V2.S[0], V2.S4
 	FMOVS 56(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
 	VMOV V2.B16, V0.B16
-	VFMLA V11.S4, V1.S4, V0.S4
+	VFMLA V10.S4, V1.S4, V0.S4
 	WORD $0x4e31d405 // fadd v5.4s, v0.4s, v17.4s
 	FMOVS 68(R4), F2
 	VDUP V2.S[0], V2.S4
@@ -448,7 +450,7 @@ L3:
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e26dc01 // fmul v1.4s, v0.4s, v6.4s
 	VMOV V2.B16, V0.B16
-	VFMLA V11.S4, V1.S4, V0.S4
+	VFMLA V10.S4, V1.S4, V0.S4
 	WORD $0x4e31d404 // fadd v4.4s, v0.4s, v17.4s
 	WORD $0x6eb2e461 // fcmgt v1.4s, v3.4s, v18.4s
 	WORD $0x6e2ce4a0 // fcmge v0.4s, v5.4s, v12.4s
@@ -457,30 +459,30 @@ L3:
 	VAND V0.B16, V2.B16, V3.B16
 	FMOVS 72(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4e2ed401 // fadd v1.4s, v0.4s, v14.4s
+	WORD $0x4e2dd401 // fadd v1.4s, v0.4s, v13.4s
 	WORD $0x6ea5e420 // fcmgt v0.4s, v1.4s, v5.4s
 	VAND V0.B16, V3.B16, V2.B16
 	FMOVS 76(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4e2ed401 // fadd v1.4s, v0.4s, v14.4s
+	WORD $0x4e2dd401 // fadd v1.4s, v0.4s, v13.4s
 	WORD $0x6ea4e420 // fcmgt v0.4s, v1.4s, v4.4s
 	VAND V0.B16, V2.B16, V9.B16
 	WORD $0x4ea1b8a0 // fcvtzs v0.4s, v5.4s
 	VMOV V9.B16, V8.B16
 	VBSL V12.B16, V0.B16, V8.B16
 	WORD $0x4ea1b880 // fcvtzs v0.4s, v4.4s
-	VMOV V9.B16, V7.B16
-	VBSL V12.B16, V0.B16, V7.B16
+	VMOV V9.B16, V6.B16
+	VBSL V12.B16, V0.B16, V6.B16
 	FMOVS 80(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4ea09ce1 // mul v1.4s, v7.4s, v0.4s
+	WORD $0x4ea09cc1 // mul v1.4s, v6.4s, v0.4s
 	VADD V8.S4, V1.S4, V2.S4
 	MOVD 88(R4), R0
 	GATHER(R0, V2, 2, V0)
 	WORD $0x4e701c04 // bic v4.16b, v0.16b, v16.16b
 	VAND V16.B16, V0.B16, V1.B16
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
-	WORD $0x6e3ddc05 // fmul v5.4s, v0.4s, v29.4s
+	WORD $0x6e3edc05 // fmul v5.4s, v0.4s, v30.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -493,34 +495,45 @@ L3:
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 832(R17), F2
-	WORD $0x6e21df80 // fmul v0.4s, v28.4s, v1.4s
+	WORD $0x6e21dfa0 // fmul v0.4s, v29.4s, v1.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V3.S4, V27.S4, V1.S4
+	VFMLA V3.S4, V28.S4, V1.S4
 	VMOV V1.B16, V0.B16
-	VFMLA V2.S4, V26.S4, V0.S4
-	WORD $0x4ea0d4aa // fsub v10.4s, v5.4s, v0.4s
-	WORD $0x4eabd486 // fsub v6.4s, v4.4s, v11.4s
-	VMOV V25.B16, V5.B16
-	VFMLA V4.S4, V24.S4, V5.S4
-	WORD $0x4f3c04e1 // sshr v1.4s, v7.4s, #4
+	VFMLA V2.S4, V27.S4, V0.S4
+	WORD $0x4ea0d4ab // fsub v11.4s, v5.4s, v0.4s
+	WORD $0x4eaad487 // fsub v7.4s, v4.4s, v10.4s
+	VMOV V26.B16, V5.B16
+	VFMLA V4.S4, V25.S4, V5.S4
+	WORD $0x4f3c04c1 // sshr v1.4s, v6.4s, #4
 	FMOVS 84(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
 	WORD $0x4f3c0500 // sshr v0.4s, v8.4s, #4
-	VADD V0.S4, V2.S4, V3.S4
+	VADD V0.S4, V2.S4, V6.S4
 	VEOR V15.B16, V5.B16, V0.B16
-	WORD $0x6ea6e402 // fcmgt v2.4s, v0.4s, v6.4s
+	WORD $0x6ea7e404 // fcmgt v4.4s, v0.4s, v7.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 128(R17), F0
-	WORD $0x6e2bdc01 // fmul v1.4s, v0.4s, v11.4s
+	WORD $0x6e2adc03 // fmul v3.4s, v0.4s, v10.4s
+	FMOVS 48(R4), F2
+	VDUP V2.S[0], V2.S4
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 1088(R17), F1
+	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
+	VMOV V13.B16, V1.B16
+	VFMLA V0.S4, V0.S4, V1.S4
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
 	WORD $0x6eb7e420 // fcmgt v0.4s, v1.4s, v23.4s
-	VORR V0.B16, V2.B16, V1.B16
-	VMOV V1.B16, V7.B16
-	VBSL V3.B16, V13.B16, V7.B16
+	VORR V0.B16, V4.B16, V1.B16
+	VMOV V1.B16, V8.B16
+	VBSL V6.B16, V14.B16, V8.B16
 	WORD $0x6e205921 // not v1.16b, v9.16b
-	WORD $0x6ea5e4c0 // fcmgt v0.4s, v6.4s, v5.4s
+	WORD $0x6ea5e4e0 // fcmgt v0.4s, v7.4s, v5.4s
 	VORR V0.B16, V1.B16, V5.B16
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
@@ -574,15 +587,15 @@ L3:
 	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
 	VAND V0.B16, V4.B16, V3.B16
 	WORD $0x6e205922 // not v2.16b, v9.16b
-	WORD $0x4e6f1d40 // bic v0.16b, v10.16b, v15.16b
+	WORD $0x4e6f1d60 // bic v0.16b, v11.16b, v15.16b
 	WORD $0x6eb5e401 // fcmgt v1.4s, v0.4s, v21.4s
 	VORR V1.B16, V2.B16, V0.B16
 	VAND V0.B16, V3.B16, V1.B16
 	VAND V1.B16, V5.B16, V0.B16
 	VMOV V0.B16, V1.B16
-	VBSL V13.B16, V20.B16, V1.B16
+	VBSL V14.B16, V20.B16, V1.B16
 	VMOV V5.B16, V4.B16
-	VBSL V7.B16, V1.B16, V4.B16
+	VBSL V8.B16, V1.B16, V4.B16
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -590,7 +603,7 @@ L3:
 	FMOVS 56(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
-	WORD $0x6e2bdc20 // fmul v0.4s, v1.4s, v11.4s
+	WORD $0x6e2adc20 // fmul v0.4s, v1.4s, v10.4s
 	WORD $0x6e33dc02 // fmul v2.4s, v0.4s, v19.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
@@ -598,11 +611,11 @@ L3:
 	FMOVQ 640(R17), F0
 	WORD $0x6eace401 // fcmgt v1.4s, v0.4s, v12.4s
 	VMOV V1.B16, V3.B16
-	VBSL V13.B16, V4.B16, V3.B16
+	VBSL V14.B16, V4.B16, V3.B16
 	WORD $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
 	WORD $0x6e22dc40 // fmul v0.4s, v2.4s, v2.4s
-	WORD $0x6e2adc01 // fmul v1.4s, v0.4s, v10.4s
-	WORD $0x6e2adc20 // fmul v0.4s, v1.4s, v10.4s
+	WORD $0x6e2bdc01 // fmul v1.4s, v0.4s, v11.4s
+	WORD $0x6e2bdc20 // fmul v0.4s, v1.4s, v11.4s
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
