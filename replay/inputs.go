@@ -52,3 +52,20 @@ func FromStreet(s Street, frames bags.Range) Input {
 	}
 	return Input{Name: "Generated street", Frames: frames.End - frames.First, Stereo: true, Messages: messages}
 }
+
+// InMemory reads the whole input now, and returns one that gives the same again at no cost.
+func (in Input) InMemory() Input {
+	var messages []bags.Message
+	var errs []error
+	for message, err := range in.Messages {
+		messages, errs = append(messages, message), append(errs, err)
+	}
+	in.Messages = func(yield func(bags.Message, error) bool) {
+		for i, message := range messages {
+			if !yield(message, errs[i]) {
+				return
+			}
+		}
+	}
+	return in
+}

@@ -133,7 +133,7 @@ func (p *pipeline) run(observe func(*Frame) error) (err error) {
 	defer closeFile(worldNode.Close)
 
 	p.steps = startStage(p.fail, newCollector(p.job, actors, observe).collect)
-	inputErr := p.feed()
+	inputErr := feed(p.network, p.job.Input, &p.ledger, func() bool { return p.ctx.Err() != nil || p.perception.Err() != nil })
 	p.network.Drain()
 	p.steps.close()
 	if fault := p.perception.Err(); fault != nil {
@@ -143,10 +143,10 @@ func (p *pipeline) run(observe func(*Frame) error) (err error) {
 }
 
 // feed publishes the input until it ends or something fails.
-func (p *pipeline) feed() error {
-	source, publishers := p.network.Node(), map[string]bus.Publisher{}
-	for message, err := range p.job.Input.Messages {
-		if err != nil || p.ctx.Err() != nil || p.perception.Err() != nil {
+func feed(network *bus.Network, input Input, frames *ledger, failed func() bool) error {
+	source, publishers := network.Node(), map[string]bus.Publisher{}
+	for message, err := range input.Messages {
+		if err != nil || failed() {
 			return err
 		}
 		if message.Frame != bags.NoFrame {
@@ -154,7 +154,7 @@ func (p *pipeline) feed() error {
 			if image, raw := message.Value.(*msgs.Image); raw {
 				frame.widthPx = int(image.Width)
 			}
-			p.ledger.open(frame)
+			frames.open(frame)
 		}
 		if publishers[message.Topic] == nil {
 			if publishers[message.Topic], err = source.Advertise(message.Topic, message.Value); err != nil {

@@ -19,14 +19,20 @@ import (
 
 // addReplayFlags returns the job that the flags common to run, eval and demo fill before the command runs.
 func addReplayFlags(cmd *cobra.Command, defaultOut string) *replay.Job {
+	job, flags := addJobFlags(cmd, defaultOut), cmd.Flags()
+	flags.StringSliceVar(&job.Record, "record", replay.DefaultRecord, "the `TOPICS` of predictions.mcap: names, patterns with *, or all")
+	flags.BoolVar(&job.NoMap, "no-map", false, "do not save map.gswam")
+	return job
+}
+
+// addJobFlags is addReplayFlags for the output folder and the settings alone.
+func addJobFlags(cmd *cobra.Command, defaultOut string) *replay.Job {
 	job := &replay.Job{Settings: suite.DefaultSettings(), Log: slog.Default(), Progress: io.Discard}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		job.Progress = os.Stderr
 	}
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&job.Out), "out", defaultOut, "write the results to `DIR`, in place of an earlier run's")
-	flags.StringSliceVar(&job.Record, "record", replay.DefaultRecord, "the `TOPICS` of predictions.mcap: names, patterns with *, or all")
-	flags.BoolVar(&job.NoMap, "no-map", false, "do not save map.gswam")
 	settings.AddFlags(flags, &job.Settings)
 	cmd.PreRunE = func(*cobra.Command, []string) error { return settings.Load(flags, &job.Settings) }
 	return job

@@ -91,6 +91,10 @@
     # preset makes it 1.
     # fine_share: 0.3
 
+    # How many steps of optimisation against the images each frame's new splats get. From 0 to 1000. The quality
+    # preset makes it 12.
+    # refine_steps: 0
+
     # A file to record the whole map in. Empty for none.
     map_path: ""
 

@@ -17,11 +17,12 @@ import (
 
 // Settings holds the world node's choices.
 type Settings struct {
-	Horizons  []int   `mapstructure:"horizons" flag:"horizons" live:"true" min:"1" max:"100" help:"How many frames ahead to draw."`
-	MemoryMB  int     `mapstructure:"memory_mb" min:"64" max:"65536" help:"The most memory that the map's splats may take, in megabytes. The farthest leave first."`
-	FineShare float64 `mapstructure:"fine_share" min:"0" max:"1" quality:"1" help:"The share of each image, where it has most detail, that gets a splat for every pixel."`
-	MapPath   string  `mapstructure:"map_path" help:"A file to record the whole map in. Empty for none."`
-	SaveDir   string  `mapstructure:"save_dir" help:"The folder that the gswam/save_map service writes to."`
+	Horizons    []int   `mapstructure:"horizons" flag:"horizons" live:"true" min:"1" max:"100" help:"How many frames ahead to draw."`
+	MemoryMB    int     `mapstructure:"memory_mb" min:"64" max:"65536" help:"The most memory that the map's splats may take, in megabytes. The farthest leave first."`
+	FineShare   float64 `mapstructure:"fine_share" min:"0" max:"1" quality:"1" help:"The share of each image, where it has most detail, that gets a splat for every pixel."`
+	RefineSteps int     `mapstructure:"refine_steps" min:"0" max:"1000" quality:"12" help:"How many steps of optimisation against the images each frame's new splats get."`
+	MapPath     string  `mapstructure:"map_path" help:"A file to record the whole map in. Empty for none."`
+	SaveDir     string  `mapstructure:"save_dir" help:"The folder that the gswam/save_map service writes to."`
 
 	ClearanceRangeM float64            `mapstructure:"clearance_range_m" min:"0.1" max:"20" live:"true" help:"How far from the vehicle the what-if service looks for static obstacles and unseen space (m)."`
 	Footprint       Footprint          `mapstructure:"footprint"`
@@ -88,7 +89,7 @@ type Node struct {
 // New starts the node on b. Close it once b has stopped.
 func New(b bus.Bus, s Settings, hooks Hooks, log *slog.Logger) (*Node, error) {
 	n := &Node{bus: b, hooks: hooks, log: log, studio: new(studio), futures: map[int]future{}}
-	n.scene = scene.NewMap(scene.Limits{MemoryBytes: s.MemoryMB << 20, FineShare: s.FineShare})
+	n.scene = scene.NewMap(scene.Limits{MemoryBytes: s.MemoryMB << 20, FineShare: s.FineShare, RefineSteps: s.RefineSteps})
 	backend, backendErr := s.Backend.Open(log)
 	n.studio.painter.Drawer = backend.Drawer()
 	var gridErr, pointsErr error

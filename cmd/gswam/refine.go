@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"gswam/bags"
+	"gswam/replay"
+	"gswam/report"
+)
+
+func refineCommand() *cobra.Command {
+	const defaultSteps, mostSteps = 60, 10000
+	cmd := &cobra.Command{
+		Use:     "refine MAP INPUT --out DIR",
+		Short:   "Optimise a saved map against the recording that made it",
+		Long:    "Optimise a saved map against the recording that made it, and write map.gswam and frames/past.",
+		Example: "  gswam refine out/map.gswam drive.mcap --out refined",
+		Args:    needInputs(cobra.ExactArgs(2), "a map and a recording"),
+	}
+	job := addJobFlags(cmd, "")
+	var options bags.Options
+	options.AddFlags(cmd.Flags())
+	steps := cmd.Flags().Int("steps", defaultSteps, "the `NUMBER` of optimisation steps for each frame")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *steps < 1 || *steps > mostSteps {
+			return fmt.Errorf("--steps is %d; give 1 to %d", *steps, mostSteps)
+		}
+		_, err := withRecording(*job, args[1], options, func(job replay.Job) (*report.Summary, error) {
+			if err := replay.Refine(cmd.Context(), job, args[0], *steps); err != nil {
+				return nil, err
+			}
+			return nil, replay.Redraw(cmd.Context(), job, func(int, *replay.Drawing) error { return nil })
+		})
+		if err == nil {
+			fmt.Fprintf(cmd.OutOrStdout(), "Map: %s\n", job.Out.Path(replay.MapFile))
+		}
+		return err
+	}
+	return cmd
+}
