@@ -1,6 +1,7 @@
 // A libcuda for tests, which runs the kernels on the CPU. It is as strict as the real one or stricter.
 #include <cstring>
 #include <mutex>
+#include <set>
 
 #include "machine.h"
 
@@ -27,9 +28,10 @@ int64_t bytesInUse;
 
 // What tests can change.
 struct Conditions {
-  int64_t memoryBytes = INT64_MAX, callsUntilFault = INT64_MAX;
+  int64_t freeBytes = INT64_MAX, callsUntilFault = INT64_MAX;
   bool backwards = false, noDevice = false;
   std::string skippedKernel;
+  std::set<CUdeviceptr> allocated;  // Freeing what an earlier test left gives this one no more room.
 } conditions;
 
 // Makes a call that needs the context. As on a GPU, every call fails once a kernel has.
@@ -63,7 +65,7 @@ extern "C" {
 
 void standInSet(int64_t freeBytes, int64_t callsUntilFault, bool backwards, bool noDevice, const char* skippedKernel) {
   std::lock_guard lock(mutex);
-  conditions = {freeBytes ? bytesInUse + freeBytes : INT64_MAX, callsUntilFault ? callsUntilFault - 1 : INT64_MAX, backwards, noDevice, skippedKernel};
+  conditions = {freeBytes ? freeBytes : INT64_MAX, callsUntilFault ? callsUntilFault - 1 : INT64_MAX, backwards, noDevice, skippedKernel, {}};
   fault.clear();
 }
 int64_t standInBytesInUse() {
@@ -125,9 +127,11 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY, uns
 CUresult cuMemAlloc_v2(CUdeviceptr* address, size_t bytes) {
   return inContext([&] {
     if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
-    if (int64_t(bytes) > conditions.memoryBytes - bytesInUse) return CUDA_ERROR_OUT_OF_MEMORY;
+    if (int64_t(bytes) > conditions.freeBytes) return CUDA_ERROR_OUT_OF_MEMORY;
     bytesInUse += bytes;
     *address = reinterpret_cast<CUdeviceptr>(watch::allocate(bytes));
+    conditions.freeBytes -= bytes;
+    conditions.allocated.insert(*address);
     return CUDA_SUCCESS;
   });
 }
@@ -136,6 +140,7 @@ CUresult cuMemFree_v2(CUdeviceptr address) {
     size_t bytes = watch::release(host(address));
     if (bytes == 0) fault = "memory was freed twice";
     bytesInUse -= bytes;
+    conditions.freeBytes += conditions.allocated.erase(address) * bytes;
     return CUDA_SUCCESS;
   });
 }
