@@ -91,7 +91,20 @@ func TestInstalledFromTheAMD64Archive(t *testing.T) {
 
 // The demo's street is too slow to draw under emulation.
 func TestInstalledFromTheARM64Archive(t *testing.T) {
-	unpack(t, "arm64", "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu").replays(t)
+	words := unpack(t, "arm64", "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
+	words.replays(t)
+
+	// Scored images have passed through nearly every NEON kernel.
+	const toleranceDB = 0.1
+	folder, out, reference := must(drive())(t), t.TempDir(), t.TempDir()
+	words.run(t, onDrive("eval", folder, out, "--frames", "0:4")...)
+	gswam(t, onDrive("eval", folder, reference, "--frames", "0:4")...)
+	for _, images := range []string{"given/h1", "predicted/h1", "past"} {
+		got, want := metrics(t, out).Scores[images]["psnr"], metrics(t, reference).Scores[images]["psnr"]
+		if t.Logf("%s: %.3f dB on arm64, %.3f here", images, got, want); want == 0 || !(math.Abs(got-want) <= toleranceDB) {
+			t.Fail()
+		}
+	}
 }
 
 func TestInstalledFromAClone(t *testing.T) {
