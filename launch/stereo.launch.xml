@@ -5,7 +5,8 @@
   <arg name="right_image" default="right/image" description="The right camera's images."/>
   <arg name="left_info" default="left/camera_info" description="The left camera's calibration."/>
   <arg name="right_info" default="right/camera_info" description="The right camera's calibration."/>
-  <arg name="odom" default="odom" description="External odometry, read if the parameter odometry is topic."/>
+  <arg name="depth" default="depth/image" description="Depth registered to the left camera, in place of the right one."/>
+  <arg name="odom" default="odom" description="External odometry, which replaces that of the cameras."/>
   <arg name="namespace" default="" description="The namespace of the nodes and their topics."/>
   <arg name="params_file" default="$(find-pkg-share gswam)/config/gswam.yaml" description="The parameter file."/>
   <arg name="driver_file" default="$(var params_file)" description="A second parameter file, which wins over the first."/>
@@ -26,6 +27,7 @@
     <remap from="right/image/compressed" to="$(var right_image)/compressed"/>
     <remap from="left/camera_info" to="$(var left_info)"/>
     <remap from="right/camera_info" to="$(var right_info)"/>
+    <remap from="depth/image" to="$(var depth)"/>
     <remap from="odom" to="$(var odom)"/>
   </node>
 

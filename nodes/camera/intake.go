@@ -17,6 +17,7 @@ import (
 	"gswam/msgs"
 	"gswam/msgs/pixels"
 	"gswam/nodes/bus"
+	"gswam/nodes/tf"
 )
 
 // UnplacedFrame names the ego while TF does not place the camera on the vehicle: body axes at the left camera.
@@ -51,19 +52,20 @@ type Intake struct {
 	log      *slog.Logger
 	handle   func(Frame)
 
-	infos      [2]*msgs.CameraInfo
-	transforms transforms
-	zeroStamps [2]int // how many images in a row had none
-	heardRight bool
-	heardDepth bool
-	single     bool // the left camera goes on without a right one
-	pairer     pairer
-	timeline   timeline
-	decoder    pixels.Decoder
-	optics     *optics
-	egoFrame   string
-	restart    bool
-	said       map[string]bool
+	infos       [2]*msgs.CameraInfo
+	transforms  tf.Tree
+	transformed func()
+	zeroStamps  [2]int // how many images in a row had none
+	heardRight  bool
+	heardDepth  bool
+	single      bool // the left camera goes on without a right one
+	pairer      pairer
+	timeline    timeline
+	decoder     pixels.Decoder
+	optics      *optics
+	egoFrame    string
+	restart     bool
+	said        map[string]bool
 
 	mu           sync.Mutex // guards what other goroutines may ask for
 	counters     Counters
@@ -80,10 +82,10 @@ func Subscribe(b bus.Bus, settings Settings, log *slog.Logger, handle func(Frame
 		}
 	}
 	in := &Intake{
-		settings: settings, log: log, handle: handle, transforms: transforms{}, said: map[string]bool{}, single: settings.Mono,
+		settings: settings, log: log, handle: handle, transforms: tf.Tree{}, said: map[string]bool{}, single: settings.Mono,
 		pairer: pairer{maxSkew: time.Duration(settings.MaxSkewS * float64(time.Second))},
 	}
-	err := errors.Join(bus.On(b, "/tf_static", in.transforms.add), bus.On(b, "/tf", in.transforms.add), in.subscribe(b, left))
+	err := errors.Join(in.transforms.Listen(b, in.heardTransform), in.subscribe(b, left))
 	if !settings.Mono {
 		err = errors.Join(err, in.subscribe(b, right), bus.On(b, "depth/image", in.receiveDepth))
 	}

@@ -116,8 +116,8 @@ func (in *Intake) setBaseline(p pair, l, r *calib.Camera) error {
 	stated := r.OffsetM - l.OffsetM
 	baseline := cmp.Or(in.settings.BaselineM, stated)
 	leftFrame, rightFrame := p[left].header.FrameID, p[right].header.FrameID
-	if leftFromRight, found := in.transforms.lookup(leftFrame, rightFrame); found && baseline < leastBaselineM && leftFromRight.T.Norm() >= leastBaselineM {
-		if _, optical := in.transforms.mount(in.settings.BaseFrame, leftFrame); !optical {
+	if leftFromRight, found := in.transforms.Latest(leftFrame, rightFrame); found && baseline < leastBaselineM && leftFromRight.T.Norm() >= leastBaselineM {
+		if _, optical := in.mount(leftFrame); !optical {
 			turn := geom.BodyFromOptical()
 			leftFromRight = turn.Inverse().Mul(leftFromRight).Mul(turn)
 		}
@@ -155,7 +155,7 @@ func sameCameras(a, b []calib.Camera) bool {
 func (in *Intake) place(frame *Frame) {
 	id, base := frame.Header.FrameID, in.settings.BaseFrame
 	frame.EgoFromCamera, frame.EgoFrame = geom.BodyFromOptical(), UnplacedFrame
-	mount, optical := in.transforms.mount(base, id)
+	mount, optical := in.mount(id)
 	if mount != nil {
 		frame.EgoFromCamera, frame.EgoFrame = mount.Mul(geom.Pose{R: in.optics.cameras[left].RectifiedFromRaw.T().Quat()}), base
 	} else {

@@ -28,8 +28,8 @@ const lossRemedy = "publish reliably, or enlarge the middleware's buffers (see \
 type Input struct {
 	// Name is a plural, such as "images".
 	Name string
-	// Topics are all needed; an image topic may come compressed instead.
-	Topics []string
+	// Needs lists what must all arrive, each as the topics that it may come on.
+	Needs [][]string
 }
 
 // Details is what only the node itself can tell.
@@ -101,7 +101,7 @@ func (m *Monitor) report() msgs.DiagnosticStatus {
 			losing = append(losing, t.Resolved)
 		}
 		if t.Received > m.before[t.Topic].Received {
-			m.heard[strings.TrimSuffix(t.Topic, "/compressed")] = time.Now()
+			m.heard[t.Topic] = time.Now()
 		}
 		m.before[t.Topic] = t
 	}
@@ -146,11 +146,13 @@ func (m *Monitor) judge(problem error, losing []string) (level uint8, tracking, 
 func (m *Monitor) whyStalled(problem error) string {
 	var silent []string
 	var lost uint64
-	for _, t := range m.node.Traffic() {
-		needed := slices.ContainsFunc(m.input.Topics, func(topic string) bool { return strings.HasPrefix(t.Topic, topic) })
-		if needed && time.Since(m.heard[strings.TrimSuffix(t.Topic, "/compressed")]) > patience {
-			if lost += t.Lost; !slices.Contains(silent, t.Resolved) {
-				silent = append(silent, t.Resolved)
+	for _, topics := range m.input.Needs {
+		if slices.ContainsFunc(topics, func(topic string) bool { return time.Since(m.heard[topic]) <= patience }) {
+			continue
+		}
+		for _, topic := range topics {
+			if t, subscribed := m.before[topic]; subscribed {
+				silent, lost = append(silent, t.Resolved), lost+t.Lost
 			}
 		}
 	}

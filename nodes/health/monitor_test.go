@@ -21,7 +21,7 @@ func TestReportsFollowTheNodesState(t *testing.T) {
 		defer network.Close()
 		node, listener := network.Node(), network.Node()
 		var newest atomic.Pointer[msgs.DiagnosticStatus]
-		monitor, err := health.Start(node, "/car/eyes", health.Input{Name: "images", Topics: []string{"left/image"}}, slog.New(slog.DiscardHandler))
+		monitor, err := health.Start(node, "/car/eyes", health.Input{Name: "images", Needs: [][]string{{"left/image", "left/image/compressed"}}}, slog.New(slog.DiscardHandler))
 		if err := errors.Join(err, bus.On(listener, "/diagnostics", func(m *msgs.DiagnosticArray) { newest.Store(&m.Status[0]) })); err != nil {
 			t.Fatal(err)
 		}

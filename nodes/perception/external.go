@@ -39,16 +39,12 @@ type externalOdometry struct {
 	waiting []camera.Frame
 }
 
-func (e *externalOdometry) listen(b bus.Bus) error {
-	e.frames, e.topic = tf.Tree{}, tf.Tree{}
-	switch e.source {
-	case "camera":
+func (e *externalOdometry) listen(b bus.Bus, intake *camera.Intake) error {
+	e.frames, e.topic = intake.Transforms(e.release), tf.Tree{}
+	if e.source == "camera" || e.source == "tf" {
 		return nil
-	case "tf":
-		return e.frames.Listen(b, e.release)
-	default:
-		return errors.Join(e.frames.Listen(b, e.release), bus.On(b, "odom", e.hear))
 	}
+	return bus.On(b, "odom", e.hear)
 }
 
 func (e *externalOdometry) hear(m *msgs.Odometry) {

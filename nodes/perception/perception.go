@@ -73,11 +73,10 @@ func New(b bus.Bus, s Settings, log *slog.Logger) (n *Node, err error) {
 	if n.observation, err = b.Advertise("gswam/observation", new(msgs.Observation)); err != nil {
 		return nil, err
 	}
-	if err = n.external.listen(b); err != nil {
+	if n.intake, err = camera.Subscribe(b, s.Camera, log, n.receive); err != nil {
 		return nil, err
 	}
-	n.intake, err = camera.Subscribe(b, s.Camera, log, n.receive)
-	return n, err
+	return n, n.external.listen(b, n.intake)
 }
 
 // Err returns the first fault in the input that cost a frame, if there was one. Any goroutine may call it.

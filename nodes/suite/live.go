@@ -28,9 +28,9 @@ type role struct {
 }
 
 var roles = []role{
-	{"perception", health.Input{Name: "images", Topics: []string{"left/image", "right/image"}}, startPerception},
-	{"policy", health.Input{Name: "tracks", Topics: []string{"gswam/tracks"}}, startPolicy},
-	{"world", health.Input{Name: "observations with actions", Topics: []string{"gswam/observation", "gswam/actions"}}, startWorld},
+	{"perception", health.Input{Name: "images", Needs: [][]string{{"left/image", "left/image/compressed"}, {"right/image", "right/image/compressed", "depth/image"}}}, startPerception},
+	{"policy", health.Input{Name: "tracks", Needs: [][]string{{"gswam/tracks"}}}, startPolicy},
+	{"world", health.Input{Name: "observations with actions", Needs: [][]string{{"gswam/observation"}, {"gswam/actions"}}}, startWorld},
 }
 
 // member is a ROS node whose tracks or actions are counted for /diagnostics as they go out.

@@ -90,3 +90,15 @@ def test_each_killed_node_rejoins_and_actions_outlive_the_world(client, road):
         client.wait(lambda name=f"gswam_{which}": client.figures(name)["frames"] == "0")
         camera.connect()
         recover()
+
+
+def test_the_split_nodes_over_udp_as_between_machines(client, road):
+    client.environment["FASTDDS_BUILTIN_TRANSPORTS"] = "UDPv4"
+    for which in ("perception", "policy", "world"):
+        client.start(which, **SMALL)
+    futures = client.listen(Image, "gswam/future/h1/image")
+    camera = Camera(client, road).connect()
+    for frame in range(3):
+        actions = camera.step(frame)
+        client.wait(lambda count=frame + 1: len(futures) == count)
+    assert is_driving(actions)
