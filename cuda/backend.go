@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"sync"
 
+	"gswam/core/fit"
 	"gswam/core/raster"
 	"gswam/core/stereo"
 	"gswam/cuda/internal/driver"
@@ -13,7 +14,7 @@ import (
 
 // Choice is a node's setting for where its heavy work runs.
 type Choice struct {
-	Name string `mapstructure:"backend" flag:"backend" oneof:"auto cpu cuda" help:"Where stereo and drawing run. auto takes an NVIDIA GPU if it passes a check against the CPU."`
+	Name string `mapstructure:"backend" flag:"backend" oneof:"auto cpu cuda" help:"Where stereo, drawing and fitting run. auto takes an NVIDIA GPU if it passes a check against the CPU."`
 }
 
 // DefaultChoice returns auto.
@@ -79,6 +80,14 @@ func (b Backend) Drawer() raster.Drawer {
 		return new(raster.Renderer)
 	}
 	return b.device.NewRasterizer()
+}
+
+// Optimiser returns a new fitter, for one goroutine at a time.
+func (b Backend) Optimiser() fit.Optimiser {
+	if b.device == nil {
+		return new(fit.Fitter)
+	}
+	return b.device.NewFitter()
 }
 
 // Searcher returns a new stereo search, for one goroutine at a time.

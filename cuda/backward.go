@@ -20,17 +20,18 @@ func (l *launch) uploadUpstream(q *driver.Queue, upstream *raster.Image) {
 	}
 }
 
-// unblend queues the kernel that finds the pull on each footprint.
+// unblend queues the kernels that find the pull on each footprint.
 func (l *launch) unblend(q *driver.Queue) {
 	f := &l.frame
-	f.Pulls, f.Wrenches = l.pulls.Zeroed(q, l.chunks*abi.ChunkSlots*abi.PullTerms), l.wrenches.Reserve(q, l.chunks*abi.TwistTerms)
-	driver.Launch(q, "unblend", l.binCount()*abi.BinTiles, abi.TileThreads, *f)
+	f.Loudest, f.Pulls = l.loudest.Zeroed(q, 1), l.pulls.Zeroed(q, l.chunks*abi.ChunkSlots*abi.PullTerms)
+	l.forTiles(q, "findLoudest")
+	l.forTiles(q, "unblend")
 }
 
 // backward queues the kernels that leave the last draw's gradients on the device.
 func (l *launch) backward(q *driver.Queue) {
 	l.unblend(q)
-	l.frame.Gradients = l.gradients.Reserve(q, l.chunks*chunkBlocks)
+	l.frame.Gradients, l.frame.Wrenches = l.gradients.Reserve(q, l.chunks*chunkBlocks), l.wrenches.Reserve(q, l.chunks*abi.TwistTerms)
 	driver.Launch(q, "unproject", l.chunks, abi.ChunkSlots, l.frame)
 }
 

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gswam/core/fit"
 	"gswam/core/geom"
 	"gswam/core/img"
 	"gswam/core/raster"
@@ -17,15 +18,18 @@ import (
 // leastAgreementDB is what Check asks of an image. One pixel in its images that is off by 0.02 falls short.
 const leastAgreementDB = 70
 
-// Check draws two small images and matches a small stereo pair, on the GPU and on the
-// CPU, and returns an error unless they agree. It runs every kernel that the nodes use.
+var checkCamera = geom.Camera{Width: 75, Height: 43, Fx: 60, Fy: 57, Cx: 36.2, Cy: 20.7}
+
+// Check draws two small images, fits a few splats and matches a small stereo pair, on the GPU
+// and on the CPU, and returns an error unless they agree. It runs every kernel that the nodes use.
 func (d *Device) Check() error {
-	var l launch
+	var f Fitter
 	var s Searcher
 	return d.context.Do(func(q *driver.Queue) {
-		defer l.release(q)
+		defer f.release(q)
 		defer s.release(q)
-		checkDrawing(q, &l)
+		checkDrawing(q, &f.launch)
+		checkFitting(q, &f)
 		checkSearch(q, &s)
 	})
 }
@@ -45,7 +49,7 @@ func checkDrawing(q *driver.Queue, l *launch) {
 
 // checkJobs returns a street whose lists need merging, and one with large movers whose colour depends on the view.
 func checkJobs() []raster.Job {
-	camera := geom.Camera{Width: 75, Height: 43, Fx: 60, Fy: 57, Cx: 36.2, Cy: 20.7}
+	camera := checkCamera
 	random, movers := rand.New(rand.NewPCG(1, 1)), splat.RandomStreet(camera.Resized(10, 6), 40, 2)
 	movers.Harmonics = make([]splat.Harmonics, len(movers.Blocks))
 	for n := range movers.Blocks {
@@ -65,6 +69,25 @@ func checkJobs() []raster.Job {
 			{Splats: splat.RandomStreet(camera, 1000, 3), CameraFromSet: geom.Identity()},
 			{Splats: movers, CameraFromSet: geom.Pose{R: geom.Euler(0.1, 0.2, 0.3), T: geom.V(0, 0, -1)}, ElapsedS: 0.5, Owner: raster.MaxOwner},
 		}},
+	}
+}
+
+// checkFitting takes two steps towards a black image, and compares what the splats then look like.
+func checkFitting(q *driver.Queue, f *Fitter) {
+	const leastDB = 60 // Adam makes whole steps of faint gradients, so rounding shows more than in a draw.
+	camera, rates := checkCamera.Resized(37, 21), fit.Rates{Mean: 0.1, Rotation: 0.05, Scale: 0.05, Opacity: 0.03, Colour: 0.03}
+	set := splat.RandomStreet(camera, 300, 4)
+	free, groups := []*splat.Set{set}, []raster.Group{{Splats: set, CameraFromSet: geom.Identity()}}
+	targets := []fit.Target{{View: raster.NewView(camera), Groups: groups, Colour: img.NewColour(camera.Width, camera.Height), Own: true}}
+	fitted := f.fit(q, free, targets, 2, rates)
+	f.cpu.Fit(free, targets, 2, rates)
+
+	got, want, cpu := raster.NewImage(camera), raster.NewImage(camera), new(raster.Renderer)
+	cpu.Draw(want, targets[0].View, groups)
+	set.Blocks = fitted[0]
+	cpu.Draw(got, targets[0].View, groups)
+	if db := AgreementDB(got, want); !(db >= leastDB) {
+		q.Fail(fmt.Errorf("the GPU's test fit is within %.1f dB of the CPU's, not %d", db, leastDB))
 	}
 }
 

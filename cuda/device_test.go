@@ -34,7 +34,7 @@ func TestASoundDevicePassesItsCheck(t *testing.T) {
 
 func TestTheCheckNeedsEveryKernel(t *testing.T) {
 	standIn := cudatest.NewStandIn(t)
-	for _, kernel := range strings.Fields("project divide enter sortRuns mergeRuns blend describe followPaths choose keepUnique") {
+	for _, kernel := range strings.Fields("project divide enter sortRuns mergeRuns blend compare findLoudest unblend descend describe followPaths choose keepUnique") {
 		device, _ := openLogged(t, standIn)
 		if standIn.Set(cudatest.Conditions{SkippedKernel: kernel}); device.Check() == nil {
 			t.Errorf("a device whose %s does nothing passes", kernel)
@@ -52,13 +52,23 @@ func TestNoDriverAndNoDeviceAreNoGPU(t *testing.T) {
 	}
 }
 
-// exercise draws, goes backward and searches, and compares each result with the CPU's.
-func exercise(t *testing.T, r *cuda.Rasterizer, s *cuda.Searcher) {
+type users struct {
+	*cuda.Rasterizer
+	*cuda.Searcher
+	*cuda.Fitter
+}
+
+func usersOf(d *cuda.Device) users { return users{d.NewRasterizer(), d.NewSearcher(), d.NewFitter()} }
+
+// exercise draws, goes backward, searches and fits, and compares each result with the CPU's.
+func exercise(t *testing.T, u users) {
 	t.Helper()
+	r, s := u.Rasterizer, u.Searcher
 	job := streetJob(small.Resized(20, 12), 40, 1)
 	drawLikeCPU(t, r, job)
-	backwardLikeCPU(t, r, job)
+	backwardLikeCPU(t, r, job, randomUpstream(job.View.Camera))
 	searchLikeCPU(t, s, 3, 3, 2)
+	fitLikeCPU(t, u.Fitter, small.Resized(20, 12), 40, 2)
 }
 
 func TestAFaultAtAnyCallGivesRightResults(t *testing.T) {
@@ -66,7 +76,7 @@ func TestAFaultAtAnyCallGivesRightResults(t *testing.T) {
 	for call := 1; !t.Failed(); call++ {
 		device, said := openLogged(t, standIn)
 		standIn.Set(cudatest.Conditions{FaultAtCall: call})
-		exercise(t, device.NewRasterizer(), device.NewSearcher())
+		exercise(t, usersOf(device))
 		if device.Fallbacks() == 0 && call > 50 {
 			break // It is past the last call.
 		}
@@ -80,15 +90,15 @@ func TestAnyShortageOfMemoryGivesRightResultsAndPasses(t *testing.T) {
 	standIn := cudatest.NewStandIn(t)
 	for free := 1000; free < 400_000; free += free / 3 {
 		device, said := openLogged(t, standIn)
-		r, s := device.NewRasterizer(), device.NewSearcher()
+		u := usersOf(device)
 		standIn.Set(cudatest.Conditions{FreeBytes: free})
-		exercise(t, r, s)
+		exercise(t, u)
 		fallbacks := device.Fallbacks()
-		if warned := strings.Count(said.String(), "memory is full"); warned != int(min(fallbacks, 1)) || free == 1000 && fallbacks != 3 {
+		if warned := strings.Count(said.String(), "memory is full"); warned != int(min(fallbacks, 1)) || free == 1000 && fallbacks != 4 {
 			t.Errorf("with %d bytes, %d fallbacks are reported as %q", free, fallbacks, said)
 		}
 		standIn.Set(cudatest.Conditions{})
-		if exercise(t, r, s); device.Fallbacks() != fallbacks {
+		if exercise(t, u); device.Fallbacks() != fallbacks {
 			t.Errorf("after having only %d bytes, the GPU stays unused", free)
 		}
 	}
@@ -110,7 +120,7 @@ func TestMemoryIsFreedWithItsOwner(t *testing.T) {
 		runtime.GC() // of other tests' rasterizers
 	}
 	before := standIn.BytesInUse()
-	exercise(t, device.NewRasterizer(), device.NewSearcher())
+	exercise(t, usersOf(device))
 	for try := 0; standIn.BytesInUse() > before; try++ {
 		if runtime.GC(); try == 1000 {
 			t.Fatalf("%d bytes are still in use", standIn.BytesInUse()-before)
@@ -120,11 +130,11 @@ func TestMemoryIsFreedWithItsOwner(t *testing.T) {
 
 func TestGoroutinesShareADevice(t *testing.T) {
 	device := cudatest.Device(t)
-	var users sync.WaitGroup
+	var running sync.WaitGroup
 	for range 4 {
-		users.Go(func() { exercise(t, device.NewRasterizer(), device.NewSearcher()) })
+		running.Go(func() { exercise(t, usersOf(device)) })
 	}
-	users.Wait()
+	running.Wait()
 }
 
 func TestTheStandInFindsMistakes(t *testing.T) {

@@ -22,7 +22,8 @@ const (
 type launch struct {
 	store  store
 	frame  abi.Frame
-	groups []abi.Group // those with splats
+	groups []abi.Group  // those with splats
+	sets   []*splat.Set // of each of groups
 	chunks int
 
 	groupTable driver.Buffer[abi.Group]
@@ -34,14 +35,16 @@ type launch struct {
 	keys       driver.Buffer[uint64]
 	images     driver.Buffer[float32]
 
-	upstream, pulls, wrenches driver.Buffer[float32]
-	gradients                 driver.Buffer[splat.Block]
+	upstream, wrenches driver.Buffer[float32]
+	loudest            driver.Buffer[uint32]
+	pulls              driver.Buffer[uint64]
+	gradients          driver.Buffer[splat.Block]
 }
 
 func (l *launch) release(q *driver.Queue) {
 	l.store.release(q)
 	freeAll(q, &l.groupTable, &l.footprints, &l.reaches, &l.bins, &l.totals, &l.runs, &l.keys, &l.images,
-		&l.upstream, &l.pulls, &l.wrenches, &l.gradients)
+		&l.upstream, &l.loudest, &l.pulls, &l.wrenches, &l.gradients)
 	l.frame = abi.Frame{}
 }
 
@@ -59,6 +62,11 @@ func ceilDiv(n, divisor int) int { return (n + divisor - 1) / divisor }
 // what earlier draws needed, and looks afterwards; if that was too little, the kernels did nothing.
 func (l *launch) draw(q *driver.Queue, jobs []raster.Job) {
 	l.prepare(q, jobs)
+	l.drawPrepared(q)
+}
+
+func (l *launch) drawPrepared(q *driver.Queue) {
+	l.frame.Groups = l.groupTable.Set(q, l.groups)
 	for !q.Failed() {
 		l.forward(q)
 		if l.fitted(q) {
@@ -69,12 +77,11 @@ func (l *launch) draw(q *driver.Queue, jobs []raster.Job) {
 
 // prepare uploads what is new in jobs, and makes room for everything but the lists.
 func (l *launch) prepare(q *driver.Queue, jobs []raster.Job) {
-	var sets []*splat.Set
-	l.groups, l.chunks = l.groups[:0], 0
+	l.groups, l.sets, l.chunks = l.groups[:0], nil, 0
 	for picture, job := range jobs {
 		for _, group := range job.Groups {
 			if slots := len(group.Splats.Blocks) * splat.BlockSize; slots > 0 {
-				sets = append(sets, group.Splats)
+				l.sets = append(l.sets, group.Splats)
 				l.groups = append(l.groups, abi.Group{
 					Slots: uint32(slots), FirstChunk: uint32(l.chunks), Picture: uint32(picture), Projection: raster.NewProjection(job.View, group),
 				})
@@ -87,16 +94,15 @@ func (l *launch) prepare(q *driver.Queue, jobs []raster.Job) {
 		q.Fail(errTooLarge)
 		return
 	}
-	l.store.admit(q, sets)
-	for i, set := range sets {
+	l.store.admit(q, l.sets)
+	for i, set := range l.sets {
 		l.groups[i].Blocks, l.groups[i].Harmonics = l.store.find(set)
 	}
 
 	const binSize = abi.BinTiles * abi.TileSize
 	f.GroupCount, f.Pictures, f.AlphaCap = uint32(len(l.groups)), uint32(len(jobs)), view.AlphaCap
-	f.Width, f.Height, f.Stride = uint32(view.Width), uint32(view.Height), uint32(jobs[0].Target.R.Stride)
+	f.Width, f.Height, f.Stride = uint32(view.Width), uint32(view.Height), uint32(img.StrideOf(view.Width))
 	f.BinColumns, f.BinRows = uint32(ceilDiv(view.Width, binSize)), uint32(ceilDiv(view.Height, binSize))
-	f.Groups = l.groupTable.Set(q, l.groups)
 	f.Footprints, f.Reaches = l.footprints.Reserve(q, l.chunks*abi.ChunkSlots), l.reaches.Reserve(q, l.chunks*abi.ChunkSlots)
 	if cells := len(jobs) * abi.ImagePlanes * l.planeCells(); cells > l.images.Len {
 		// The cells between rows are downloaded too, although no kernel writes them.
@@ -121,7 +127,12 @@ func (l *launch) forward(q *driver.Queue) {
 	for f.Pass = range f.MergePasses {
 		driver.Launch(q, "mergeRuns", mostRuns, abi.SortThreads, *f)
 	}
-	driver.Launch(q, "blend", bins*abi.BinTiles, abi.TileThreads, *f)
+	l.forTiles(q, "blend")
+}
+
+// forTiles queues a kernel with a warp for each tile.
+func (l *launch) forTiles(q *driver.Queue, kernel string) {
+	driver.Launch(q, kernel, l.binCount()*abi.BinTiles, abi.TileThreads, l.frame)
 }
 
 // fitted waits for the device, and reports whether the lists fitted. If not, they will the next time.

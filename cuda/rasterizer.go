@@ -55,7 +55,7 @@ func (r *Rasterizer) drawAlike(jobs []raster.Job) {
 	r.last, r.onDevice = jobs[len(jobs)-1], drawn && len(jobs) == 1
 }
 
-// Backward is raster.Renderer's, for the last image drawn. Sums are taken in no fixed order, so their last bits vary.
+// Backward is raster.Renderer's, for the last image drawn.
 func (r *Rasterizer) Backward(gradients []raster.Gradient, drawn, upstream *raster.Image) {
 	done := r.device.attempt(func(q *driver.Queue) {
 		if !r.onDevice {

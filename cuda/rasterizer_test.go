@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gswam/core/geom"
+	"gswam/core/img"
 	"gswam/core/raster"
 	"gswam/core/splat"
 	"gswam/cuda"
@@ -151,9 +152,9 @@ func randomUpstream(camera geom.Camera) *raster.Image {
 }
 
 // backwardLikeCPU follows a draw of job.
-func backwardLikeCPU(t *testing.T, r *cuda.Rasterizer, job raster.Job) {
+func backwardLikeCPU(t *testing.T, r *cuda.Rasterizer, job raster.Job, upstream *raster.Image) {
 	t.Helper()
-	upstream, cpu, drawn := randomUpstream(job.View.Camera), new(raster.Renderer), raster.NewImage(job.View.Camera)
+	cpu, drawn := new(raster.Renderer), raster.NewImage(job.View.Camera)
 	got, want := make([]raster.Gradient, len(job.Groups)), make([]raster.Gradient, len(job.Groups))
 	r.Backward(got, job.Target, upstream)
 	cpu.Draw(drawn, job.View, job.Groups)
@@ -165,6 +166,23 @@ func backwardLikeCPU(t *testing.T, r *cuda.Rasterizer, job raster.Job) {
 	}
 }
 
+// Pulls are summed in fixed point, whose range has to follow the loss's scale and the splats' sizes.
+func TestBackwardAtAnyScale(t *testing.T) {
+	r := cudatest.Device(t).NewRasterizer()
+	for _, c := range []struct{ loss, sizeM float32 }{{1e-12, 0.1}, {1e12, 0.1}, {1, 1e4}} {
+		set := splat.RandomStreet(small, 30, 1)
+		set.Append(splat.Splat{
+			Mean: [3]float32{c.sizeM, 0, 1}, Rotation: [4]float32{1, 0, 0, 0.1}, Scale: [3]float32{c.sizeM, c.sizeM, 0}, Opacity: 0.5, Colour: [3]float32{1, 1, 1},
+		})
+		job, upstream := jobOf(small, still(set)), randomUpstream(small)
+		for _, plane := range []*img.Plane{upstream.R, upstream.G, upstream.B, upstream.DepthM, upstream.Alpha} {
+			img.Mix(plane, plane, plane, c.loss, 0)
+		}
+		r.DrawAll(job)
+		backwardLikeCPU(t, r, job, upstream)
+	}
+}
+
 func TestBackwardFollowsTheLastOfSeveralJobs(t *testing.T) {
 	job := streetJob(small, 6000, 1)
 	job.Groups = append(job.Groups, still(new(splat.Set)), raster.Group{
@@ -172,6 +190,6 @@ func TestBackwardFollowsTheLastOfSeveralJobs(t *testing.T) {
 	})
 	r := cudatest.Device(t).NewRasterizer()
 	r.DrawAll(streetJob(small, 100, 3), job)
-	backwardLikeCPU(t, r, job)
-	backwardLikeCPU(t, r, job)
+	backwardLikeCPU(t, r, job, randomUpstream(small))
+	backwardLikeCPU(t, r, job, randomUpstream(small))
 }

@@ -23,6 +23,12 @@ func (r Rates) Scaled(gain float32) Rates {
 	return Rates{r.Mean * gain, r.Rotation * gain, r.Scale * gain, r.Opacity * gain, r.Colour * gain}
 }
 
+// AtStep returns the rates for one of a number of steps. They fall from first to last.
+func (r Rates) AtStep(step, steps int) Rates {
+	const lastShare = 0.15
+	return r.Scaled(simd.Lerp(1, lastShare, float32(step)/float32(steps)))
+}
+
 const (
 	firstDecay, secondDecay = 0.7, 0.95
 	// negligible is a change of squared error too small to follow at full speed.
@@ -43,12 +49,17 @@ type update struct {
 	firstGain, secondGain float32 // undo the moments' start from zero
 }
 
+// NewUpdate returns a set's nth update, counted from one.
+func NewUpdate(rates Rates, n int) Update {
+	return Update{rates, float32(1 / (1 - math.Pow(firstDecay, float64(n)))), float32(1 / (1 - math.Pow(secondDecay, float64(n))))}
+}
+
 // Step moves set against gradient, which has its shape.
 func (a *Adam) Step(set *splat.Set, gradient []splat.Block, rates Rates) {
 	if a.steps++; a.steps == 1 {
 		a.first, a.second = make([]splat.Block, len(set.Blocks)), make([]splat.Block, len(set.Blocks))
 	}
-	u := update{rates, float32(1 / (1 - math.Pow(firstDecay, float64(a.steps)))), float32(1 / (1 - math.Pow(secondDecay, float64(a.steps))))}
+	u := NewUpdate(rates, a.steps)
 	const blocksPerJob = 512
 	parallel.For((len(gradient)+blocksPerJob-1)/blocksPerJob, func(_, job int) {
 		at := job * blocksPerJob

@@ -18,6 +18,14 @@ type Target struct {
 	Own bool
 }
 
+// Loss returns the error of colour at which a pixel counts half, and the weight of the demand for cover.
+func (t *Target) Loss() (outlier, coverWeight float32) {
+	if t.Own {
+		return 1, 1
+	}
+	return otherOutlier, 0
+}
+
 // Fitter keeps working memory from one fit to the next. The zero value is ready to use, by one goroutine at a time.
 type Fitter struct {
 	renderer        raster.Renderer
@@ -27,7 +35,6 @@ type Fitter struct {
 
 // Fit changes the sets in free by a number of steps, each against the next of targets in turn. The rates fall as it goes.
 func (f *Fitter) Fit(free []*splat.Set, targets []Target, steps int, rates Rates) {
-	const lastShare = 0.15
 	optimisers := map[*splat.Set]*Adam{}
 	for _, set := range free {
 		optimisers[set] = new(Adam)
@@ -36,7 +43,7 @@ func (f *Fitter) Fit(free []*splat.Set, targets []Target, steps int, rates Rates
 		target := &targets[step%len(targets)]
 		for i, gradient := range f.differentiate(target) {
 			if set := target.Groups[i].Splats; optimisers[set] != nil {
-				optimisers[set].Step(set, gradient.Blocks, rates.Scaled(simd.Lerp(1, lastShare, float32(step)/float32(steps))))
+				optimisers[set].Step(set, gradient.Blocks, rates.AtStep(step, steps))
 			}
 		}
 	}
@@ -49,10 +56,7 @@ func (f *Fitter) differentiate(t *Target) []raster.Gradient {
 	for len(f.gradients) < len(t.Groups) {
 		f.gradients = append(f.gradients, raster.Gradient{})
 	}
-	outlier, coverWeight := float32(otherOutlier), float32(0)
-	if t.Own {
-		outlier, coverWeight = 1, 1
-	}
+	outlier, coverWeight := t.Loss()
 	f.renderer.Draw(f.drawn, t.View, t.Groups)
 	parallel.Rows(t.View.Height, func(y int) { lossRow(f.upstream, f.drawn, &t.Colour, f.drawn.R.Index(0, y), outlier, coverWeight) })
 	f.renderer.Backward(f.gradients[:len(t.Groups)], f.drawn, f.upstream)
@@ -64,13 +68,14 @@ const (
 	otherOutlier = 0.1
 	// leastAlpha is the cover that the splats must keep in their own view, with room to be magnified.
 	leastAlpha = 0.45
+	// faint is the alpha below which a pixel has no colour to compare.
+	faint = 0.1
 )
 
 // lossRowKernel sets the derivative of half the robust squared error.
 //
 //simd:kernel
 func lossRowKernel(upstream, drawn *raster.Image, want *img.Colour, at int, outlier, coverWeight float32) {
-	const faint = 0.1
 	for x := range simd.Lanes(drawn.R.Width) {
 		i := at + x
 		alpha := drawn.Alpha.Pix[i]

@@ -16,9 +16,12 @@ type Grid[T float32 | int32 | uint32] struct {
 // Plane is a Grid of real numbers.
 type Plane = Grid[float32]
 
+// StrideOf returns the Stride of grids of a width.
+func StrideOf(width int) int { return simd.Lanes(width) + 2*Margin }
+
 // NewGrid returns a grid of zeros.
 func NewGrid[T float32 | int32 | uint32](width, height int) *Grid[T] {
-	stride := simd.Lanes(width) + 2*Margin
+	stride := StrideOf(width)
 	return &Grid[T]{width, height, stride, make([]T, stride*(height+2*Margin))}
 }
 

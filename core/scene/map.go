@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gswam/core/fit"
 	"gswam/core/geom"
 	"gswam/core/img"
 )
@@ -55,6 +56,9 @@ type Map struct {
 func NewMap(limits Limits) *Map {
 	return &Map{limits: limits, now: &Snapshot{Bodies: []Body{{ID: StaticID, WorldFromBody: geom.Identity()}}}}
 }
+
+// FitWith has new splats refined on another backend.
+func (m *Map) FitWith(optimiser fit.Optimiser) { m.refiner.Optimiser = optimiser }
 
 // Snapshot returns the map as it is now.
 func (m *Map) Snapshot() *Snapshot { return m.now }

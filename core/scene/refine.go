@@ -31,7 +31,9 @@ type keyframe struct {
 
 // Refiner fits each frame's new splats to the images. The zero value is ready to use, by one goroutine at a time.
 type Refiner struct {
-	fitter fit.Fitter
+	// Optimiser is the CPU's unless it is set.
+	Optimiser fit.Optimiser
+
 	recent []keyframe // the newest first
 }
 
@@ -59,7 +61,10 @@ func (r *Refiner) Refine(s *Snapshot, born []*Layer, camera geom.Camera, worldFr
 	for _, layer := range born {
 		free = append(free, layer.Splats)
 	}
-	r.fitter.Fit(free, targets, steps+steps%2, refineRates)
+	if r.Optimiser == nil {
+		r.Optimiser = new(fit.Fitter)
+	}
+	r.Optimiser.Fit(free, targets, steps+steps%2, refineRates)
 	for _, layer := range born {
 		layer.Bounds = BoundsOf(layer.Splats)
 	}

@@ -4,6 +4,7 @@
 // operations in which all 32 lanes take part. No block ever waits for another.
 #include "bin.cuh"
 #include "blend.cuh"
+#include "fit.cuh"
 #include "project.cuh"
 #include "sort.cuh"
 #include "stereo.cuh"

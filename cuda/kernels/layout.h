@@ -84,6 +84,30 @@ static_assert(offsetof(Block, velocityZ) == 1024);
 static_assert(offsetof(Block, growth) == 1088);
 static_assert(sizeof(Block) == 1152);
 
+struct Rates {
+  float mean;
+  float rotation;
+  float scale;
+  float opacity;
+  float colour;
+};
+static_assert(offsetof(Rates, mean) == 0);
+static_assert(offsetof(Rates, rotation) == 4);
+static_assert(offsetof(Rates, scale) == 8);
+static_assert(offsetof(Rates, opacity) == 12);
+static_assert(offsetof(Rates, colour) == 16);
+static_assert(sizeof(Rates) == 20);
+
+struct Update {
+  Rates rates;
+  float firstGain;
+  float secondGain;
+};
+static_assert(offsetof(Update, rates) == 0);
+static_assert(offsetof(Update, firstGain) == 20);
+static_assert(offsetof(Update, secondGain) == 24);
+static_assert(sizeof(Update) == 28);
+
 struct Projection {
   float cameraFromSet[12];
   float eye[3];
@@ -123,6 +147,8 @@ static_assert(sizeof(Projection) == 116);
 struct Group {
   Block* blocks;
   Colours* harmonics;
+  Block* moments;
+  Update update;
   uint32_t slots;
   uint32_t firstChunk;
   uint32_t picture;
@@ -130,11 +156,13 @@ struct Group {
 };
 static_assert(offsetof(Group, blocks) == 0);
 static_assert(offsetof(Group, harmonics) == 8);
-static_assert(offsetof(Group, slots) == 16);
-static_assert(offsetof(Group, firstChunk) == 20);
-static_assert(offsetof(Group, picture) == 24);
-static_assert(offsetof(Group, projection) == 28);
-static_assert(sizeof(Group) == 144);
+static_assert(offsetof(Group, moments) == 16);
+static_assert(offsetof(Group, update) == 24);
+static_assert(offsetof(Group, slots) == 52);
+static_assert(offsetof(Group, firstChunk) == 56);
+static_assert(offsetof(Group, picture) == 60);
+static_assert(offsetof(Group, projection) == 64);
+static_assert(sizeof(Group) == 184);
 
 struct alignas(16) Footprint {
   float u;
@@ -143,7 +171,8 @@ struct alignas(16) Footprint {
   float xy;
   float yy;
   float logOpacity;
-  uint32_t owner;
+  uint16_t owner;
+  uint16_t lever;
   uint32_t slot;
   float r;
   float g;
@@ -157,6 +186,7 @@ static_assert(offsetof(Footprint, xy) == 12);
 static_assert(offsetof(Footprint, yy) == 16);
 static_assert(offsetof(Footprint, logOpacity) == 20);
 static_assert(offsetof(Footprint, owner) == 24);
+static_assert(offsetof(Footprint, lever) == 26);
 static_assert(offsetof(Footprint, slot) == 28);
 static_assert(offsetof(Footprint, r) == 32);
 static_assert(offsetof(Footprint, g) == 36);
@@ -212,6 +242,24 @@ static_assert(offsetof(Run, binKeys) == 4);
 static_assert(offsetof(Run, offset) == 8);
 static_assert(sizeof(Run) == 12);
 
+struct Rules {
+  float firstDecay;
+  float secondDecay;
+  float negligible;
+  float leastOpacity;
+  float mostOpacity;
+  float leastAlpha;
+  float faint;
+};
+static_assert(offsetof(Rules, firstDecay) == 0);
+static_assert(offsetof(Rules, secondDecay) == 4);
+static_assert(offsetof(Rules, negligible) == 8);
+static_assert(offsetof(Rules, leastOpacity) == 12);
+static_assert(offsetof(Rules, mostOpacity) == 16);
+static_assert(offsetof(Rules, leastAlpha) == 20);
+static_assert(offsetof(Rules, faint) == 24);
+static_assert(sizeof(Rules) == 28);
+
 struct Frame {
   Group* groups;
   Footprint* footprints;
@@ -222,7 +270,8 @@ struct Frame {
   uint64_t* keys;
   float* images;
   float* upstream;
-  float* pulls;
+  uint32_t* loudest;
+  uint64_t* pulls;
   float* wrenches;
   Block* gradients;
   uint32_t groupCount;
@@ -236,6 +285,10 @@ struct Frame {
   uint32_t mergePasses;
   uint32_t pass;
   float alphaCap;
+  float* wanted;
+  float outlier;
+  float coverWeight;
+  Rules rules;
 };
 static_assert(offsetof(Frame, groups) == 0);
 static_assert(offsetof(Frame, footprints) == 8);
@@ -246,21 +299,26 @@ static_assert(offsetof(Frame, runs) == 40);
 static_assert(offsetof(Frame, keys) == 48);
 static_assert(offsetof(Frame, images) == 56);
 static_assert(offsetof(Frame, upstream) == 64);
-static_assert(offsetof(Frame, pulls) == 72);
-static_assert(offsetof(Frame, wrenches) == 80);
-static_assert(offsetof(Frame, gradients) == 88);
-static_assert(offsetof(Frame, groupCount) == 96);
-static_assert(offsetof(Frame, pictures) == 100);
-static_assert(offsetof(Frame, width) == 104);
-static_assert(offsetof(Frame, height) == 108);
-static_assert(offsetof(Frame, stride) == 112);
-static_assert(offsetof(Frame, binColumns) == 116);
-static_assert(offsetof(Frame, binRows) == 120);
-static_assert(offsetof(Frame, keyCapacity) == 124);
-static_assert(offsetof(Frame, mergePasses) == 128);
-static_assert(offsetof(Frame, pass) == 132);
-static_assert(offsetof(Frame, alphaCap) == 136);
-static_assert(sizeof(Frame) == 144);
+static_assert(offsetof(Frame, loudest) == 72);
+static_assert(offsetof(Frame, pulls) == 80);
+static_assert(offsetof(Frame, wrenches) == 88);
+static_assert(offsetof(Frame, gradients) == 96);
+static_assert(offsetof(Frame, groupCount) == 104);
+static_assert(offsetof(Frame, pictures) == 108);
+static_assert(offsetof(Frame, width) == 112);
+static_assert(offsetof(Frame, height) == 116);
+static_assert(offsetof(Frame, stride) == 120);
+static_assert(offsetof(Frame, binColumns) == 124);
+static_assert(offsetof(Frame, binRows) == 128);
+static_assert(offsetof(Frame, keyCapacity) == 132);
+static_assert(offsetof(Frame, mergePasses) == 136);
+static_assert(offsetof(Frame, pass) == 140);
+static_assert(offsetof(Frame, alphaCap) == 144);
+static_assert(offsetof(Frame, wanted) == 152);
+static_assert(offsetof(Frame, outlier) == 160);
+static_assert(offsetof(Frame, coverWeight) == 164);
+static_assert(offsetof(Frame, rules) == 168);
+static_assert(sizeof(Frame) == 200);
 
 struct Strip {
   uint64_t firstSum;

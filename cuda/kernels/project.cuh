@@ -44,8 +44,9 @@ DEVICE Reach projectSplat(const Frame& frame, const Group& group, uint32_t index
   float u = s.centreU, v = s.centreV, determinant = s.xx * s.yy - s.xy * s.xy;
   float logOpacity = log2f(opacity), reachSquared = (logOpacity - logMinAlpha) * (2 * ln2);
   Reach reach;
-  if (!(determinant > 0 && isfinite(determinant) && span(u, sqrtf(reachSquared * s.xx), p.lastX, reach.left, reach.right) &&
-        span(v, sqrtf(reachSquared * s.yy), p.lastY, reach.top, reach.bottom))) {
+  float reachX = sqrtf(reachSquared * s.xx), reachY = sqrtf(reachSquared * s.yy);
+  if (!(determinant > 0 && isfinite(determinant) && span(u, reachX, p.lastX, reach.left, reach.right) &&
+        span(v, reachY, p.lastY, reach.top, reach.bottom))) {
     return {};
   }
   reach.depthBits = __float_as_uint(depthM);
@@ -56,8 +57,9 @@ DEVICE Reach projectSplat(const Frame& frame, const Group& group, uint32_t index
     colour = shade(colour, group.harmonics + index / blockSize * harmonicTerms, i, mean - Vec{p.eye[0], p.eye[1], p.eye[2]});
   }
   float gain = -0.5f * log2e / determinant;
-  frame.footprints[slotOfThread()] = {u, v, gain * s.yy, -2 * gain * s.xy, gain * s.xx, logOpacity, p.owner, slotOfThread(),
-                                      colour.x, colour.y, colour.z, depthM};
+  uint16_t lever = __float_as_uint(longestLeverPx / max(max(reachX, reachY), longestLeverPx)) >> 16;
+  frame.footprints[slotOfThread()] = {u, v, gain * s.yy, -2 * gain * s.xy, gain * s.xx, logOpacity, uint16_t(p.owner), lever,
+                                      slotOfThread(), colour.x, colour.y, colour.z, depthM};
   return reach;
 }
 

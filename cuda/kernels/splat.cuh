@@ -4,6 +4,9 @@
 
 constexpr float ln2 = 0.6931471805599453f, log2e = 1.4426950408889634f;
 
+// In a pull, offsets from the centre of a footprint that reaches farther are scaled down to this.
+constexpr float longestLeverPx = 32;
+
 struct Vec {
   float x, y, z;
 };

@@ -6,9 +6,15 @@
 enum { pullG, pullGX, pullGY, pullGXX, pullGXY, pullGYY, pullRed, pullGreen, pullBlue, pullDepth };
 static_assert(pullDepth + 1 == pullTerms, "the host makes room for every term");
 
+// Pulls are added as integers, whose sum does not depend on the order of the tiles. Their unit is 2^-32 of the most
+// that one pixel can pull. That leaves 31 bits above it, for a splat on millions of pixels with the longest lever.
+DEVICE float unitOfPulls(const Frame& frame) { return max(__uint_as_float(*frame.loudest), 0x1p-80f) * 0x1p-32f; }
+
+DEVICE float leverOf(const Footprint& f) { return __uint_as_float(uint32_t(f.lever) << 16); }
+
 // Adds the sum over the warp of each term to its total. At each step a lane hands half of its terms to its partner,
 // so ten sums take twelve shuffles and one atomic instruction. Places beyond the terms hold zero, and add nothing.
-template <int count, int bit> DEVICE void addAcrossWarp(const float (&terms)[count], float* totals) {
+template <int count, int bit> DEVICE void addAcrossWarp(const float (&terms)[count], uint64_t* totals) {
   constexpr int half = (count + 1) / 2;
   bool upper = lane() & bit;
   float kept[half];
@@ -21,7 +27,7 @@ template <int count, int bit> DEVICE void addAcrossWarp(const float (&terms)[cou
   if constexpr (bit > 1) {
     addAcrossWarp<half, bit / 2>(kept, totals);
   } else if (kept[0] != 0) {
-    atomicAdd(totals, kept[0]);
+    atomicAdd(reinterpret_cast<unsigned long long*>(totals), static_cast<unsigned long long>(llrintf(kept[0])));
   }
 }
 
@@ -39,17 +45,35 @@ DEVICE Outputs outputsAt(const Tile& tile, float* images, int n) {
           tile.cell(images, planeDepth, n), tile.cell(images, planeAlpha, n)};
 }
 
+// Finds the most that one pixel can pull.
+KERNEL(tileThreads) findLoudest(const Frame frame) {
+  if (!fits(frame)) return;
+  const Tile tile(frame);
+  int loudest = 0;  // as bits, which order as positive floats do
+#pragma unroll
+  for (int n = 0; n < pixelsEach; n++) {
+    Outputs u = outputsAt(tile, frame.upstream, n), drawn = outputsAt(tile, frame.images, n);
+    auto most = [](float upstream, float value) { return fabsf(upstream) * max(fabsf(value), 1.f); };
+    float pull = most(u.colour.x, drawn.colour.x) + most(u.colour.y, drawn.colour.y) + most(u.colour.z, drawn.colour.z) +
+                 most(u.depthM, drawn.depthM) + fabsf(u.alpha);
+    loudest = max(loudest, int(__float_as_uint(pull)));
+  }
+  loudest = -warpMin(-loudest);
+  if (lane() == 0) atomicMax(frame.loudest, uint32_t(loudest));
+}
+
 KERNEL(tileThreads) unblend(const Frame frame) {
   __shared__ Stage stages[binTiles];
   if (!fits(frame)) return;
   const Tile tile(frame);
   Outputs upstream[pixelsEach];
-  float transmittance[pixelsEach];
+  float transmittance[pixelsEach], perUnit = 1 / unitOfPulls(frame);
   float behind[pixelsEach];  // the part of the loss, linearised, that is owed to splats not yet reached
 #pragma unroll
   for (int n = 0; n < pixelsEach; n++) {
-    const Outputs& u = upstream[n] = outputsAt(tile, frame.upstream, n);
-    behind[n] = dot(u, outputsAt(tile, frame.images, n));
+    Outputs u = outputsAt(tile, frame.upstream, n);
+    upstream[n] = {perUnit * u.colour, perUnit * u.depthM, perUnit * u.alpha};
+    behind[n] = dot(upstream[n], outputsAt(tile, frame.images, n));
     transmittance[n] = u.colour.x != 0 || u.colour.y != 0 || u.colour.z != 0 || u.depthM != 0 || u.alpha != 0 ? 1 : -1;
   }
 
@@ -65,6 +89,8 @@ KERNEL(tileThreads) unblend(const Frame frame) {
       float own = weight * dot(upstream[n], Outputs{{f.r, f.g, f.b}, f.depthM, 1});
       behind[n] -= own;
       float g = alpha < frame.alphaCap ? ln2 * (own - behind[n] * alpha / (1 - alpha)) : 0;
+      dx *= leverOf(f);
+      dy *= leverOf(f);
       pull[pullG] += g;
       pull[pullGX] += g * dx;
       pull[pullGY] += g * dy;

@@ -9,10 +9,12 @@ struct Derivatives {
   float quatW, opacity;
 };
 
-DEVICE Derivatives derivativesOf(const Projection& p, const Block& b, int i, const float* pulls) {
-  float pull[pullTerms];
+// Returns those of this thread's splat, which is in lane i of b.
+DEVICE Derivatives derivativesOf(const Frame& frame, const Projection& p, const Block& b, int i) {
+  const uint64_t* pulls = frame.pulls + uint64_t(slotOfThread()) * pullTerms;
+  float pull[pullTerms], unit = unitOfPulls(frame);
 #pragma unroll
-  for (int term = 0; term < pullTerms; term++) pull[term] = pulls[term];
+  for (int term = 0; term < pullTerms; term++) pull[term] = unit * float(int64_t(pulls[term]));
   Derivatives d{};
   d.colour = {pull[pullRed], pull[pullGreen], pull[pullBlue]};
   if (pull[pullG] == 0 && pull[pullGXX] == 0 && pull[pullDepth] == 0) return d;
@@ -21,7 +23,8 @@ DEVICE Derivatives derivativesOf(const Projection& p, const Block& b, int i, con
   Shape s = shapeOf(p, b, i, mean, coordinate(p, 2, mean));
   constexpr float gain = 0.5f * log2e;  // log alpha falls by this times the squared Mahalanobis distance
   float inverse = 1 / (s.xx * s.yy - s.xy * s.xy), xx = s.yy * inverse, xy = -s.xy * inverse, yy = s.xx * inverse;
-  float gx = pull[pullGX], gy = pull[pullGY], gxx = pull[pullGXX], gxy = pull[pullGXY], gyy = pull[pullGYY];
+  float arm = 1 / leverOf(frame.footprints[slotOfThread()]), gx = arm * pull[pullGX], gy = arm * pull[pullGY];
+  float gxx = arm * arm * pull[pullGXX], gxy = arm * arm * pull[pullGXY], gyy = arm * arm * pull[pullGYY];
   float dCentreU = 2 * gain * (xx * gx + xy * gy), dCentreV = 2 * gain * (xy * gx + yy * gy);
   float dXX = gain * p.fx * p.fx * (xx * xx * gxx + 2 * xx * xy * gxy + xy * xy * gyy);
   float dXY = gain * p.fx * p.fy * (xx * xy * gxx + (xx * yy + xy * xy) * gxy + xy * yy * gyy);
@@ -47,14 +50,15 @@ DEVICE Derivatives derivativesOf(const Projection& p, const Block& b, int i, con
   return d;
 }
 
-// Returns the derivatives for this thread's splat, and stores the sums over its chunk for the group's pose.
-DEVICE Derivatives unprojectChunk(const Frame& frame, const Group& group, float (*warpSums)[twistTerms]) {
+// Stores each splat's gradient, and each chunk's part of that of its group's pose.
+KERNEL(chunkSlots) unproject(const Frame frame) {
+  __shared__ float warpSums[chunkSlots / warpLanes][twistTerms];
+  if (!fits(frame)) return;
+  const Group& group = groupOfBlock(frame);
   uint32_t index = indexInGroup(group);
   Derivatives d{};
-  if (index < group.slots) {
-    d = derivativesOf(group.projection, group.blocks[index / blockSize], index % blockSize,
-                      frame.pulls + uint64_t(slotOfThread()) * pullTerms);
-  }
+  if (index < group.slots) d = derivativesOf(frame, group.projection, group.blocks[index / blockSize], index % blockSize);
+
   const float wrench[twistTerms] = {d.mean.x, d.mean.y, d.mean.z, d.torque.x, d.torque.y, d.torque.z};
 #pragma unroll
   for (int term = 0; term < twistTerms; term++) {
@@ -67,14 +71,7 @@ DEVICE Derivatives unprojectChunk(const Frame& frame, const Group& group, float 
     for (int n = 0; n < chunkSlots / warpLanes; n++) sum += warpSums[n][threadIdx.x];
     frame.wrenches[blockIdx.x * twistTerms + threadIdx.x] = sum;
   }
-  return d;
-}
 
-KERNEL(chunkSlots) unproject(const Frame frame) {
-  __shared__ float warpSums[chunkSlots / warpLanes][twistTerms];
-  if (!fits(frame)) return;
-  const Group& group = groupOfBlock(frame);
-  Derivatives d = unprojectChunk(frame, group, warpSums);
   Block& out = frame.gradients[slotOfThread() / blockSize];
   int i = threadIdx.x % blockSize;
   Vec dVelocity = group.projection.elapsedS * d.mean;

@@ -50,8 +50,8 @@
     # once it speaks, and the cameras until then. One of auto, camera, topic, tf.
     odometry: "auto"
 
-    # Where stereo and drawing run. auto takes an NVIDIA GPU if it passes a check against the CPU. One of auto, cpu,
-    # cuda.
+    # Where stereo, drawing and fitting run. auto takes an NVIDIA GPU if it passes a check against the CPU. One of
+    # auto, cpu, cuda.
     backend: "auto"
 
     # QoS of the image subscriptions. best_effort hears every camera but may lose large images; reliable hears
@@ -130,6 +130,6 @@
     # Anything higher than this above the ground can be driven under (m). From 0.1 to 10.
     grid.max_height_m: 2.0
 
-    # Where stereo and drawing run. auto takes an NVIDIA GPU if it passes a check against the CPU. One of auto, cpu,
-    # cuda.
+    # Where stereo, drawing and fitting run. auto takes an NVIDIA GPU if it passes a check against the CPU. One of
+    # auto, cpu, cuda.
     backend: "auto"

@@ -92,6 +92,7 @@ func New(b bus.Bus, s Settings, hooks Hooks, log *slog.Logger) (*Node, error) {
 	n.scene = scene.NewMap(scene.Limits{MemoryBytes: s.MemoryMB << 20, FineShare: s.FineShare, RefineSteps: s.RefineSteps})
 	backend, backendErr := s.Backend.Open(log)
 	n.studio.painter.Drawer = backend.Drawer()
+	n.scene.FitWith(backend.Optimiser())
 	var gridErr, pointsErr error
 	n.gridTopic, gridErr = b.Advertise("gswam/map/grid", new(msgs.OccupancyGrid))
 	n.pointsTopic, pointsErr = b.Advertise("gswam/map/points", new(msgs.PointCloud2))

@@ -20,6 +20,7 @@ template <class T> static T max(T a, T b) { return b > a || a != a ? b : a; }
 static float rsqrtf(float x) { return 1 / sqrtf(x); }
 static float __fdiv_rn(float a, float b) { return a / b; }
 static uint32_t __float_as_uint(float x) { return __builtin_bit_cast(uint32_t, x); }
+static float __uint_as_float(uint32_t x) { return __builtin_bit_cast(float, x); }
 static int __popc(uint32_t x) { return __builtin_popcount(x); }
 static int __clz(uint32_t x) { return x ? __builtin_clz(x) : 32; }
 static int __ffs(uint32_t x) { return __builtin_ffs(x); }
@@ -72,5 +73,6 @@ template <auto kernel, class Argument> static standin::Kernel entry(const char* 
 #define ENTRY(kernel) entry<kernel>(#kernel, kernel)
 
 const standin::Kernel standin::kernels[] = {
-    ENTRY(project),  ENTRY(divide),      ENTRY(enter),  ENTRY(sortRuns),   ENTRY(mergeRuns), ENTRY(blend), ENTRY(unblend),
-    ENTRY(unproject), ENTRY(describe), ENTRY(followPaths), ENTRY(choose), ENTRY(keepUnique), ENTRY(faulty),    {}};
+    ENTRY(project), ENTRY(divide), ENTRY(enter), ENTRY(sortRuns), ENTRY(mergeRuns), ENTRY(blend),
+    ENTRY(findLoudest), ENTRY(unblend), ENTRY(unproject), ENTRY(compare), ENTRY(descend),
+    ENTRY(describe), ENTRY(followPaths), ENTRY(choose), ENTRY(keepUnique), ENTRY(faulty), {}};

@@ -5,6 +5,7 @@ package abi
 //go:generate go run ./gen ../../kernels/layout.h
 
 import (
+	"gswam/core/fit"
 	"gswam/core/raster"
 	"gswam/core/splat"
 	"gswam/cuda/internal/driver"
@@ -44,6 +45,8 @@ const (
 type Group struct {
 	Blocks     driver.Pointer[splat.Block]
 	Harmonics  driver.Pointer[splat.Colours] // zero if there are none
+	Moments    driver.Pointer[splat.Block]   // Adam's two for each block; zero if the set is not being fitted
+	Update     fit.Update
 	Slots      uint32
 	FirstChunk uint32
 	Picture    uint32
@@ -53,8 +56,11 @@ type Group struct {
 // Footprint is a splat on the image. At (dx, dy) from its centre, its alpha is 2^(LogOpacity + XX dx² + XY dx dy + YY dy²).
 type Footprint struct {
 	U, V, XX, XY, YY, LogOpacity float32
-	Owner, Slot                  uint32
-	R, G, B, DepthM              float32
+	Owner                        uint16
+	// Lever is the upper half of a float32: what offsets from the centre are multiplied by in a pull, to keep it in range.
+	Lever           uint16
+	Slot            uint32
+	R, G, B, DepthM float32
 }
 
 // Reach is the rectangle of tiles that holds a footprint, less its right and bottom edges.
@@ -90,7 +96,8 @@ type Frame struct {
 	Images     driver.Pointer[float32]
 
 	Upstream  driver.Pointer[float32]     // laid out as Images
-	Pulls     driver.Pointer[float32]     // PullTerms for each slot
+	Loudest   driver.Pointer[uint32]      // the bits of a float32: the most that one pixel can pull
+	Pulls     driver.Pointer[uint64]      // in fixed point, PullTerms for each slot
 	Wrenches  driver.Pointer[float32]     // TwistTerms for each chunk
 	Gradients driver.Pointer[splat.Block] // by slot
 
@@ -99,6 +106,10 @@ type Frame struct {
 	BinColumns, BinRows            uint32
 	KeyCapacity, MergePasses, Pass uint32
 	AlphaCap                       float32
+
+	Wanted               driver.Pointer[float32] // the red, green and blue planes of a fit's target
+	Outlier, CoverWeight float32
+	Rules                fit.Rules
 }
 
 // How stereo divides its work.

@@ -1,0 +1,23 @@
+package fit
+
+import "gswam/core/splat"
+
+// Optimiser is a backend that fits: a Fitter, or a GPU.
+type Optimiser interface {
+	Fit(free []*splat.Set, targets []Target, steps int, rates Rates)
+}
+
+// Update is what every backend's kernel needs of one step.
+type Update = update
+
+// Rules are the constants that another Optimiser must share with this package.
+type Rules struct {
+	FirstDecay, SecondDecay, Negligible float32
+	LeastOpacity, MostOpacity           float32
+	LeastAlpha, Faint                   float32
+}
+
+// FitRules returns the rules of the loss and of Adam.
+func FitRules() Rules {
+	return Rules{firstDecay, secondDecay, negligible, leastOpacity, mostOpacity, leastAlpha, faint}
+}
