@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"sync"
 	"unsafe"
 
 	"gswam/core/splat"
@@ -13,3 +14,6 @@ func (r *Rasterizer) ArenaBytes() int {
 }
 
 var PTX = ptx
+
+// ForgetSystem has the next call of System look at the machine again.
+func ForgetSystem() { system.opened, system.told, system.device = sync.Once{}, sync.Once{}, nil }

@@ -14,6 +14,10 @@ import (
 // Refine fits the map at mapPath to the job's input, which must be the recording that
 // made it, by a number of steps a frame, and writes the result as the job's map.
 func Refine(ctx context.Context, job Job, mapPath string, steps int) error {
+	backend, err := job.Settings.World.Backend.Open(job.Log)
+	if err != nil {
+		return err
+	}
 	saved, err := mapfile.Open(mapPath)
 	if err != nil {
 		return err
@@ -26,6 +30,7 @@ func Refine(ctx context.Context, job Job, mapPath string, steps int) error {
 	if err != nil {
 		return err
 	}
+	refiner.FitWith(backend.Optimiser())
 	bar := newBar(job, "refining", job.Input.Frames)
 	defer bar.Clear() //nolint:errcheck // The bar is decoration.
 	err = EachFrame(ctx, job, func(number int, frame camera.Frame) error {

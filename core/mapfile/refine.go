@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"gswam/core/fit"
 	"gswam/core/img"
 	"gswam/core/metrics"
 	"gswam/core/scene"
@@ -28,6 +29,9 @@ func (m *Map) Refine(path string) (*Refiner, error) {
 	writer, err := Create(path)
 	return &Refiner{source: m, writer: writer}, err
 }
+
+// FitWith has the splats fitted on another backend.
+func (r *Refiner) FitWith(optimiser fit.Optimiser) { r.refiner.Optimiser = optimiser }
 
 // Add fits the splats born at a frame to its image. Frames must come in order;
 // those that the map does not have, or withheld, are passed over.
