@@ -16,10 +16,12 @@ import (
 // Depth triangulates each pixel from its motion parallax, and filters that over the frames.
 type Depth struct {
 	rig geom.Rig
-	// certainty is one over the variance of each pixel's disparity, now and a frame ago.
-	certainty, certaintyBefore *img.Plane
-	edge, texture              *img.Plane
-	step                       parallaxStep
+	// certainty is one over the variance of each pixel's disparity.
+	certainty, certaintyNext *img.Plane
+	edge, texture            *img.Plane
+	pyramid                  [3]*img.Plane
+	blurred                  *img.Plane
+	step                     parallaxStep
 }
 
 const (
@@ -28,12 +30,19 @@ const (
 	nearestM       = 1.5
 )
 
-var textureWindow = img.Gaussian(3)
+var (
+	textureWindow, neighbourhood = img.Gaussian(3), img.Gaussian(2)
+	expectBlur, sketchBlur       = img.Gaussian(3), img.Gaussian(2) // at the top of the pyramid
+)
 
 // NewDepth returns a Depth for rig's camera.
 func NewDepth(rig geom.Rig) *Depth {
 	d := &Depth{rig: rig}
-	img.NewPlanes(rig.Width, rig.Height, &d.certainty, &d.certaintyBefore, &d.edge, &d.texture)
+	img.NewPlanes(rig.Width, rig.Height, &d.certainty, &d.certaintyNext, &d.edge, &d.texture)
+	for i := range d.pyramid {
+		d.pyramid[i] = img.NewPlane(img.LevelSize(rig.Width, rig.Height, i+1))
+	}
+	d.blurred = img.NewPlane(img.LevelSize(rig.Width, rig.Height, len(d.pyramid)))
 	return d
 }
 
@@ -51,10 +60,60 @@ func (d *Depth) Start(out stereo.Disparity, floor ground.Plane) {
 	d.certainty.Fill(guessCertainty)
 }
 
-// Expect sets the present disparity to the last: the road, and walls along it, stay at the same depth in each pixel.
+// Expect sets the present disparity to the last, blurred: the road, and walls along it, stay at the same depth in each pixel.
 func (d *Depth) Expect(scene *actors.Scene) {
-	copy(scene.Now.Disparity.Px.Pix, scene.Before.Disparity.Px.Pix)
+	d.blur(scene.Now.Disparity.Px, scene.Before.Disparity.Px, expectBlur)
 	scene.Now.Disparity.Measured.Fill(1)
+}
+
+// Sketch sets the present disparity roughly from a first flow, so that a second can follow near things too.
+// The owners' pixels move on their own, and keep their last depth.
+func (d *Depth) Sketch(scene *actors.Scene, owners *img.Grid[int32]) {
+	now := scene.Now.Disparity.Px
+	d.measure(scene)
+	for i, owner := range owners.Pix {
+		if owner != 0 {
+			now.Pix[i] = scene.Before.Disparity.Px.Pix[i]
+		}
+	}
+	d.blur(now, now, sketchBlur)
+}
+
+// blur makes a disparity fit to guide flow, which keeps the fine detail of its guess: noise would grow from frame to frame.
+func (d *Depth) blur(out, in *img.Plane, filter img.Filter) {
+	for _, smaller := range d.pyramid {
+		img.Halve(smaller, in)
+		in = smaller
+	}
+	filter.Apply(d.blurred, in)
+	img.Enlarge(out, d.blurred, 1<<len(d.pyramid), 1)
+}
+
+// Triangulate sets the present disparity from the scene's flow and poses, and from what was known before.
+func (d *Depth) Triangulate(scene *actors.Scene) {
+	now := scene.Now.Disparity.Px
+	d.measure(scene)
+	d.certainty, d.certaintyNext = d.certaintyNext, d.certainty
+	// Each pixel takes the mean of its neighbours, weighted by their certainty.
+	d.certainty.Extend()
+	multiply(d.edge.Pix, now.Pix, d.certainty.Pix, len(now.Pix))
+	neighbourhood.Apply(now, d.edge)
+	neighbourhood.Apply(d.texture, d.certainty)
+	divide(now.Pix, d.texture.Pix, len(now.Pix))
+}
+
+//simd:kernel
+func multiplyKernel(product, a, b []float32, count int) {
+	for i := range simd.Lanes(count) {
+		product[i] = a[i] * b[i]
+	}
+}
+
+//simd:kernel
+func divideKernel(values, by []float32, count int) {
+	for i := range simd.Lanes(count) {
+		values[i] /= by[i]
+	}
 }
 
 // parallaxStep is what triangulateKernel needs.
@@ -66,19 +125,18 @@ type parallaxStep struct {
 	stride, origin                                                       int32
 }
 
-// Triangulate sets the present disparity from the scene's flow and poses, and from what was known before.
-func (d *Depth) Triangulate(scene *actors.Scene) {
+// measure sets the present disparity and certaintyNext, pixel by pixel.
+func (d *Depth) measure(scene *actors.Scene) {
 	rig, now := d.rig, scene.Now.Disparity.Px
 	edgeStrength(d.edge.Pix, scene.Now.Image.Detail[0].Pix, len(d.edge.Pix))
 	textureWindow.Apply(d.texture, d.edge)
-	d.certainty, d.certaintyBefore = d.certaintyBefore, d.certainty
 	motion := scene.Before.WorldFromCamera.Inverse().Mul(scene.Now.WorldFromCamera)
-	const leastMemory, forgettingM = 0.5, 0.75
+	const leastMemory, forgettingM = 0.25, 0.75
 	memory := max(1-motion.T.Norm()/forgettingM, leastMemory) // the share of certainty that outlives the frame
 	motion.T = motion.T.Scale(1 / rig.FocalBaseline())
 	floor := scene.Ground.Up.Scale(-rig.FocalBaseline() / scene.Ground.CameraHeightM)
 	d.step = parallaxStep{
-		now.Pix, scene.Before.Disparity.Px.Pix, d.certainty.Pix, d.certaintyBefore.Pix, d.texture.Pix, scene.Flow.U.Pix, scene.Flow.V.Pix,
+		now.Pix, scene.Before.Disparity.Px.Pix, d.certaintyNext.Pix, d.certainty.Pix, d.texture.Pix, scene.Flow.U.Pix, scene.Flow.V.Pix,
 		motion.Rows32(), [3]float32{float32(floor.X), float32(floor.Y), float32(floor.Z)},
 		float32(rig.Fx), float32(rig.Fy), float32(rig.Cx), float32(rig.Cy), float32(rig.Width - 1), float32(rig.Height - 1),
 		float32(rig.FocalBaseline() / nearestM), float32(memory), int32(now.Stride), int32(now.Index(0, 0)),

@@ -105,7 +105,7 @@ func (o *Odometry) roadScale(in *odometry.Input, motion geom.Pose) float64 {
 		place += min(max((costs[best-1]-costs[best+1])/(2*bend), -1), 1)
 	}
 	trust := min(max(1-costs[best]/usual, 0)/clearDip, 1)
-	return math.Exp(logScale(place) * (1 - settled*(1-trust/2)))
+	return math.Exp(logScale(place) * (1 - settled*(1-trust)))
 }
 
 func (o *Odometry) collectRoad(in *odometry.Input, turn geom.Quat) {

@@ -6,6 +6,44 @@ import (
 	"gswam/core/simd"
 )
 
+// multiply runs multiplyKernel on the best vector unit.
+func multiply(product []float32, a []float32, b []float32, count int) {
+	if simd.Active == simd.AVX512 {
+		multiplyAVX512(product, a, b, count)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		multiplyAVX2(product, a, b, count)
+		return
+	}
+	multiplyKernel(product, a, b, count)
+}
+
+//go:noescape
+func multiplyAVX512(p0 []float32, p1 []float32, p2 []float32, p3 int)
+
+//go:noescape
+func multiplyAVX2(p0 []float32, p1 []float32, p2 []float32, p3 int)
+
+// divide runs divideKernel on the best vector unit.
+func divide(values []float32, by []float32, count int) {
+	if simd.Active == simd.AVX512 {
+		divideAVX512(values, by, count)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		divideAVX2(values, by, count)
+		return
+	}
+	divideKernel(values, by, count)
+}
+
+//go:noescape
+func divideAVX512(p0 []float32, p1 []float32, p2 int)
+
+//go:noescape
+func divideAVX2(p0 []float32, p1 []float32, p2 int)
+
 // edgeStrength runs edgeStrengthKernel on the best vector unit.
 func edgeStrength(edge []float32, detail []float32, count int) {
 	if simd.Active == simd.AVX512 {

@@ -11,6 +11,53 @@ DATA iota<>+8(SB)/4, $0x2
 DATA iota<>+12(SB)/4, $0x3
 GLOBL iota<>(SB), RODATA|NOPTR, $16
 
+TEXT ·multiplyNEON(SB), 0, $0-80
+	MOVD p0_base+0(FP), R5
+	MOVD p1_base+24(FP), R4
+	MOVD p2_base+48(FP), R3
+	MOVD p3+72(FP), R0
+	MOVD $15(R0), R2
+	MOVD $15, R0
+	BIC R0, R2, R1
+	MOVD $0, R0
+L1:
+	CMP R1, R0
+	BGE L2
+	ADD R0<<2, R4, R17
+	FMOVQ 0(R17), F2
+	ADD R0<<2, R3, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	ADD R0<<2, R5, R17
+	FMOVQ F1, 0(R17)
+	MOVD $4(R0), R0
+	JMP L1
+L2:
+	RET
+
+TEXT ·divideNEON(SB), 0, $0-56
+	MOVD p0_base+0(FP), R1
+	MOVD p1_base+24(FP), R4
+	MOVD p2+48(FP), R0
+	MOVD $15(R0), R3
+	MOVD $15, R0
+	BIC R0, R3, R2
+	MOVD $0, R0
+L1:
+	CMP R2, R0
+	BGE L2
+	ADD R0<<2, R1, R17
+	FMOVQ 0(R17), F2
+	ADD R0<<2, R4, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20fc41 // fdiv v1.4s, v2.4s, v0.4s
+	ADD R0<<2, R1, R17
+	FMOVQ F1, 0(R17)
+	MOVD $4(R0), R0
+	JMP L1
+L2:
+	RET
+
 TEXT ·edgeStrengthNEON(SB), 0, $0-56
 	MOVD p0_base+0(FP), R4
 	MOVD p1_base+24(FP), R3

@@ -6,6 +6,16 @@ package mono
 
 import ()
 
+// multiply runs multiplyKernel on the best vector unit.
+func multiply(product []float32, a []float32, b []float32, count int) {
+	multiplyKernel(product, a, b, count)
+}
+
+// divide runs divideKernel on the best vector unit.
+func divide(values []float32, by []float32, count int) {
+	divideKernel(values, by, count)
+}
+
 // edgeStrength runs edgeStrengthKernel on the best vector unit.
 func edgeStrength(edge []float32, detail []float32, count int) {
 	edgeStrengthKernel(edge, detail, count)

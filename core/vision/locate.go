@@ -39,6 +39,16 @@ func (p *Pipeline) locate(in Input, expected []actors.Actor) {
 	if result.Valid {
 		result = p.calibrate(result)
 	}
+	if single := p.stages.single; single != nil && result.Valid {
+		if in.WorldFromCamera != nil {
+			result.BeforeFromNow = coasting
+		}
+		s.Now.WorldFromCamera = s.Before.WorldFromCamera.Mul(result.BeforeFromNow)
+		single.depth.Sketch(s, out.Owners)
+		if better := measure(result.BeforeFromNow); better.Valid {
+			result = better
+		}
+	}
 
 	motion := result.BeforeFromNow
 	if !result.Valid || in.WorldFromCamera != nil {
