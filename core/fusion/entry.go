@@ -34,7 +34,7 @@ func (e *entry) name(seen *sight.Placed) {
 		e.votes[class] *= memory
 	}
 	weight := seen.Score
-	if sight.Kin(seen.Class, actors.Bicycle) {
+	if sight.TwoWheeled(seen.Class) {
 		weight *= cycleWeight
 	}
 	e.votes[seen.Class] += weight

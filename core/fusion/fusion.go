@@ -40,7 +40,7 @@ func (r *Roster) Update(f Frame) []actors.Actor {
 	moving := r.enrol(f.Movers)
 	for i := range f.Seen {
 		seen := &f.Seen[i]
-		if mover := ownerOf(&f, seen); mover >= 0 {
+		if mover := ownerOf(&f, moving, seen); mover >= 0 {
 			moving[mover].name(seen)
 		} else {
 			r.stand(&f, seen)
@@ -103,7 +103,7 @@ func (r *Roster) nearest(centre geom.Vec3, slackM float64, fits func(*entry) boo
 func groundDistanceM(a, b geom.Vec3) float64 { return math.Hypot(a.X-b.X, a.Y-b.Y) }
 
 // ownerOf returns the index of the mover that a sighting shows, or -1.
-func ownerOf(f *Frame, seen *sight.Placed) int {
+func ownerOf(f *Frame, moving []*entry, seen *sight.Placed) int {
 	const leastShare, marginM = 0.35, 0.3
 	best, most := -1, leastShare*float64(len(seen.Points))
 	for i := range f.Movers {
@@ -116,7 +116,7 @@ func ownerOf(f *Frame, seen *sight.Placed) int {
 				votes++
 			}
 		}
-		if votes > most {
+		if votes > most && (moving[i].votes == nil || sight.Akin(moving[i].class(), seen.Class)) {
 			best, most = i, votes
 		}
 	}
@@ -130,7 +130,7 @@ func (r *Roster) stand(f *Frame, seen *sight.Placed) {
 	forward := f.Now.WorldFromCamera.R.Apply(geom.Vec3{Z: 1})
 	egoYawRad := math.Atan2(forward.Y, forward.X)
 	e := r.nearest(body.box(seen.Class, egoYawRad).Centre, slackM+2*seen.DepthSigmaM, func(e *entry) bool {
-		return e.votes == nil || akin(e.class(), seen.Class)
+		return e.votes == nil || sight.Akin(e.class(), seen.Class)
 	})
 	e.name(seen)
 	if e.placings == 0 {
@@ -144,9 +144,6 @@ func (r *Roster) stand(f *Frame, seen *sight.Placed) {
 	}
 	e.place(body.box(e.class(), e.heading.yawRad()), seen.DepthSigmaM)
 }
-
-// akin reports whether sightings of two classes may show one object: a network often sees a rider and misses the bicycle.
-func akin(a, b actors.Class) bool { return sight.Kin(a, actors.Car) == sight.Kin(b, actors.Car) }
 
 // prune ends the standing entries that have gone unseen, and those in the place of a mover or of one that is seen.
 func (r *Roster) prune() {

@@ -49,15 +49,20 @@ func NewDepth(rig geom.Rig) *Depth {
 // Start sets out to what the first frame is taken to show: the ground, up to a backdrop.
 func (d *Depth) Start(out stereo.Disparity, floor ground.Plane) {
 	const backdropHeights = 20 // its distance, in heights of the camera
+	const laneCertainty = 0.1
+	d.certainty.Fill(guessCertainty)
 	for y := range d.rig.Height {
 		for x := range out.Px.Row(y) {
-			down := -floor.Up.Dot(d.rig.Ray(float64(x), float64(y)))
+			ray := d.rig.Ray(float64(x), float64(y))
+			down := -floor.Up.Dot(ray)
+			if onLane(ray, down) {
+				d.certainty.Row(y)[x] = laneCertainty
+			}
 			out.Px.Row(y)[x] = float32(d.rig.FocalBaseline() / floor.CameraHeightM * max(down, 1.0/backdropHeights))
 		}
 	}
 	out.Px.Extend()
 	out.Measured.Fill(1)
-	d.certainty.Fill(guessCertainty)
 }
 
 // Expect sets the present disparity to the last, blurred: the road, and walls along it, stay at the same depth in each pixel.
@@ -130,7 +135,7 @@ func (d *Depth) measure(scene *actors.Scene) {
 	rig, now := d.rig, scene.Now.Disparity.Px
 	edgeStrength(d.edge.Pix, scene.Now.Image.Detail[0].Pix, len(d.edge.Pix))
 	textureWindow.Apply(d.texture, d.edge)
-	motion := scene.Before.WorldFromCamera.Inverse().Mul(scene.Now.WorldFromCamera)
+	motion := scene.BeforeFromNow()
 	const leastMemory, forgettingM = 0.25, 0.75
 	memory := max(1-motion.T.Norm()/forgettingM, leastMemory) // the share of certainty that outlives the frame
 	motion.T = motion.T.Scale(1 / rig.FocalBaseline())

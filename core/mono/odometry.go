@@ -108,15 +108,21 @@ func (o *Odometry) roadScale(in *odometry.Input, motion geom.Pose) float64 {
 	return math.Exp(logScale(place) * (1 - settled*(1-trust)))
 }
 
+// onLane reports whether a ray, which falls by down for each unit of depth, meets the ground just ahead: the likeliest to be clear and flat.
+func onLane(ray geom.Vec3, down float64) bool {
+	const halfWidthHeights, lengthHeights = 1.6, 11
+	return down*lengthHeights > 1 && math.Abs(ray.X) < down*halfWidthHeights
+}
+
 func (o *Odometry) collectRoad(in *odometry.Input, turn geom.Quat) {
-	const halfWidthHeights, lengthHeights, leastDetail, step, scale = 1.6, 11, 1.5, 2, 1 << roadLevel
+	const leastDetail, step, scale = 1.5, 2, 1 << roadLevel
 	floor, detail, rotation := o.tilted(), in.Now.Detail[roadLevel], turn.Mat3()
 	o.road = o.road[:0]
 	for row := 1; row < detail.Height-1; row += step {
 		for column := 1 + row/step%step; column < detail.Width-1; column += step {
 			ray := o.camera.Ray((float64(column)+0.5)*scale-0.5, (float64(row)+0.5)*scale-0.5)
 			down, grey := -floor.Up.Dot(ray), detail.At(column, row)
-			if down*lengthHeights < 1 || math.Abs(ray.X) > down*halfWidthHeights || simd.Abs(grey-img.MeanDetail) < leastDetail || in.Owners.At(column*scale, row*scale) != 0 {
+			if !onLane(ray, down) || simd.Abs(grey-img.MeanDetail) < leastDetail || in.Owners.At(column*scale, row*scale) != 0 {
 				continue
 			}
 			p := rotation.Apply(ray.Scale(floor.CameraHeightM / down))

@@ -90,19 +90,22 @@ func Distinct(candidates []Sighting) (kept []Sighting) {
 	const sameOverlap = 0.5
 	slices.SortStableFunc(candidates, func(a, b Sighting) int { return cmp.Compare(b.Score, a.Score) })
 	for _, c := range candidates {
-		if len(kept) < actors.MaxActors && !slices.ContainsFunc(kept, func(k Sighting) bool { return Kin(k.Class, c.Class) && k.Overlap(c.Rect) > sameOverlap }) {
+		if len(kept) < actors.MaxActors && !slices.ContainsFunc(kept, func(k Sighting) bool {
+			return Akin(k.Class, c.Class) && TwoWheeled(k.Class) == TwoWheeled(c.Class) && k.Overlap(c.Rect) > sameOverlap
+		}) {
 			kept = append(kept, c)
 		}
 	}
 	return kept
 }
 
-// Kin reports whether networks often take one of two classes for the other.
-func Kin(a, b actors.Class) bool {
-	return (a == actors.Pedestrian) == (b == actors.Pedestrian) && twoWheeled(a) == twoWheeled(b)
-}
+// Akin reports whether sightings of two classes may show one object. Networks take a van for a truck, and miss the bicycle under a rider.
+func Akin(a, b actors.Class) bool { return wide(a) == wide(b) }
 
-func twoWheeled(class actors.Class) bool {
+func wide(class actors.Class) bool { return class != actors.Pedestrian && !TwoWheeled(class) }
+
+// TwoWheeled reports whether a class is one that people ride.
+func TwoWheeled(class actors.Class) bool {
 	return class == actors.Bicycle || class == actors.Motorcycle
 }
 
@@ -133,11 +136,11 @@ func JoinRiders(found []Sighting) (joined []Sighting) {
 // rides reports whether s, a person, is over the middle of cycle with feet at its wheels, at a matching size.
 func (s *Sighting) rides(cycle Sighting) bool {
 	u, _ := s.At(0.5, 0)
-	return twoWheeled(cycle.Class) && u > cycle.Left && u < cycle.Right && s.Top < cycle.Top && s.Height() < 3*cycle.Height() &&
+	return TwoWheeled(cycle.Class) && u > cycle.Left && u < cycle.Right && s.Top < cycle.Top && s.Height() < 3*cycle.Height() &&
 		s.Bottom > cycle.Top+0.2*cycle.Height() && s.Bottom < cycle.Bottom+0.25*cycle.Height()
 }
 
 // sitsIn reports whether s, a person, lies within the upper part of vehicle. One who stood before it would reach lower.
 func (s *Sighting) sitsIn(vehicle Sighting) bool {
-	return Kin(vehicle.Class, actors.Car) && s.Intersect(vehicle.Rect).Area() > 0.95*s.Area() && s.Bottom < vehicle.Top+0.6*vehicle.Height()
+	return wide(vehicle.Class) && s.Intersect(vehicle.Rect).Area() > 0.95*s.Area() && s.Bottom < vehicle.Top+0.6*vehicle.Height()
 }

@@ -132,7 +132,7 @@ func (p *Pipeline) Step(in Input) *Output {
 	out.Actors, regions = p.tracker.Confirmed()
 
 	bodies := p.label(out.Actors, regions)
-	if out.Valid {
+	if out.Valid && p.stages.single == nil { // one camera filters its own depth
 		p.fuser.Fuse(s.Now.Disparity, s.Flow, out.Owners, s.BeforeFromNow())
 	} else {
 		p.fuser.Reset(s.Now.Disparity)
