@@ -75,7 +75,7 @@ func plain(r, g int) *img.Frame {
 
 func near[T float32 | float64](t *testing.T, what string, got, want, tolerance T) {
 	t.Helper()
-	if !(max(got-want, want-got) <= tolerance) {
+	if miss := float64(got - want); math.IsNaN(miss) || math.Abs(miss) > float64(tolerance) {
 		t.Errorf("%s is %v, want %v", what, got, want)
 	}
 }

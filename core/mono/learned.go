@@ -1,8 +1,6 @@
 package mono
 
 import (
-	"math"
-
 	"gswam/core/actors"
 	"gswam/core/geom"
 	"gswam/core/img"
@@ -62,7 +60,7 @@ func (d *Depth) fit(now *img.Plane, answer *sight.Answer[sight.DepthMap], thenFr
 		for x := step / 2; x < d.rig.Width; x += step {
 			if value, _, seen := d.lookUp(answer, x, y); seen && now.At(x, y) > 1 {
 				px := d.rig.FocalBaseline() / max(thenFromNow.Apply(d.rig.Point(float64(x), float64(y), float64(now.At(x, y)))).Z, nearestM)
-				samples = append(samples, sample{value, px, 1/float64(d.certainty.At(x, y)) + math.Pow(sigmaShare*px, 2)})
+				samples = append(samples, sample{value, px, 1/float64(d.certainty.At(x, y)) + sigmaShare*sigmaShare*px*px})
 			}
 		}
 	}

@@ -58,7 +58,7 @@ func checkPorts(o Options) error {
 	if err != nil {
 		return err
 	}
-	defer options.Destroy()
+	defer free(options)
 	if err := options.SetGraphOptimizationLevel(ort.GraphOptimizationLevelDisableAll); err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func open(o Options, provider Provider) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer options.Destroy()
+	defer free(options)
 	// Idle threads that spin would take the cores from the rest of perception.
 	err = errors.Join(options.SetIntraOpNumThreads(o.Threads), options.AddSessionConfigEntry("session.intra_op.allow_spinning", "0"))
 	if err == nil && provider == TensorRT {
@@ -113,7 +113,7 @@ func appendTensorRT(options *ort.SessionOptions, engineCache string) error {
 	if err != nil {
 		return err
 	}
-	defer provider.Destroy()
+	defer free(provider)
 	settings := map[string]string{"trt_fp16_enable": "1", "trt_engine_cache_enable": "1", "trt_engine_cache_path": engineCache}
 	if err := errors.Join(os.MkdirAll(engineCache, 0o755), provider.Update(settings)); err != nil {
 		return err
@@ -126,7 +126,7 @@ func appendCUDA(options *ort.SessionOptions) error {
 	if err != nil {
 		return err
 	}
-	defer provider.Destroy()
+	defer free(provider)
 	return options.AppendExecutionProviderCUDA(provider)
 }
 
@@ -136,7 +136,7 @@ func (s *Session) Run(inputs []Tensor) ([]Tensor, error) {
 	defer func() {
 		for _, value := range values {
 			if value != nil {
-				_ = value.Destroy() // it cannot fail
+				free(value)
 			}
 		}
 	}()
@@ -163,4 +163,7 @@ func (s *Session) Run(inputs []Tensor) ([]Tensor, error) {
 }
 
 // Close frees the session.
-func (s *Session) Close() { _ = s.session.Destroy() }
+func (s *Session) Close() { free(s.session) }
+
+// free gives back memory of the runtime, which cannot fail.
+func free(thing interface{ Destroy() error }) { _ = thing.Destroy() }

@@ -23,7 +23,7 @@ var wholeDrives = flag.Bool("whole-drives", false, "score the detectors on every
 // rightClasses has those that count for each of KITTI's kinds. COCO has no van.
 var rightClasses = map[string][]string{"Car": {"car"}, "Van": {"car", "truck"}, "Cyclist": {"bicycle"}, "Pedestrian": {"pedestrian"}}
 
-// census counts labels that are neither cut nor hidden, within 30 m.
+// census counts labels that are neither cut nor hidden, within 30 m, and all actors that move there.
 type census struct{ due, found, named, moving int }
 
 // count matches each such label to the nearest free actor within 3 m, from the fourth frame on.
@@ -70,7 +70,11 @@ func TestDetectorsFindAndNameLabelledActors(t *testing.T) {
 			gswam(t, append([]string{"run", "--models", folder, "--out", out, "--frames", drive.frames, "--no-map", "--horizons", "1"}, drive.input...)...)
 			all, c := records(t, out), census{}
 			for _, record := range all {
-				c.moving += len(slices.DeleteFunc(slices.Clone(record.Actors), func(a actorlog.Actor) bool { return !a.Moving }))
+				for _, actor := range record.Actors {
+					if actor.Moving && geom.PoseFromRows(record.Camera).Inverse().Apply(actor.Position.Vec3()).Z < 30 {
+						c.moving++
+					}
+				}
 			}
 			c.count(t, read(t, tracking, "label_02", drive.sequence+".txt"), all)
 			t.Logf("%s on %s: %+v", folder, drive.sequence, c)
@@ -84,7 +88,7 @@ func TestDetectorsFindAndNameLabelledActors(t *testing.T) {
 func TestOneCameraWithADetectorIsCausalAndRepeatable(t *testing.T) {
 	testdata.Pulled(t)
 	var logs []string
-	for _, frames := range []string{"40:46", "40:49"} {
+	for _, frames := range []string{"58:64", "58:67"} {
 		out := t.TempDir()
 		p := command(t, "run", testdata.Shared(t, "data/kitti_tracking/training"), "--sequence", "0002", "--frames", frames,
 			"--models", testdata.Shared(t, "models"), "--camera-height", "1.65", "--out", out)
@@ -94,7 +98,7 @@ func TestOneCameraWithADetectorIsCausalAndRepeatable(t *testing.T) {
 		logs = append(logs, read(t, out, "actors.jsonl"))
 	}
 	if !strings.HasPrefix(logs[1], logs[0]) || !strings.Contains(logs[0], `"car"`) {
-		t.Errorf("the shorter run has no car, or differs from the longer:\n%s", logs[0])
+		t.Error("the shorter run has no car, or differs from the longer")
 	}
 }
 
