@@ -63,8 +63,8 @@ func (p *Pyramidal) Estimate(out Field, from, to *img.Frame, guess Field) {
 		if n > finestLevel {
 			next = p.levels[n-1].departure
 		}
-		img.Enlarge(next.U, l.departure.U, 2, 2)
-		img.Enlarge(next.V, l.departure.V, 2, 2)
+		img.Double(next.U, l.departure.U, 2)
+		img.Double(next.V, l.departure.V, 2)
 	}
 	parallel.For(2, func(_, axis int) {
 		sum, term := [2]*img.Plane{out.U, out.V}[axis], [2]*img.Plane{guess.U, guess.V}[axis]

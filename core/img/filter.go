@@ -63,40 +63,33 @@ func Halve(half, full *Plane) {
 
 //simd:kernel
 func halveRowKernel(half, full []float32, stride, count int) {
-	below := full[stride:]
 	for x := range simd.Lanes(count) {
-		left := 2 * int32(x)
-		half[x] = 0.25 * (full[left] + full[left+1] + below[left] + below[left+1])
+		a, b := simd.Pair(full, x)
+		c, d := simd.Pair(full[stride:], x)
+		half[x] = 0.25 * (a + b + c + d)
 	}
 }
 
-// Enlarge sets full to coarse enlarged by factor with bilinear interpolation, times
-// gain. The edges of coarse must be extended; those of full will be.
-func Enlarge(full, coarse *Plane, factor int, gain float32) {
-	step := 1 / float32(factor)
-	parallel.Rows(full.Height, func(y int) {
-		const chunk = 512
-		var line [chunk + 2*Margin]float32
-		v := (float32(y)+0.5)*step - 0.5
-		above := simd.Floor(v)
-		weights := [2]float32{gain * (1 - (v - above)), gain * (v - above)}
-		for x := 0; x < full.Width; x += chunk {
-			count := min(chunk, full.Width-x)
-			convolve(line[:], coarse.Pix[coarse.Index(x/factor-1, int(above)):], weights[:], 2, coarse.Stride, count/factor+3)
-			stretch(full.Pix[full.Index(x, y):], line[:], count, step)
-		}
-	})
+// Double sets full to gain times half, enlarged by bilinear interpolation. The edges of half must be extended; those of full will be.
+func Double(full, half *Plane, gain float32) {
+	for y := range full.Height {
+		DoubleRow(full.Pix[full.Index(0, y):], half, y, gain)
+	}
 	full.Extend()
 }
 
-// stretchKernel interpolates along line, whose first cell lies before the image.
+// DoubleRow is Double for row y alone, which needs room for whole vectors.
+func DoubleRow(row []float32, half *Plane, y int, gain float32) {
+	stretch(row, half.Pix[half.Index(-1, y/2):], half.Pix[half.Index(-1, y/2+y%2*2-1):], half.Width, gain)
+}
+
+// stretchKernel interpolates between two rows that start one cell before the image.
 //
 //simd:kernel
-func stretchKernel(dst, line []float32, count int, step float32) {
+func stretchKernel(row, nearer, farther []float32, count int, gain float32) {
 	for x := range simd.Lanes(count) {
-		u := (float32(x)+0.5)*step + 0.5
-		left := simd.Floor(u)
-		dst[x] = simd.Lerp(line[int32(left)], line[int32(left)+1], u-left)
+		left, middle, right := 3*nearer[x]+farther[x], 3*nearer[x+1]+farther[x+1], 3*nearer[x+2]+farther[x+2]
+		simd.SetPair(row, x, (left+3*middle)*(gain/16), (right+3*middle)*(gain/16))
 	}
 }
 

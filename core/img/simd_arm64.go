@@ -67,16 +67,16 @@ func halveRow(half []float32, full []float32, stride int, count int) {
 func halveRowNEON(p0 []float32, p1 []float32, p2 int, p3 int)
 
 // stretch runs stretchKernel on the best vector unit.
-func stretch(dst []float32, line []float32, count int, step float32) {
+func stretch(row []float32, nearer []float32, farther []float32, count int, gain float32) {
 	if simd.Active == simd.NEON {
-		stretchNEON(dst, line, count, step)
+		stretchNEON(row, nearer, farther, count, gain)
 		return
 	}
-	stretchKernel(dst, line, count, step)
+	stretchKernel(row, nearer, farther, count, gain)
 }
 
 //go:noescape
-func stretchNEON(p0 []float32, p1 []float32, p2 int, p3 float32)
+func stretchNEON(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 float32)
 
 // weightedSum runs weightedSumKernel on the best vector unit.
 func weightedSum(dst []float32, a []float32, b []float32, count int, gainA float32, gainB float32) {

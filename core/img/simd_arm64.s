@@ -244,84 +244,89 @@ L2:
 TEXT ·halveRowNEON(SB), 0, $0-64
 	MOVD p0_base+0(FP), R5
 	MOVD p1_base+24(FP), R2
-	MOVD p2+48(FP), R3
+	MOVD p2+48(FP), R4
 	MOVD p3+56(FP), R0
-	MOVW $2, R16
-	VDUP R16, V7.S4
 	MOVW $1048576000, R16
 	VDUP R16, V6.S4
-	MOVW $1, R16
-	VDUP R16, V5.S4
 	MOVD $15(R0), R1
 	MOVD $15, R0
-	BIC R0, R1, R4
+	BIC R0, R1, R3
 	MOVD $0, R1
 L1:
-	CMP R4, R1
+	CMP R3, R1
 	BGE L2
-	VDUP R1, V2.S4
-	MOVD $iota<>(SB), R16
-	FMOVQ (R16), F0
-	VADD V0.S4, V2.S4, V1.S4
-	WORD $0x4ea19ce2 // mul v2.4s, v7.4s, v1.4s
-	GATHER(R2, V2, 2, V3)
-	VADD V5.S4, V2.S4, V0.S4
-	GATHER(R2, V0, 2, V1)
-	WORD $0x4e21d464 // fadd v4.4s, v3.4s, v1.4s
-	ADD R3<<2, R2, R17
+	ADD R1<<3, R2, R17
+	FMOVQ 0(R17), F1
+	FMOVQ 16(R17), F0
+	VUZP1 V0.S4, V1.S4, V5.S4
+	VUZP2 V0.S4, V1.S4, V4.S4
+	ADD R4<<2, R2, R17
 	MOVD $0(R17), R0
-	GATHER(R0, V2, 2, V0)
-	WORD $0x4e20d483 // fadd v3.4s, v4.4s, v0.4s
-	VADD V5.S4, V2.S4, V1.S4
-	ADD R3<<2, R2, R17
-	MOVD $0(R17), R0
-	GATHER(R0, V1, 2, V0)
-	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
-	WORD $0x6e21dcc0 // fmul v0.4s, v6.4s, v1.4s
+	ADD R1<<3, R0, R17
+	FMOVQ 0(R17), F1
+	FMOVQ 16(R17), F0
+	VUZP1 V0.S4, V1.S4, V2.S4
+	VUZP2 V0.S4, V1.S4, V3.S4
+	WORD $0x4e24d4a0 // fadd v0.4s, v5.4s, v4.4s
+	WORD $0x4e22d401 // fadd v1.4s, v0.4s, v2.4s
+	WORD $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
+	WORD $0x6e20dcc1 // fmul v1.4s, v6.4s, v0.4s
 	ADD R1<<2, R5, R17
-	FMOVQ F0, 0(R17)
+	FMOVQ F1, 0(R17)
 	MOVD $4(R1), R1
 	JMP L1
 L2:
 	RET
 
-TEXT ·stretchNEON(SB), 0, $0-60
+TEXT ·stretchNEON(SB), 0, $0-84
 	MOVD p0_base+0(FP), R4
 	MOVD p1_base+24(FP), R2
-	MOVD p2+48(FP), R0
-	FMOVS p3+56(FP), F9
-	VDUP V9.S[0], V9.S4
-	MOVW $1056964608, R16
+	MOVD p2_base+48(FP), R1
+	MOVD p3+72(FP), R0
+	FMOVS p4+80(FP), F8
+	VDUP V8.S[0], V8.S4
+	MOVW $1077936128, R16
+	VDUP R16, V6.S4
+	MOVW $1098907648, R16
 	VDUP R16, V7.S4
-	MOVW $1, R16
-	VDUP R16, V8.S4
-	MOVD $15(R0), R1
+	MOVD $15(R0), R3
 	MOVD $15, R0
-	BIC R0, R1, R3
+	BIC R0, R3, R5
 	MOVD $0, R0
 L1:
-	CMP R3, R0
+	CMP R5, R0
 	BGE L2
-	VDUP R0, V2.S4
-	MOVD $iota<>(SB), R16
-	FMOVQ (R16), F0
-	VADD V0.S4, V2.S4, V1.S4
-	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
-	WORD $0x4e27d401 // fadd v1.4s, v0.4s, v7.4s
-	VMOV V7.B16, V6.B16
-	VFMLA V9.S4, V1.S4, V6.S4
-	WORD $0x4e2198c4 // frintm v4.4s, v6.4s
-	WORD $0x4ea1b880 // fcvtzs v0.4s, v4.4s
-	GATHER(R2, V0, 2, V5)
-	WORD $0x4ea1b880 // fcvtzs v0.4s, v4.4s
-	VADD V8.S4, V0.S4, V1.S4
-	GATHER(R2, V1, 2, V2)
-	WORD $0x4ea4d4c3 // fsub v3.4s, v6.4s, v4.4s
-	WORD $0x4ea5d440 // fsub v0.4s, v2.4s, v5.4s
-	VMOV V5.B16, V1.B16
-	VFMLA V3.S4, V0.S4, V1.S4
-	ADD R0<<2, R4, R17
-	FMOVQ F1, 0(R17)
+	ADD R0<<2, R1, R17
+	FMOVQ 0(R17), F1
+	ADD R0<<2, R2, R17
+	FMOVQ 0(R17), F0
+	VMOV V1.B16, V2.B16
+	VFMLA V0.S4, V6.S4, V2.S4
+	ADD R0<<2, R1, R17
+	FMOVQ 4(R17), F1
+	ADD R0<<2, R2, R17
+	FMOVQ 4(R17), F0
+	VMOV V1.B16, V5.B16
+	VFMLA V0.S4, V6.S4, V5.S4
+	ADD R0<<2, R1, R17
+	FMOVQ 8(R17), F1
+	ADD R0<<2, R2, R17
+	FMOVQ 8(R17), F0
+	VMOV V1.B16, V4.B16
+	VFMLA V0.S4, V6.S4, V4.S4
+	VMOV V2.B16, V1.B16
+	VFMLA V5.S4, V6.S4, V1.S4
+	WORD $0x6e27fd00 // fdiv v0.4s, v8.4s, v7.4s
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	VMOV V4.B16, V2.B16
+	VFMLA V5.S4, V6.S4, V2.S4
+	WORD $0x6e27fd00 // fdiv v0.4s, v8.4s, v7.4s
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VZIP1 V1.S4, V3.S4, V0.S4
+	ADD R0<<3, R4, R17
+	FMOVQ F0, 0(R17)
+	VZIP2 V1.S4, V3.S4, V0.S4
+	FMOVQ F0, 16(R17)
 	MOVD $4(R0), R0
 	JMP L1
 L2:

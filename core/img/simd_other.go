@@ -32,8 +32,8 @@ func halveRow(half []float32, full []float32, stride int, count int) {
 }
 
 // stretch runs stretchKernel on the best vector unit.
-func stretch(dst []float32, line []float32, count int, step float32) {
-	stretchKernel(dst, line, count, step)
+func stretch(row []float32, nearer []float32, farther []float32, count int, gain float32) {
+	stretchKernel(row, nearer, farther, count, gain)
 }
 
 // weightedSum runs weightedSumKernel on the best vector unit.

@@ -52,3 +52,9 @@ func SubSat(a, b uint8) uint8 { return a - min(a, b) }
 
 // Word returns the four bytes that start at offset, the first in the lowest bits.
 func Word(bytes []uint8, offset int32) uint32 { return binary.LittleEndian.Uint32(bytes[offset:]) }
+
+// Pair returns the two numbers of pair i of list, where i includes the lane counter. It costs far less than two gathers.
+func Pair(list []float32, i int) (even, odd float32) { return list[2*i], list[2*i+1] }
+
+// SetPair is the inverse of Pair.
+func SetPair(list []float32, i int, even, odd float32) { list[2*i], list[2*i+1] = even, odd }

@@ -10,7 +10,13 @@ import (
 var amd64General = strings.Fields("AX BX CX DX SI DI R8 R9 R10 R11 R12 R14 R15")
 
 var amd64Preamble = table("iota", 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) +
-	table("nibbles", 0x02010100, 0x03020201, 0x03020201, 0x04030302)
+	table("nibbles", 0x02010100, 0x03020201, 0x03020201, 0x04030302) +
+	table("orders", // a byte for each lane, of two vectors: the evens, the odds, and their halves zipped
+		0x06040200, 0x0e0c0a08, 0x16141210, 0x1e1c1a18,
+		0x07050301, 0x0f0d0b09, 0x17151311, 0x1f1d1b19,
+		0x11011000, 0x13031202, 0x15051404, 0x17071606,
+		0x19091808, 0x1b0b1a0a, 0x1d0d1c0c, 0x1f0f1e0e,
+	)
 
 // amd64Common holds what AVX2 and AVX-512 spell alike. Go's assembler puts the destination last.
 var amd64Common = map[string]string{
@@ -121,6 +127,10 @@ var avx512 = amd64Target("AVX512", 64, numbered("Z", 0, 32), numbered("K", 1, 8)
 	"select.byte":     "VPBLENDMB {b}, {c}, {a}, {r}",
 	"<.b":             "VPCMPUB $1, {b}, {a}, {r}",
 	"floor.f":         "VRNDSCALEPS $9, {a}, {r}",
+	"evens":           "VPMOVZXBD orders<>+0(SB), {r}; VPERMI2PS {b}, {a}, {r}",
+	"odds":            "VPMOVZXBD orders<>+16(SB), {r}; VPERMI2PS {b}, {a}, {r}",
+	"zip.low":         "VPMOVZXBD orders<>+32(SB), {r}; VPERMI2PS {b}, {a}, {r}",
+	"zip.high":        "VPMOVZXBD orders<>+48(SB), {r}; VPERMI2PS {b}, {a}, {r}",
 	"onescount":       "VPOPCNTB {a}, {r}",
 	"store.narrow":    "VPMOVDB {a}, {m}",
 	"gather.word":     "KXNORW K0, K0, {k}; VXORPS {r}, {r}, {r}; VPGATHERDD ({a})({b}*4), {k}, {r}",
@@ -137,6 +147,10 @@ var avx2 = amd64Target("AVX2", 32, numbered("Y", 0, 16), nil, map[string]string{
 	"select.byte":     "VPBLENDVB {a}, {b}, {c}, {r}",
 	"<.b":             "VPMAXUB {b}, {a}, {t}; VPCMPEQB {t}, {a}, {t}; VPCMPEQB {r}, {r}, {r}; VPXOR {t}, {r}, {r}",
 	"floor.f":         "VROUNDPS $9, {a}, {r}",
+	"evens":           "VSHUFPS $0x88, {b}, {a}, {r}; VPERMPD $0xd8, {r}, {r}",
+	"odds":            "VSHUFPS $0xdd, {b}, {a}, {r}; VPERMPD $0xd8, {r}, {r}",
+	"zip.low":         "VUNPCKLPS {b}, {a}, {t}; VUNPCKHPS {b}, {a}, {r}; VPERM2F128 $0x20, {r}, {t}, {r}",
+	"zip.high":        "VUNPCKLPS {b}, {a}, {t}; VUNPCKHPS {b}, {a}, {r}; VPERM2F128 $0x31, {r}, {t}, {r}",
 	"nibblecounts":    "VBROADCASTI128 nibbles<>(SB), {r}",
 	"lookupnibbles": "VPSRLW $4, {a}, {t}; VPAND {c}, {t}, {t}; VPSHUFB {t}, {b}, {t}; " +
 		"VPAND {c}, {a}, {r}; VPSHUFB {r}, {b}, {r}; VPADDB {t}, {r}, {r}",

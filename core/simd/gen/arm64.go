@@ -75,6 +75,10 @@ var neonTemplates = map[string]string{
 	"store.narrow":   "VUZP1 {a}.H8, {a}.H8, {t}.H8; VUZP1 {t}.B16, {t}.B16, {t}.B16; FMOVS {tf}, {m}",
 	"spill.vector":   "FMOVQ {af}, {i}(R26)",
 	"reload.vector":  "FMOVQ {i}(R26), {rf}",
+	"evens":          "VUZP1 {b}.S4, {a}.S4, {r}.S4",
+	"odds":           "VUZP2 {b}.S4, {a}.S4, {r}.S4",
+	"zip.low":        "VZIP1 {b}.S4, {a}.S4, {r}.S4",
+	"zip.high":       "VZIP2 {b}.S4, {a}.S4, {r}.S4",
 	"gather.word":    "GATHER({a}, {b}, 2, {r})",
 	"gather.bytes":   "GATHER({a}, {b}, 0, {r})",
 

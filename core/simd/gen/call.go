@@ -50,6 +50,15 @@ func (c *compiler) call(call *ast.CallExpr) []value {
 		return []value{inRegister(uniform, c.compute("trailingzeros", general, c.register(arguments[0].whole())))}
 	case "bits.OnesCount8":
 		panic(refusal("convert the result of bits.OnesCount8 to uint8 at once"))
+	case "simd.Pair":
+		low, high := c.pairs(arguments[0], arguments[1])
+		a, b := c.load(low).base, c.load(high).base
+		return []value{inRegister(float, c.compute("evens", vector, a, b)), inRegister(float, c.compute("odds", vector, a, b))}
+	case "simd.SetPair":
+		low, high := c.pairs(arguments[0], arguments[1])
+		c.store(low, inRegister(float, c.compute("zip.low", vector, arguments[2].base, arguments[3].base)))
+		c.store(high, inRegister(float, c.compute("zip.high", vector, arguments[2].base, arguments[3].base)))
+		return nil
 	case "simd.Word":
 		return []value{inRegister(unsigned, c.gather("gather.bytes", arguments[0], arguments[1].base))}
 	}

@@ -83,6 +83,19 @@ func (c *compiler) element(list ast.Expr, index value) location {
 	return at
 }
 
+// pairs returns the places of the two vectors that hold a vector's worth of pairs of floats.
+func (c *compiler) pairs(list, index value) (low, high location) {
+	const pairBytes = 8
+	if !index.perLane || list.perLane {
+		panic(refusal("a pair's index must include the lane counter, and its list must not"))
+	}
+	at := address{base: c.register(list), index: index.base, scale: pairBytes, offset: index.offset * pairBytes}
+	low = location{value: value{address: at, kind: pointer, perLane: true}, holds: types.Typ[types.Float32]}
+	high = low
+	high.offset += c.target.vectorBytes
+	return low, high
+}
+
 func (c *compiler) load(from location) value {
 	k := kindOf(from.holds)
 	in := instruction{result: c.newRegister(vector), memory: from.address}

@@ -70,6 +70,8 @@ func memoryKernel(d *data, n int) {
 		d.floats[4][i], d.ints[4][i], d.words[4][i] = rest[s], d.ints[1][d.words[0][i]>>25], simd.Word(d.bytes[0][:], s>>1)
 		d.floats[5][i], d.floats[6][i] = d.slice[d.bytes[0][i]]+*here, d.slice[n+i-127]+d.slice[i+n-d.counts[3]]
 		d.distant[far+i], d.distant[70001+i] = d.distant[far-1]+d.floats[0][i], d.floats[d.counts[0]&3][i]
+		even, odd := simd.Pair(d.distant[3:], i+1)
+		simd.SetPair(d.distant[5000:], i+n, odd, even+*here)
 		d.floats[7][i] = simd.Pick(d.above(*here), d.apply(*here), d.bias)
 		d.ints[5][i] = int32(d.triples[d.counts[1]&3][d.counts[2]&1] + int(d.words[0][n-1]))
 	}
