@@ -58,6 +58,29 @@ func (g *cells) sceneFlow(members []int, centre geom.Vec3) shift {
 	return shift{centre: centre, displacement: centre.Sub(s.BeforeFromNow().Inverse().Apply(was))}
 }
 
+// alongside returns the best shift of members among those of traffic going our way at nearly our speed.
+// Close by, its flow is too far from that of the static world for optical flow to find.
+func (g *cells) alongside(members []int, centre geom.Vec3) shift {
+	const mostDifferenceMPerS, stepPx, mostSteps, jurySize = 12, 4, 40, 24
+	s := g.scene
+	keepingPace := centre.Sub(s.BeforeFromNow().Inverse().Apply(centre))
+	reach := geom.Vec3{Z: 1}.Sub(s.Ground.Up.Scale(s.Ground.Up.Z)).Scale(mostDifferenceMPerS * s.ElapsedS)
+	reachPx := s.Rig.Fx * math.Hypot(centre.X, centre.Y) / (centre.Z * centre.Z) * reach.Norm()
+	steps, jury := int(min(reachPx/stepPx, mostSteps)), thinned(members, jurySize)
+	best, least := shift{}, float32(math.MaxFloat32)
+	for step := -steps; step <= steps; step++ {
+		m := shift{centre: centre, displacement: keepingPace.Add(reach.Scale(float64(step) / float64(max(steps, 1))))}
+		w, total := s.warp(m), float32(0)
+		for _, i := range jury {
+			total += known(g.mismatch(i, w))
+		}
+		if total < least {
+			best, least = m, total
+		}
+	}
+	return best
+}
+
 func (s *Scene) disparityBefore(u, v float64) float64 {
 	x, y := min(max(int(u+0.5), 0), s.Rig.Width-1), min(max(int(v+0.5), 0), s.Rig.Height-1)
 	return float64(s.Before.Disparity.Px.At(x, y))

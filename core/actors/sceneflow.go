@@ -95,9 +95,7 @@ func (d *SceneFlow) credible(o object) bool {
 func (d *SceneFlow) discover(piece []int) (Detection, bool) {
 	g := &d.grid
 	centre := g.middle(piece)
-	// Traffic that keeps pace with the camera has almost no flow, which is far from what flow was told to expect.
-	keepingPace := shift{centre: centre, displacement: centre.Sub(g.scene.BeforeFromNow().Inverse().Apply(centre))}
-	o := d.fit(piece, g.sceneFlow(piece, centre), keepingPace)
+	o := d.fit(piece, g.sceneFlow(piece, centre), g.alongside(piece, centre))
 	if !d.outline(&o) || !g.stance(o.members).admits(o.evidence) {
 		return Detection{}, false
 	}

@@ -18,8 +18,9 @@ const (
 	gateSigmas = 5
 	// coastS is how long a confirmed track lives unseen.
 	coastS = 1.0
-	// confirmingEvidence is the summed Detection.Evidence at which a track is reported.
-	confirmingEvidence = 0.7
+	// A free motion fits even a static thing a little better, through errors of depth. A
+	// track is reported once its Detection.Evidence beyond that chance adds up to enough.
+	chanceEvidence, confirmingEvidence = 0.2, 0.55
 	// provenTravelM is how far a track must have gone to be kept once it stands still.
 	provenTravelM = 2.0
 	slowestMPerS  = 0.5
@@ -141,7 +142,7 @@ func (k *track) observe(d *Detection, camera geom.Vec3, elapsedS float64) {
 	// Half the threshold keeps a slow actor from flickering between the two states.
 	k.Moving = speed > slowestMPerS && sigmas > movingSigmas || k.Moving && speed > slowestMPerS/2 && sigmas > movingSigmas/2
 	if k.Moving {
-		k.Velocity, k.evidence = k.filter.velocity, k.evidence+d.Evidence
+		k.Velocity, k.evidence = k.filter.velocity, k.evidence+max(d.Evidence-chanceEvidence, 0)
 		k.travelledM += speed * elapsedS
 		k.steer(speed, elapsedS)
 	} else {
@@ -197,10 +198,10 @@ func (t *Tracker) mergeFragments() {
 }
 
 func (k *track) finished() bool {
-	const mostUnconfirmedSightings = 8
+	const mostUnconfirmedSightings = 12
 	if !k.Confirmed {
 		return !k.Visible || !k.Moving || k.sightings > mostUnconfirmedSightings
 	}
 	// A track seen only briefly has not earned a long absence.
-	return k.unseenS > min(coastS, k.evidence/8) || !k.Moving && k.travelledM < provenTravelM
+	return k.unseenS > min(coastS, k.evidence/4) || !k.Moving && k.travelledM < provenTravelM
 }

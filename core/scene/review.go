@@ -19,7 +19,7 @@ const (
 	// A splat is hidden when what the camera sees is nearer by this share and this much inverse depth.
 	hiddenShare = 0.08
 	hiddenPerM  = 0.004
-	// leastNews is the difference in brightness below which a hidden splat tells nothing that its cover does not.
+	// leastNews is the difference in brightness below which a splat behind the static scene is taken for an error of depth.
 	leastNews = 0.04
 	// bankedSpeedMPerS is the most that a banked splat may have been moving: anything faster is not there any more.
 	bankedSpeedMPerS = 1.5
@@ -32,7 +32,7 @@ const (
 	settledError  = 0.012
 
 	// leastRemnant is the fewest splats worth a layer.
-	leastRemnant = 48
+	leastRemnant = 16
 	// mostSurfaces is how many of a body's earlier layers may stay on the surface.
 	mostSurfaces = 6
 )
@@ -159,7 +159,7 @@ func sightKernel(sightings []sighting, blocks []splat.Block, count int, l *lens)
 			inView := z > nearM && u >= 0 && v >= 0 && u < l.right+1 && v < l.bottom+1
 			column, row := simd.Pick(inView, int32(u), 0), simd.Pick(inView, int32(v), 0)
 			pixel := l.pixels[row*l.stride+column]
-			seenInverseZ := math.Float32frombits(pixel &^ 0xff)
+			seenInverseZ := math.Float32frombits(pixel &^ (actorBit | 0xff))
 			miss := float32(int32(pixel&0xff))*(1.0/255) - img.Luma(b.R[i], b.G[i], b.B[i])
 
 			gap, tolerance := seenInverseZ-inverseZ, hiddenPerM+hiddenShare*seenInverseZ
@@ -169,7 +169,7 @@ func sightKernel(sightings []sighting, blocks []splat.Block, count int, l *lens)
 			}
 			if !inView || gap > tolerance {
 				speedSquared := b.VelocityX[i]*b.VelocityX[i] + b.VelocityY[i]*b.VelocityY[i] + b.VelocityZ[i]*b.VelocityZ[i]
-				worthKeeping := speedSquared < l.fastestSquared && b.Growth[i]*b.ScaleX[i]*l.fx < bankedDoubtPxPerS*b.Z[i] && (!inView || simd.Abs(miss) > leastNews)
+				worthKeeping := speedSquared < l.fastestSquared && b.Growth[i]*b.ScaleX[i]*l.fx < bankedDoubtPxPerS*b.Z[i] && (!inView || pixel&actorBit != 0 || simd.Abs(miss) > leastNews)
 				place = simd.Pick[int32](worthKeeping, placeBanked, placeEnded)
 			}
 			side := b.ScaleX[i] * l.fx * inverseZ * (1 / seedSigma)

@@ -162,20 +162,20 @@ func boostRowAVX512(p0 *sheet, p1 int, p2 float32)
 func boostRowAVX2(p0 *sheet, p1 int, p2 float32)
 
 // prepareRow runs prepareRowKernel on the best vector unit.
-func prepareRow(v *view, at int) {
+func prepareRow(v *view, owner []uint8, at int) {
 	if simd.Active == simd.AVX512 {
-		prepareRowAVX512(v, at)
+		prepareRowAVX512(v, owner, at)
 		return
 	}
 	if simd.Active == simd.AVX2 {
-		prepareRowAVX2(v, at)
+		prepareRowAVX2(v, owner, at)
 		return
 	}
-	prepareRowKernel(v, at)
+	prepareRowKernel(v, owner, at)
 }
 
 //go:noescape
-func prepareRowAVX512(p0 *view, p1 int)
+func prepareRowAVX512(p0 *view, p1 []uint8, p2 int)
 
 //go:noescape
-func prepareRowAVX2(p0 *view, p1 int)
+func prepareRowAVX2(p0 *view, p1 []uint8, p2 int)

@@ -106,13 +106,13 @@ func boostRow(s *sheet, at int, gain float32) {
 func boostRowNEON(p0 *sheet, p1 int, p2 float32)
 
 // prepareRow runs prepareRowKernel on the best vector unit.
-func prepareRow(v *view, at int) {
+func prepareRow(v *view, owner []uint8, at int) {
 	if simd.Active == simd.NEON {
-		prepareRowNEON(v, at)
+		prepareRowNEON(v, owner, at)
 		return
 	}
-	prepareRowKernel(v, at)
+	prepareRowKernel(v, owner, at)
 }
 
 //go:noescape
-func prepareRowNEON(p0 *view, p1 int)
+func prepareRowNEON(p0 *view, p1 []uint8, p2 int)

@@ -304,49 +304,57 @@ L1:
 L2:
 	RET
 
-TEXT ·sightNEON(SB), 0, $0-64
+TEXT ·sightNEON(SB), 0, $64-64
+	ADD $16, RSP, R26
 	MOVD p0_base+0(FP), R8
 	MOVD p1_base+24(FP), R6
 	MOVD p2+48(FP), R11
 	MOVD p3+56(FP), R4
 	MOVW $0, R16
-	VDUP R16, V12.S4
-	MOVW $1065353216, R16
-	VDUP R16, V13.S4
-	MOVW $1050253722, R16
-	VDUP R16, V18.S4
-	MOVW $1056964608, R16
-	VDUP R16, V17.S4
-	MOVW $255, R16
-	VDUP R16, V16.S4
-	MOVW $998277249, R16
-	VDUP R16, V30.S4
-	MOVW $1050220167, R16
-	VDUP R16, V29.S4
-	MOVW $1058424226, R16
-	VDUP R16, V28.S4
-	MOVW $1038710997, R16
-	VDUP R16, V27.S4
-	MOVW $998445679, R16
-	VDUP R16, V26.S4
-	MOVW $1034147594, R16
-	VDUP R16, V25.S4
-	MOVW $-2147483648, R16
-	VDUP R16, V15.S4
-	MOVW $1103626240, R16
-	VDUP R16, V24.S4
-	MOVW $1065772646, R16
-	VDUP R16, V23.S4
-	MOVW $-1, R16
 	VDUP R16, V14.S4
-	MOVW $1082130432, R16
-	VDUP R16, V22.S4
-	MOVW $1025758986, R16
-	VDUP R16, V21.S4
-	MOVW $-2, R16
-	VDUP R16, V20.S4
-	MOVW $1073741824, R16
+	MOVW $1065353216, R16
+	VDUP R16, V15.S4
+	MOVW $1050253722, R16
 	VDUP R16, V19.S4
+	MOVW $1056964608, R16
+	VDUP R16, V18.S4
+	MOVW $511, R16
+	VDUP R16, V0.S4
+	FMOVQ F0, 16(R26)
+	MOVW $255, R16
+	VDUP R16, V0.S4
+	FMOVQ F0, 0(R26)
+	MOVW $998277249, R16
+	VDUP R16, V0.S4
+	FMOVQ F0, 32(R26)
+	MOVW $1050220167, R16
+	VDUP R16, V31.S4
+	MOVW $1058424226, R16
+	VDUP R16, V30.S4
+	MOVW $1038710997, R16
+	VDUP R16, V29.S4
+	MOVW $998445679, R16
+	VDUP R16, V28.S4
+	MOVW $1034147594, R16
+	VDUP R16, V27.S4
+	MOVW $-2147483648, R16
+	VDUP R16, V17.S4
+	MOVW $1103626240, R16
+	VDUP R16, V26.S4
+	MOVW $1065772646, R16
+	VDUP R16, V25.S4
+	MOVW $-1, R16
+	VDUP R16, V16.S4
+	MOVW $1082130432, R16
+	VDUP R16, V24.S4
+	MOVW $256, R16
+	VDUP R16, V23.S4
+	MOVW $1025758986, R16
+	VDUP R16, V22.S4
+	MOVW $-2, R16
+	VDUP R16, V21.S4
+	MOVW $1073741824, R16
+	VDUP R16, V20.S4
 	MOVD $0, R10
 L1:
 	CMP R11, R10
@@ -434,55 +442,58 @@ L3:
 	FMOVS 44(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4e20d423 // fadd v3.4s, v1.4s, v0.4s
-	WORD $0x4e32c460 // fmaxnm v0.4s, v3.4s, v18.4s
-	WORD $0x6e20fdaa // fdiv v10.4s, v13.4s, v0.4s
+	WORD $0x4e33c460 // fmaxnm v0.4s, v3.4s, v19.4s
+	WORD $0x6e20fdec // fdiv v12.4s, v15.4s, v0.4s
 	FMOVS 64(R4), F2
 	VDUP V2.S[0], V2.S4
 	FMOVS 56(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
 	VMOV V2.B16, V0.B16
-	VFMLA V10.S4, V1.S4, V0.S4
-	WORD $0x4e31d405 // fadd v5.4s, v0.4s, v17.4s
+	VFMLA V12.S4, V1.S4, V0.S4
+	WORD $0x4e32d405 // fadd v5.4s, v0.4s, v18.4s
 	FMOVS 68(R4), F2
 	VDUP V2.S[0], V2.S4
 	FMOVS 60(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e26dc01 // fmul v1.4s, v0.4s, v6.4s
 	VMOV V2.B16, V0.B16
-	VFMLA V10.S4, V1.S4, V0.S4
-	WORD $0x4e31d404 // fadd v4.4s, v0.4s, v17.4s
-	WORD $0x6eb2e461 // fcmgt v1.4s, v3.4s, v18.4s
-	WORD $0x6e2ce4a0 // fcmge v0.4s, v5.4s, v12.4s
+	VFMLA V12.S4, V1.S4, V0.S4
+	WORD $0x4e32d404 // fadd v4.4s, v0.4s, v18.4s
+	WORD $0x6eb3e461 // fcmgt v1.4s, v3.4s, v19.4s
+	WORD $0x6e2ee4a0 // fcmge v0.4s, v5.4s, v14.4s
 	VAND V0.B16, V1.B16, V2.B16
-	WORD $0x6e2ce480 // fcmge v0.4s, v4.4s, v12.4s
+	WORD $0x6e2ee480 // fcmge v0.4s, v4.4s, v14.4s
 	VAND V0.B16, V2.B16, V3.B16
 	FMOVS 72(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4e2dd401 // fadd v1.4s, v0.4s, v13.4s
+	WORD $0x4e2fd401 // fadd v1.4s, v0.4s, v15.4s
 	WORD $0x6ea5e420 // fcmgt v0.4s, v1.4s, v5.4s
 	VAND V0.B16, V3.B16, V2.B16
 	FMOVS 76(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4e2dd401 // fadd v1.4s, v0.4s, v13.4s
+	WORD $0x4e2fd401 // fadd v1.4s, v0.4s, v15.4s
 	WORD $0x6ea4e420 // fcmgt v0.4s, v1.4s, v4.4s
-	VAND V0.B16, V2.B16, V9.B16
+	VAND V0.B16, V2.B16, V10.B16
 	WORD $0x4ea1b8a0 // fcvtzs v0.4s, v5.4s
-	VMOV V9.B16, V8.B16
-	VBSL V12.B16, V0.B16, V8.B16
+	VMOV V10.B16, V9.B16
+	VBSL V14.B16, V0.B16, V9.B16
 	WORD $0x4ea1b880 // fcvtzs v0.4s, v4.4s
-	VMOV V9.B16, V6.B16
-	VBSL V12.B16, V0.B16, V6.B16
+	VMOV V10.B16, V8.B16
+	VBSL V14.B16, V0.B16, V8.B16
 	FMOVS 80(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4ea09cc1 // mul v1.4s, v6.4s, v0.4s
-	VADD V8.S4, V1.S4, V2.S4
+	WORD $0x4ea09d01 // mul v1.4s, v8.4s, v0.4s
+	VADD V9.S4, V1.S4, V0.S4
 	MOVD 88(R4), R0
-	GATHER(R0, V2, 2, V0)
-	WORD $0x4e701c04 // bic v4.16b, v0.16b, v16.16b
-	VAND V16.B16, V0.B16, V1.B16
-	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
-	WORD $0x6e3edc05 // fmul v5.4s, v0.4s, v30.4s
+	GATHER(R0, V0, 2, V11)
+	FMOVQ 16(R26), F0
+	WORD $0x4e601d65 // bic v5.16b, v11.16b, v0.16b
+	FMOVQ 0(R26), F0
+	VAND V0.B16, V11.B16, V1.B16
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	FMOVQ 32(R26), F0
+	WORD $0x6e20dc44 // fmul v4.4s, v2.4s, v0.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -495,28 +506,28 @@ L3:
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 832(R17), F2
-	WORD $0x6e21dfa0 // fmul v0.4s, v29.4s, v1.4s
+	WORD $0x6e21dfe0 // fmul v0.4s, v31.4s, v1.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V3.S4, V28.S4, V1.S4
+	VFMLA V3.S4, V30.S4, V1.S4
 	VMOV V1.B16, V0.B16
-	VFMLA V2.S4, V27.S4, V0.S4
-	WORD $0x4ea0d4ab // fsub v11.4s, v5.4s, v0.4s
-	WORD $0x4eaad487 // fsub v7.4s, v4.4s, v10.4s
-	VMOV V26.B16, V5.B16
-	VFMLA V4.S4, V25.S4, V5.S4
-	WORD $0x4f3c04c1 // sshr v1.4s, v6.4s, #4
+	VFMLA V2.S4, V29.S4, V0.S4
+	WORD $0x4ea0d48d // fsub v13.4s, v4.4s, v0.4s
+	WORD $0x4eacd4a7 // fsub v7.4s, v5.4s, v12.4s
+	VMOV V28.B16, V6.B16
+	VFMLA V5.S4, V27.S4, V6.S4
+	WORD $0x4f3c0501 // sshr v1.4s, v8.4s, #4
 	FMOVS 84(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
-	WORD $0x4f3c0500 // sshr v0.4s, v8.4s, #4
-	VADD V0.S4, V2.S4, V6.S4
-	VEOR V15.B16, V5.B16, V0.B16
+	WORD $0x4f3c0520 // sshr v0.4s, v9.4s, #4
+	VADD V0.S4, V2.S4, V5.S4
+	VEOR V17.B16, V6.B16, V0.B16
 	WORD $0x6ea7e404 // fcmgt v4.4s, v0.4s, v7.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 128(R17), F0
-	WORD $0x6e2adc03 // fmul v3.4s, v0.4s, v10.4s
+	WORD $0x6e2cdc03 // fmul v3.4s, v0.4s, v12.4s
 	FMOVS 48(R4), F2
 	VDUP V2.S[0], V2.S4
 	ADD R5<<0, R6, R17
@@ -524,16 +535,16 @@ L3:
 	ADD R3<<2, R0, R17
 	FMOVQ 1088(R17), F1
 	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	VMOV V13.B16, V1.B16
+	VMOV V15.B16, V1.B16
 	VFMLA V0.S4, V0.S4, V1.S4
-	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	WORD $0x4ebac420 // fminnm v0.4s, v1.4s, v26.4s
 	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
-	WORD $0x6eb7e420 // fcmgt v0.4s, v1.4s, v23.4s
+	WORD $0x6eb9e420 // fcmgt v0.4s, v1.4s, v25.4s
 	VORR V0.B16, V4.B16, V1.B16
 	VMOV V1.B16, V8.B16
-	VBSL V6.B16, V14.B16, V8.B16
-	WORD $0x6e205921 // not v1.16b, v9.16b
-	WORD $0x6ea5e4e0 // fcmgt v0.4s, v7.4s, v5.4s
+	VBSL V5.B16, V16.B16, V8.B16
+	WORD $0x6e205941 // not v1.16b, v10.16b
+	WORD $0x6ea6e4e0 // fcmgt v0.4s, v7.4s, v6.4s
 	VORR V0.B16, V1.B16, V5.B16
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
@@ -566,7 +577,7 @@ L3:
 	VFMLA V0.S4, V2.S4, V1.S4
 	FMOVS 52(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6ea1e404 // fcmgt v4.4s, v0.4s, v1.4s
+	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -583,17 +594,21 @@ L3:
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 128(R17), F0
-	WORD $0x6e20dec1 // fmul v1.4s, v22.4s, v0.4s
+	WORD $0x6e20df01 // fmul v1.4s, v24.4s, v0.4s
 	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
-	VAND V0.B16, V4.B16, V3.B16
-	WORD $0x6e205922 // not v2.16b, v9.16b
-	WORD $0x4e6f1d60 // bic v0.16b, v11.16b, v15.16b
-	WORD $0x6eb5e401 // fcmgt v1.4s, v0.4s, v21.4s
+	VAND V0.B16, V3.B16, V4.B16
+	WORD $0x6e205943 // not v3.16b, v10.16b
+	VAND V23.B16, V11.B16, V0.B16
+	VCMEQ V14.S4, V0.S4, V1.S4
+	WORD $0x6e205820 // not v0.16b, v1.16b
+	VORR V0.B16, V3.B16, V2.B16
+	WORD $0x4e711da0 // bic v0.16b, v13.16b, v17.16b
+	WORD $0x6eb6e401 // fcmgt v1.4s, v0.4s, v22.4s
 	VORR V1.B16, V2.B16, V0.B16
-	VAND V0.B16, V3.B16, V1.B16
+	VAND V0.B16, V4.B16, V1.B16
 	VAND V1.B16, V5.B16, V0.B16
 	VMOV V0.B16, V1.B16
-	VBSL V14.B16, V20.B16, V1.B16
+	VBSL V16.B16, V21.B16, V1.B16
 	VMOV V5.B16, V4.B16
 	VBSL V8.B16, V1.B16, V4.B16
 	ADD R5<<0, R6, R17
@@ -603,19 +618,19 @@ L3:
 	FMOVS 56(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
-	WORD $0x6e2adc20 // fmul v0.4s, v1.4s, v10.4s
-	WORD $0x6e33dc02 // fmul v2.4s, v0.4s, v19.4s
+	WORD $0x6e2cdc20 // fmul v0.4s, v1.4s, v12.4s
+	WORD $0x6e34dc02 // fmul v2.4s, v0.4s, v20.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 640(R17), F0
-	WORD $0x6eace401 // fcmgt v1.4s, v0.4s, v12.4s
+	WORD $0x6eaee401 // fcmgt v1.4s, v0.4s, v14.4s
 	VMOV V1.B16, V3.B16
-	VBSL V14.B16, V4.B16, V3.B16
+	VBSL V16.B16, V4.B16, V3.B16
 	WORD $0x6e22dc44 // fmul v4.4s, v2.4s, v2.4s
 	WORD $0x6e22dc40 // fmul v0.4s, v2.4s, v2.4s
-	WORD $0x6e2bdc01 // fmul v1.4s, v0.4s, v11.4s
-	WORD $0x6e2bdc20 // fmul v0.4s, v1.4s, v11.4s
+	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
+	WORD $0x6e2ddc20 // fmul v0.4s, v1.4s, v13.4s
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
@@ -1065,9 +1080,10 @@ L1:
 L2:
 	RET
 
-TEXT ·prepareRowNEON(SB), 0, $0-16
+TEXT ·prepareRowNEON(SB), 0, $0-40
 	MOVD p0+0(FP), R5
-	MOVD p1+8(FP), R8
+	MOVD p1_base+8(FP), R9
+	MOVD p2+32(FP), R8
 	MOVW $1050220167, R16
 	VDUP R16, V12.S4
 	MOVW $1058424226, R16
@@ -1075,14 +1091,16 @@ TEXT ·prepareRowNEON(SB), 0, $0-16
 	MOVW $1038710997, R16
 	VDUP R16, V10.S4
 	MOVW $0, R16
-	VDUP R16, V9.S4
-	MOVW $1065353216, R16
 	VDUP R16, V8.S4
-	MOVW $255, R16
-	VDUP R16, V15.S4
+	MOVW $1065353216, R16
+	VDUP R16, V9.S4
+	MOVW $511, R16
+	VDUP R16, V16.S4
 	MOVW $1056964608, R16
-	VDUP R16, V14.S4
+	VDUP R16, V15.S4
 	MOVW $1132396544, R16
+	VDUP R16, V14.S4
+	MOVW $256, R16
 	VDUP R16, V13.S4
 	MOVD 48(R5), R0
 	MOVD 0(R0), R1
@@ -1130,14 +1148,14 @@ L1:
 	VFMLA V6.S4, V10.S4, V0.S4
 	WORD $0x4ea0d4e2 // fsub v2.4s, v7.4s, v0.4s
 	WORD $0x4e22d480 // fadd v0.4s, v4.4s, v2.4s
-	WORD $0x4e29c401 // fmaxnm v1.4s, v0.4s, v9.4s
-	WORD $0x4ea8c424 // fminnm v4.4s, v1.4s, v8.4s
+	WORD $0x4e28c401 // fmaxnm v1.4s, v0.4s, v8.4s
+	WORD $0x4ea9c424 // fminnm v4.4s, v1.4s, v9.4s
 	WORD $0x4e22d4a0 // fadd v0.4s, v5.4s, v2.4s
-	WORD $0x4e29c401 // fmaxnm v1.4s, v0.4s, v9.4s
-	WORD $0x4ea8c423 // fminnm v3.4s, v1.4s, v8.4s
+	WORD $0x4e28c401 // fmaxnm v1.4s, v0.4s, v8.4s
+	WORD $0x4ea9c423 // fminnm v3.4s, v1.4s, v9.4s
 	WORD $0x4e22d4c0 // fadd v0.4s, v6.4s, v2.4s
-	WORD $0x4e29c401 // fmaxnm v1.4s, v0.4s, v9.4s
-	WORD $0x4ea8c420 // fminnm v0.4s, v1.4s, v8.4s
+	WORD $0x4e28c401 // fmaxnm v1.4s, v0.4s, v8.4s
+	WORD $0x4ea9c420 // fminnm v0.4s, v1.4s, v9.4s
 	MOVD 48(R5), R0
 	MOVD 24(R0), R3
 	MOVD 56(R5), R0
@@ -1154,11 +1172,20 @@ L1:
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x4e6f1c02 // bic v2.16b, v0.16b, v15.16b
-	VMOV V14.B16, V0.B16
-	VFMLA V7.S4, V13.S4, V0.S4
+	WORD $0x4e701c02 // bic v2.16b, v0.16b, v16.16b
+	VMOV V15.B16, V0.B16
+	VFMLA V7.S4, V14.S4, V0.S4
 	WORD $0x4ea1b801 // fcvtzs v1.4s, v0.4s
-	VORR V1.B16, V2.B16, V0.B16
+	VORR V1.B16, V2.B16, V3.B16
+	ADD R6<<0, R9, R17
+	FMOVS 0(R17), F0
+	VUXTL V0.B8, V0.H8
+	VUXTL V0.H4, V0.S4
+	VCMEQ V8.S4, V0.S4, V1.S4
+	WORD $0x6e205820 // not v0.16b, v1.16b
+	VMOV V0.B16, V1.B16
+	VBSL V8.B16, V13.B16, V1.B16
+	VORR V1.B16, V3.B16, V0.B16
 	MOVD 320(R5), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17

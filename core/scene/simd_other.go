@@ -51,6 +51,6 @@ func boostRow(s *sheet, at int, gain float32) {
 }
 
 // prepareRow runs prepareRowKernel on the best vector unit.
-func prepareRow(v *view, at int) {
-	prepareRowKernel(v, at)
+func prepareRow(v *view, owner []uint8, at int) {
+	prepareRowKernel(v, owner, at)
 }

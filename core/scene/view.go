@@ -15,6 +15,8 @@ const sizes = 3
 // chromaBlur removes the sensor's colour noise, which no later frame will share.
 var chromaBlur = img.Gaussian(1.5)
 
+const actorBit = 1 << 8
+
 // sheet is an observation at one size.
 type sheet struct {
 	img.Colour
@@ -35,7 +37,7 @@ type view struct {
 	raw, blurred img.Colour
 	// opacity is that of new splats, at the coarsest size.
 	opacity *img.Plane
-	// packed holds each pixel's brightness in its low byte and its inverse depth in the rest, for one gather.
+	// packed holds each pixel's brightness in its low byte, then actorBit, and its inverse depth in the rest, for one gather.
 	packed *img.Grid[uint32]
 }
 
@@ -53,14 +55,14 @@ func newView(camera geom.Camera) *view {
 
 func (v *view) set(o *Observation) {
 	full := &v.sheets[0]
-	v.owner = o.Owner
+	v.owner = append(append(v.owner[:0], o.Owner...), make([]uint8, simd.LaneGroup)...) // with room for a last vector
 	v.raw.Set(o.Colour)
 	for channel, plane := range v.blurred.Planes() {
 		chromaBlur.Apply(plane, v.raw.Planes()[channel])
 	}
 	geometry := [...][]float32{o.InverseDepth, o.DriftU, o.DriftV, o.Doubt}
 	parallel.For(len(geometry), func(_, i int) { full.planes()[3+i].SetPacked(geometry[i]) })
-	parallel.Rows(o.Camera.Height, func(y int) { prepareRow(v, full.R.Index(0, y)) })
+	parallel.Rows(o.Camera.Height, func(y int) { prepareRow(v, v.owner[y*o.Camera.Width:], full.R.Index(0, y)) })
 	parallel.For(len(full.planes()), func(_, i int) {
 		full.planes()[i].Extend()
 		for size := 1; size < sizes; size++ {
@@ -118,7 +120,7 @@ func boostRowKernel(s *sheet, at int, gain float32) {
 }
 
 //simd:kernel
-func prepareRowKernel(v *view, at int) {
+func prepareRowKernel(v *view, owner []uint8, at int) {
 	out := &v.sheets[0]
 	for x := range simd.Lanes(out.R.Width) {
 		i := at + x
@@ -126,6 +128,6 @@ func prepareRowKernel(v *view, at int) {
 		luma := img.Luma(v.raw.R.Pix[i], v.raw.G.Pix[i], v.raw.B.Pix[i])
 		detail := luma - img.Luma(r, g, b)
 		out.R.Pix[i], out.G.Pix[i], out.B.Pix[i] = simd.Clamp(r+detail, 0, 1), simd.Clamp(g+detail, 0, 1), simd.Clamp(b+detail, 0, 1)
-		v.packed.Pix[i] = math.Float32bits(out.inverseDepth.Pix[i])&^0xff | uint32(int32(255*luma+0.5))
+		v.packed.Pix[i] = math.Float32bits(out.inverseDepth.Pix[i])&^(actorBit|0xff) | uint32(int32(255*luma+0.5)) | simd.Pick[uint32](int32(owner[x]) != 0, actorBit, 0)
 	}
 }

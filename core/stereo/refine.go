@@ -35,6 +35,7 @@ func (r *refiner) refine(out Disparity, left, right *img.Frame) {
 	r.raw.Extend()
 	parallel.Rows(height, func(y int) {
 		dropSpeckles(r.cleaned, out.Measured, r.raw, r.raw.Index(0, y))
+		dropBeyondEdge(r.cleaned.Row(y), out.Measured.Row(y))
 		fillGaps(r.cleaned.Row(y))
 	})
 	r.cleaned.Extend()
@@ -66,6 +67,22 @@ func dropSpecklesKernel(cleaned, measured, raw *img.Plane, at int) {
 		}
 		kept := centre >= 0 && agreeing >= leastSupport*side*side
 		cleaned.Pix[at+x], measured.Pix[at+x] = simd.Pick(kept, centre, unmatched), simd.Pick[float32](kept, 1, 0)
+	}
+}
+
+// dropBeyondEdge drops all that lies left of the last surface to reach the right image's edge. That camera
+// does not see it, so whatever matched there is chance.
+func dropBeyondEdge(row, measured []float32) {
+	const edgePx = 12
+	for x := min(len(row)-1, MaxDisparityPx+edgePx); x > 0; x-- {
+		if d := row[x]; d >= 0 && float32(x)-d < edgePx {
+			for left := range x {
+				if row[left] < d-sameSurfacePx {
+					row[left], measured[left] = unmatched, 0
+				}
+			}
+			return
+		}
 	}
 }
 

@@ -1,0 +1,52 @@
+package actors_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gswam/core/actors"
+	"gswam/core/geom"
+)
+
+// A car circles for ten minutes. Rounding once made the filter's covariance indefinite within ten seconds.
+func TestALongNoisyTurnStaysOneHonestTrack(t *testing.T) {
+	const periodS, speed, yawRate, sigma = 0.1, 8.0, 0.2, 0.3
+	random := rand.New(rand.NewPCG(1, 1))
+	var tracker actors.Tracker
+	var squaredSigmas, yawRates float64
+	const frames = 6000
+	for frame := range frames {
+		yaw := yawRate * periodS * float64(frame)
+		pose := geom.Pose{R: geom.Euler(0, 0, yaw), T: geom.V(math.Sin(yaw), -math.Cos(yaw), 0).Scale(speed / yawRate)}
+		velocity := pose.R.Apply(geom.Vec3{X: speed})
+		noise := geom.V(random.NormFloat64(), random.NormFloat64(), 0).Scale(sigma)
+		d := actors.Detection{Velocity: velocity.Add(noise), VelocityCovariance: geom.Diagonal(sigma * sigma), Evidence: 0.5}
+		for i := range 50 {
+			d.Points = append(d.Points, pose.Apply(geom.V(-2, 1.8*(float64(i%10)/9-0.5), 0.3+0.3*float64(i/10))))
+		}
+		if expected := tracker.Predict(periodS); len(expected) > 0 {
+			d.ID = expected[0].ID
+		}
+		tracker.Update([]actors.Detection{d}, pose.Apply(geom.V(-15, 0, 1.6)), periodS)
+		if frame < 2 {
+			continue
+		}
+		list, _ := tracker.Confirmed()
+		if len(list) != 1 || list[0].ID != 1 || !list[0].Moving || list[0].Class != actors.Car {
+			t.Fatalf("frame %d has %+v", frame, list)
+		}
+		car := list[0]
+		if miss := car.Centre.Sub(pose.T); math.Hypot(miss.X, miss.Y) > 0.5 {
+			t.Fatalf("at frame %d the car is %.2f from its place", frame, miss)
+		}
+		squaredSigmas += math.Pow(car.Velocity.X-velocity.X, 2) / car.Covariance[10]
+		yawRates += car.YawRate
+	}
+	if mean := squaredSigmas / frames; mean < 0.4 || mean > 1.5 {
+		t.Errorf("the squared error of velocity is %.2f times its stated variance", mean)
+	}
+	if mean := yawRates / frames; mean < 0.6*yawRate || mean > 1.1*yawRate {
+		t.Errorf("the yaw rate is %.2f, want about %.2f", mean, yawRate)
+	}
+}
