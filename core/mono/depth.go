@@ -4,6 +4,8 @@
 package mono
 
 import (
+	"slices"
+
 	"gswam/core/actors"
 	"gswam/core/geom"
 	"gswam/core/ground"
@@ -91,7 +93,12 @@ func (d *Depth) blur(out, in *img.Plane, filter img.Filter) {
 		in = smaller
 	}
 	filter.Apply(d.blurred, in)
-	img.Enlarge(out, d.blurred, 1<<len(d.pyramid), 1)
+	in = d.blurred
+	for _, larger := range slices.Backward(d.pyramid[:len(d.pyramid)-1]) {
+		img.Double(larger, in, 1)
+		in = larger
+	}
+	img.Double(out, in, 1)
 }
 
 // Triangulate sets the present disparity from the scene's flow and poses, and from what was known before.
