@@ -50,13 +50,17 @@ func (s sample) squaredError(plane geom.Vec3) float64 {
 	return miss * miss
 }
 
+func (g Plane) disparities(rig geom.Rig) geom.Vec3 {
+	return g.Up.Scale(-rig.FocalBaseline() / g.CameraHeightM)
+}
+
 // Find returns the ground ahead of the camera, or previous if too little of it is in view.
 func Find(rig geom.Rig, disparity stereo.Disparity, previous Plane) Plane {
 	samples := collect(rig, disparity, previous.Up)
 	if len(samples) < leastSupport {
 		return previous
 	}
-	best := previous.Up.Scale(-rig.FocalBaseline() / previous.CameraHeightM)
+	best := previous.disparities(rig)
 	most, random := support(samples, best), rand.New(rand.NewPCG(uint64(len(samples)), 0))
 	for range trials {
 		pick := func() sample { return samples[random.IntN(len(samples))] }

@@ -30,6 +30,8 @@ type Observation struct {
 	Actors          []Actor
 	// Unplaced says that the pose is unrelated to earlier ones, so that nothing seen before can stay.
 	Unplaced bool
+	// Hurried says that there is no time for refinement.
+	Hurried bool
 }
 
 // Limits bound the map's cost.
@@ -83,10 +85,10 @@ func (m *Map) Update(o *Observation) *Change {
 			body.Layers, change.Born = append(body.Layers, layer), append(change.Born, layer)
 		}
 	}
-	if o.Unplaced {
+	if o.Unplaced || o.Hurried {
 		m.refiner.recent = nil
 	}
-	if m.limits.RefineSteps > 0 {
+	if m.limits.RefineSteps > 0 && !o.Hurried {
 		m.refiner.Refine(change.Snapshot, change.Born, o.Camera, o.WorldFromCamera, o.Colour, m.limits.RefineSteps)
 	}
 	m.now = change.Snapshot

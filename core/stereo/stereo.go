@@ -32,6 +32,7 @@ type SemiGlobal struct {
 
 	maxDisparityPx int
 	coarseResult   *img.Plane
+	left, right    *img.Plane // denoised
 	refiner        *refiner
 }
 
@@ -41,6 +42,9 @@ const (
 	coarseScale = 1 << coarseLevel
 )
 
+// denoise keeps the sensor's noise from deciding the census in shadows.
+var denoise = img.Gaussian(0.7)
+
 // NewSemiGlobal returns a matcher for images of one size that searches up to maxDisparityPx.
 func NewSemiGlobal(width, height, maxDisparityPx int) *SemiGlobal {
 	coarseWidth, coarseHeight := img.LevelSize(width, height, coarseLevel)
@@ -48,6 +52,8 @@ func NewSemiGlobal(width, height, maxDisparityPx int) *SemiGlobal {
 		Searcher:       new(CPUSearcher),
 		maxDisparityPx: min(maxDisparityPx, MaxDisparityPx),
 		coarseResult:   img.NewPlane(coarseWidth, coarseHeight),
+		left:           img.NewPlane(width, height),
+		right:          img.NewPlane(width, height),
 		refiner:        newRefiner(width, height),
 	}
 }
@@ -59,7 +65,9 @@ type level struct{ left, right, result *img.Plane }
 func (m *SemiGlobal) Match(out Disparity, left, right *img.Frame) {
 	coarse := level{left.Grey[coarseLevel], right.Grey[coarseLevel], m.coarseResult}
 	m.matchStrips(coarse, func(int) int { return m.maxDisparityPx / coarseScale })
-	m.matchStrips(level{left.Grey[0], right.Grey[0], m.refiner.raw}, m.searchRange)
+	denoise.Apply(m.left, left.Grey[0])
+	denoise.Apply(m.right, right.Grey[0])
+	m.matchStrips(level{m.left, m.right, m.refiner.raw}, m.searchRange)
 	m.refiner.refine(out, left, right)
 }
 

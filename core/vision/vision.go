@@ -163,6 +163,7 @@ func (p *Pipeline) measureDepth(in Input) {
 	}
 	p.out.Bias.AddTo(s.Now.Disparity.Px, s.Rig.Camera)
 	s.Ground = ground.Find(s.Rig, s.Now.Disparity, s.Ground)
+	s.Ground.Raise(s.Rig, s.Now.Disparity)
 }
 
 func (p *Pipeline) start(in Input) {
