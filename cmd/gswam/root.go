@@ -16,6 +16,10 @@ import (
 func execute(ctx context.Context) error {
 	log.SetFlags(0)
 	slog.SetLogLoggerLevel(slog.LevelWarn)
+	// The heap is a few large arrays without pointers, so collecting it often costs little, and Go's default would double it.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(25)
+	}
 	var profilePath string
 	root := &cobra.Command{
 		Use:                "gswam",

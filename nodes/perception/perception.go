@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gswam/core/geom"
+	"gswam/core/stereo"
 	"gswam/core/vision"
 	"gswam/cuda"
 	"gswam/models"
@@ -55,6 +56,7 @@ type Node struct {
 	rig      geom.Rig
 	last     *msgs.Tracks
 	lastStep time.Duration
+	bias     stereo.Bias
 }
 
 // New starts the node on b.
@@ -100,6 +102,14 @@ func (n *Node) receive(frame camera.Frame) {
 }
 
 // step is a frame's whole path through the perception node. Without a placement, the cameras give the pose.
+// DisparityBias returns what the rig's miscalibration is measured to take from disparity, at the image's centre and at worst.
+func (n *Node) DisparityBias() (centrePx, worstPx float64) {
+	if n.pipeline == nil {
+		return 0, 0
+	}
+	return n.bias[0], n.bias.Largest(n.rig.Camera)
+}
+
 func (n *Node) step(frame camera.Frame, placed *placement) {
 	elapsed, external, worldFrame := frame.Header.Stamp.Sub(n.last.Header.Stamp), placed != nil, n.settings.WorldFrame
 	input := vision.Input{Left: frame.Left, Right: frame.Right, DepthM: frame.DepthM, ElapsedS: elapsed.Seconds()}
@@ -120,6 +130,7 @@ func (n *Node) step(frame camera.Frame, placed *placement) {
 		n.lastStep = 0
 	}
 	seen := n.pipeline.Step(input)
+	n.bias = seen.Bias
 
 	tracks := tracksOf(seen, frame)
 	tracks.Header.FrameID, tracks.Epoch, tracks.ExternalPose = worldFrame, epoch, external

@@ -112,6 +112,9 @@ func startPerception(m *member, s *Settings) error {
 			health.Value("restarts", c.Restarts), health.Value("unpaired images", c.Unpaired), health.Value("late frames", c.Late),
 			health.Value("damaged frames", c.Damaged), health.Value("uncalibrated frames", c.Uncalibrated),
 		}}
+		centrePx, worstPx := node.DisparityBias()
+		details.Values = append(details.Values,
+			health.Value("disparity bias at the centre (px)", fmt.Sprintf("%.2f", centrePx)), health.Value("disparity bias at worst (px)", fmt.Sprintf("%.2f", worstPx)))
 		for _, n := range node.Models().Networks {
 			details.Values = append(details.Values, health.Value(n.Name+" provider", n.Provider), health.Value(n.Name+" time (ms)", n.Took().Milliseconds()))
 		}
@@ -143,9 +146,11 @@ func startPolicy(m *member, s *Settings) error {
 }
 
 func startWorld(m *member, s *Settings) error {
+	var node *world.Node
 	node, err := world.New(m, s.World, world.Hooks{Forecast: func(f *world.Forecast) {
 		m.monitor.Finished(f.Actions.Header.Stamp, f.Actions.Valid)
 		values := []msgs.KeyValue{health.Value("splats", f.Snapshot.Splats()), health.Value("map memory (MB)", f.Snapshot.Bytes()>>20)}
+		values = append(values, health.Value("work shed", cmp.Or(node.Shed(), "none")))
 		m.monitor.Details = func() health.Details { return health.Details{Values: values} }
 	}}, m.Log())
 	if err != nil {

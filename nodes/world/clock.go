@@ -33,3 +33,8 @@ func (c *frameClock) periodS() float64 {
 	}
 	return slices.Sorted(slices.Values(c.stepsS))[len(c.stepsS)/3]
 }
+
+// missed reports whether the last step was long enough for a frame to have been left out.
+func (c *frameClock) missed() bool {
+	return len(c.stepsS) > 0 && c.stepsS[len(c.stepsS)-1] > 1.5*c.periodS()
+}

@@ -72,6 +72,7 @@ type Node struct {
 	studio   *studio
 	recorder *recorder
 	clock    frameClock
+	shedder  shedder
 	frames   int
 	epoch    uint32
 	latest   *Forecast
@@ -181,6 +182,8 @@ func (n *Node) step(o *msgs.Observation, actions *msgs.ActorActions) {
 	}
 	stamp := o.Tracks.Header.Stamp
 	observation.StampS = n.clock.tick(stamp)
+	n.shedder.note(n.serving && n.clock.missed()) // a replay has all the time that it needs
+	observation.Hurried = !n.shedder.refines()
 	outlook := outlookOf(o, actions, n.clock.periodS())
 	// Without a trusted pose, a new view cannot be placed among the old.
 	observation.Unplaced, n.epoch = o.Tracks.Epoch != n.epoch || !o.Tracks.Valid, o.Tracks.Epoch
@@ -206,6 +209,9 @@ func (n *Node) publish(f *Forecast) {
 		return
 	}
 	n.publishPoints(f)
+	if !n.shedder.draws() {
+		return
+	}
 	for _, horizon := range n.settings.Horizons {
 		future, header := n.futures[horizon], f.Observation.Camera.Header
 		header.Stamp = f.Stamp(horizon)
