@@ -116,7 +116,7 @@ func (f *Fitter) uploadTargets(q *driver.Queue, targets []fit.Target) (wanted []
 // descend queues the kernels that move the splats of the last draw towards a target, whose colour is at wanted.
 func (l *launch) descend(q *driver.Queue, target *fit.Target, wanted driver.Pointer[float32]) {
 	f := &l.frame
-	f.Wanted, f.Upstream, f.Rules = wanted, l.upstream.Reserve(q, abi.ImagePlanes*l.planeCells()), fit.FitRules()
+	f.Wanted, f.Upstream, f.Rules = wanted, l.upstream.Reserve(q, abi.ImagePlanes*l.planeCells()), fit.Constants()
 	f.Outlier, f.CoverWeight = target.Loss()
 	l.forTiles(q, "compare")
 	l.unblend(q)

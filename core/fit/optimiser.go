@@ -17,7 +17,7 @@ type Rules struct {
 	LeastAlpha, Faint                   float32
 }
 
-// FitRules returns the rules of the loss and of Adam.
-func FitRules() Rules {
+// Constants returns the rules of the loss and of Adam.
+func Constants() Rules {
 	return Rules{firstDecay, secondDecay, negligible, leastOpacity, mostOpacity, leastAlpha, faint}
 }
