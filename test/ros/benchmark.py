@@ -15,6 +15,7 @@ from rcl_interfaces.msg import Log
 
 TOWN = "kitti_raw/2011_09_26/2011_09_26_drive_0005_sync"
 WARM_UP_FRAMES = 5
+DURATION_S = 15
 MOST_TRANSPORT_MS = 10
 
 
@@ -40,7 +41,8 @@ class Trial:
             self.begun[int(found[1]) // FRAME_NS] = nanos(log.stamp)
 
     def send(self, frame):
-        self.sent[frame] = self.camera.send(frame, frame * FRAME_NS)
+        there_and_back = self.frames - 1 - abs(frame % (2 * self.frames - 2) - (self.frames - 1))
+        self.sent[frame] = self.camera.send(there_and_back, frame * FRAME_NS)
 
     def one_at_a_time(self):
         """Returns each frame's milliseconds outside the nodes, when no frame waits for another."""
@@ -53,10 +55,10 @@ class Trial:
     def at_rate(self, hz):
         """Returns the milliseconds from image to actions of each frame that was not dropped."""
         start = time.monotonic()
-        for frame in range(self.frames):
+        for frame in range(round(DURATION_S * hz)):
             self.client.poll(lambda: False, start + frame / hz - time.monotonic())
             self.send(frame)
-        self.offered_hz = self.frames / (time.monotonic() - start)
+        self.offered_hz = len(self.sent) / (time.monotonic() - start)
         return self.finish(lambda frame: self.received[frame] - self.sent[frame])
 
     def finish(self, measure):

@@ -12,13 +12,16 @@ import time
 import rclpy
 from ament_index_python import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import TransformStamped
 from gswam_msgs.msg import ActorActions
 from mcap.reader import make_reader
 from rcl_interfaces.srv import GetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import parameter_value_to_python
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, Image
+from tf2_msgs.msg import TFMessage
 
 GSWAM = f"{get_package_prefix('gswam')}/lib/gswam/gswam"
 FASTDDS_PROFILE = f"{get_package_prefix('gswam')}/share/gswam/config/fastdds.xml"
@@ -26,7 +29,7 @@ SHARED = pathlib.Path(os.environ.get("GSWAM_SHARED", pathlib.Path(__file__).pare
 NODES = ("gswam_perception", "gswam_policy", "gswam_world")
 SIDES = ("left", "right")
 # No test waits for a fixed time; this only ends one that has failed.
-PATIENCE_S = 60
+PATIENCE_S = 90
 FRAME_NS = 100_000_000
 # An image's pixels start within this many bytes.
 HEADER_BYTES = 100
@@ -205,3 +208,17 @@ class Camera:
 
     def play(self, frames, **options):
         return [self.step(frame, **options) for frame in frames][-1]
+
+
+def transform(parent, child, xyz, xyzw=(0.0, 0.0, 0.0, 1.0)):
+    link = TransformStamped(child_frame_id=child)
+    link.header.frame_id, t, q = parent, link.transform.translation, link.transform.rotation
+    (t.x, t.y, t.z), (q.x, q.y, q.z, q.w) = xyz, xyzw
+    return link
+
+
+def mount_camera(client, recording, *more):
+    """Latches the transform that puts the left camera on the car, and any more."""
+    optical = deserialize_message(recording["/left/image"][0], Image).header.frame_id
+    links = [transform("base_link", optical, (1.1, 0.0, 1.65), (-0.5, 0.5, -0.5, 0.5)), *more]
+    client.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=links))

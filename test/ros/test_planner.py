@@ -7,10 +7,10 @@ import subprocess
 import numpy as np
 import pytest
 from autoware_perception_msgs.msg import PredictedObjects
-from geometry_msgs.msg import TransformStamped, Twist
+from geometry_msgs.msg import Twist
 from gswam_msgs.msg import Action, ActorActions, Clearance
 from gswam_msgs.srv import WhatIf
-from harness import FRAME_NS, GSWAM, LATCHED, Camera, nanos, read_bag
+from harness import FRAME_NS, GSWAM, LATCHED, Camera, mount_camera, nanos, read_bag, transform
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
@@ -51,20 +51,8 @@ def test_lockstep_gives_the_results_of_replay(client, road, replayed, processes)
         assert travel == pytest.approx(math.hypot(move.x, move.y, move.z))
 
 
-def transform(parent, child, xyz, xyzw=(0.0, 0.0, 0.0, 1.0)):
-    link = TransformStamped(child_frame_id=child)
-    link.header.frame_id, t, q = parent, link.transform.translation, link.transform.rotation
-    (t.x, t.y, t.z), (q.x, q.y, q.z, q.w) = xyz, xyzw
-    return link
-
-
 def test_on_a_vehicle_with_tf_maps_services_and_the_example_planner(client, road, tmp_path):
-    optical = deserialize_message(road["/left/image"][0], Image).header.frame_id
-    links = [
-        transform("base_link", optical, (1.1, 0.0, 1.65), (-0.5, 0.5, -0.5, 0.5)),
-        transform("map", "odom", (1000.0, 0.0, 0.0)),
-    ]
-    client.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=links))
+    mount_camera(client, road, transform("map", "odom", (1000.0, 0.0, 0.0)))
     client.start("all", output_frame="map", save_dir=tmp_path)
     odometry, tf = client.listen(Odometry, "gswam/odometry"), client.listen(TFMessage, "/tf")
     markers, clouds = client.listen(MarkerArray, "gswam/markers"), client.listen(PointCloud2, "gswam/map/points")

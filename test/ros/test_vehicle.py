@@ -4,8 +4,10 @@ import signal
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
-from harness import BEST_EFFORT, FRAME_NS, NODES, RELIABLE, Camera, Topics, nanos
+from harness import BEST_EFFORT, FRAME_NS, NODES, RELIABLE, Camera, Topics, mount_camera, nanos
+from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Image
+from tf2_msgs.msg import TFMessage
 
 SMALL = {"camera.max_pixels": 120_000}
 
@@ -27,6 +29,35 @@ def test_a_calibration_latched_before_the_start_is_found(client, road):
     camera = Camera(client, road, latch_info=True)
     client.start("all", **SMALL)
     assert is_driving(camera.connect().play(range(3)))
+
+
+def test_a_burst_drops_frames_but_never_the_newest(client, road):
+    client.start("all")
+    camera = Camera(client, road).connect()
+    for frame in range(20):
+        camera.send(frame, frame * FRAME_NS)
+    camera.step(20)
+    stamps = [nanos(actions.header.stamp) for actions in camera.actions]
+    assert stamps == sorted(stamps) and len(stamps) < 21
+    client.wait(lambda: int(client.figures("gswam_perception")["dropped while busy"]) > 0)
+
+
+def test_external_odometry_replaces_our_own(client, road):
+    mount_camera(client, road)
+    client.start("all", "-r", "odom:=/wheels", **SMALL)
+    wheels, pose = client.node.create_publisher(Odometry, "/wheels", RELIABLE), Odometry(child_frame_id="base_link")
+    pose.header.frame_id, pose.header.stamp.sec, pose.pose.pose.position.y = "local", 1, 77.0
+    tf = client.listen(TFMessage, "/tf")
+    camera = Camera(client, road).connect()
+    repeating = client.node.create_timer(0.2, lambda: wheels.publish(pose))
+    client.wait(lambda: all(client.figures("gswam_perception")[t][0] != "0" for t in ("/wheels", "/tf_static")))
+    repeating.cancel()
+    pose.header.stamp.sec, pose.pose.pose.position.x = 2, 13.0
+    wheels.publish(pose)
+    actions = camera.play(range(3), start_ns=10 * FRAME_NS)
+    position = actions.ego.pose.position
+    assert (actions.valid, actions.header.frame_id, tf) == (True, "local", [])
+    assert (position.x, position.y) == pytest.approx((2.6, 77))
 
 
 def test_a_looped_bag_starts_afresh(client, road):
