@@ -124,7 +124,9 @@ func (f Field) parse(into reflect.Value, text string) error {
 	wrong := func(want string) error { return fmt.Errorf("%s is %q: it must be %s", f.Key, text, want) }
 	switch into.Kind() {
 	case reflect.String:
-		if len(f.OneOf) > 0 && !slices.Contains(f.OneOf, text) {
+		if at := slices.IndexFunc(f.OneOf, func(allowed string) bool { return strings.EqualFold(allowed, strings.TrimSpace(text)) }); at >= 0 {
+			text = f.OneOf[at]
+		} else if len(f.OneOf) > 0 {
 			return wrong(f.Range())
 		}
 		into.SetString(text)

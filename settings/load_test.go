@@ -54,7 +54,7 @@ func TestEachLayerOverridesThoseBelow(t *testing.T) {
 	expect(100, "")
 	expect(100, "world:\n  # splats: 5\n")
 	expect(900, "", "--preset", "quality")
-	expect(900, "preset: quality")
+	expect(900, "preset: Quality")
 	expect(100, "preset: quality", "--preset", "realtime")
 	expect(5, "world: {splats: 5}", "--preset", "quality")
 	t.Setenv("GSWAM_WORLD_SPLATS", "6")
