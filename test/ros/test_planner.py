@@ -44,11 +44,13 @@ def test_lockstep_gives_the_results_of_replay(client, road, replayed, processes)
     pairs = [p for a, o in zip(camera.actions, objects, strict=True) for p in zip(a.actors, o.objects, strict=True)]
     assert len(pairs) > 10
     for actor, same in pairs:
-        path = same.kinematics.predicted_paths[0]
-        assert (len(path.path), nanos(path.time_step), same.shape.dimensions) == (31, FRAME_NS, actor.size)
-        travel = math.dist(*((p.position.x, p.position.y, p.position.z) for p in (actor.pose, path.path[-1])))
-        move = actor.actions[-1].transform.translation
-        assert travel == pytest.approx(math.hypot(move.x, move.y, move.z))
+        assert same.shape.dimensions == actor.size
+        several = len(actor.alternatives) > 1
+        moves = [a.transforms[-1] for a in actor.alternatives] if several else [actor.actions[-1].transform]
+        for path, move in zip(same.kinematics.predicted_paths, moves, strict=True):
+            assert (len(path.path), nanos(path.time_step)) == (31, FRAME_NS)
+            travel = math.dist(*((p.position.x, p.position.y, p.position.z) for p in (actor.pose, path.path[-1])))
+            assert travel == pytest.approx(math.hypot(move.translation.x, move.translation.y, move.translation.z))
 
 
 def test_on_a_vehicle_with_tf_maps_services_and_the_example_planner(client, road, tmp_path):
