@@ -3,7 +3,6 @@ package flow
 
 import (
 	"gswam/core/img"
-	"gswam/core/parallel"
 )
 
 // Field is a displacement in pixels for each pixel: rightwards and downwards.
@@ -28,46 +27,56 @@ type Estimator interface {
 	Estimate(out Field, from, to *img.Frame, guess Field)
 }
 
-// finestLevel is where Pyramidal stops. Full size costs four times as much and measures no better.
-const finestLevel = 1
-
 // Pyramidal is dense Lucas-Kanade flow, coarse to fine, about a guess. At each
 // level pixels also try their neighbours' flow, which keeps objects' outlines sharp.
 // Since only the departure from the guess must be smooth, a guess from depth and
 // camera motion lets it follow the fast, stretching flow of a road.
-type Pyramidal struct{ levels [img.Levels]*level }
+type Pyramidal struct {
+	levels [img.Levels]*level
+	finest int
+}
 
-// NewPyramidal returns an estimator for images of one size.
+// NewPyramidal returns an estimator for images of one size, which stops at half that size.
 func NewPyramidal(width, height int) *Pyramidal {
-	p := new(Pyramidal)
-	for n := finestLevel; n < img.Levels; n++ {
+	p := &Pyramidal{finest: 1}
+	for n := p.finest; n < img.Levels; n++ {
 		p.levels[n] = newLevel(img.LevelSize(width, height, n))
 	}
+	return p
+}
+
+// NewFullSize returns one that goes on to full size, at four times the cost.
+func NewFullSize(width, height int) *Pyramidal {
+	p := NewPyramidal(width, height)
+	p.finest, p.levels[0] = 0, newLevel(width, height)
 	return p
 }
 
 // Estimate implements Estimator.
 func (p *Pyramidal) Estimate(out Field, from, to *img.Frame, guess Field) {
 	finer := guess
-	for _, l := range p.levels[finestLevel:] {
+	for _, l := range p.levels[1:] {
 		img.Halve(l.guess.U, finer.U)
 		img.Halve(l.guess.V, finer.V)
 		finer = l.guess
 	}
-	coarsest := p.levels[img.Levels-1]
-	coarsest.departure.U.Fill(0)
-	coarsest.departure.V.Fill(0)
-	for n := img.Levels - 1; n >= finestLevel; n-- {
-		l, next := p.levels[n], out
+	departure := p.levels[img.Levels-1].departure
+	departure.U.Fill(0)
+	departure.V.Fill(0)
+	for n := img.Levels - 1; n > 0; n-- {
+		l := p.levels[n]
 		l.solve(from.Detail[n], &to.Texture[n], 1/float32(int(1)<<n))
-		if n > finestLevel {
-			next = p.levels[n-1].departure
+		if departure = out; n > p.finest {
+			departure = p.levels[n-1].departure
 		}
-		img.Double(next.U, l.departure.U, 2)
-		img.Double(next.V, l.departure.V, 2)
+		img.Double(departure.U, l.departure.U, 2)
+		img.Double(departure.V, l.departure.V, 2)
 	}
-	parallel.For(2, func(_, axis int) {
-		sum, term := [2]*img.Plane{out.U, out.V}[axis], [2]*img.Plane{guess.U, guess.V}[axis]
-		img.Mix(sum, sum, term, 1, 1)
-	})
+	if full := p.levels[0]; full != nil {
+		full.guess = guess
+		full.solve(from.Detail[0], &to.Texture[0], 1)
+		departure = full.departure
+	}
+	img.Mix(out.U, departure.U, guess.U, 1, 1)
+	img.Mix(out.V, departure.V, guess.V, 1, 1)
 }

@@ -40,6 +40,9 @@
     # unknown. From 0 to 20.
     camera_height_m: 0.0
 
+    # Measure optical flow at full size, not half, at four times the cost. The quality preset makes it true.
+    # full_size_flow: false
+
     # The depth of the nearest thing that stereo must find, in metres. From 0.05 to 20.
     nearest_m: 1.5
 
