@@ -75,7 +75,7 @@ func checkJobs() []raster.Job {
 // checkFitting takes two steps towards a black image, and compares what the splats then look like.
 func checkFitting(q *driver.Queue, f *Fitter) {
 	const leastDB = 60 // Adam makes whole steps of faint gradients, so rounding shows more than in a draw.
-	camera, rates := checkCamera.Resized(37, 21), fit.Rates{Mean: 0.1, Rotation: 0.05, Scale: 0.05, Opacity: 0.03, Colour: 0.03}
+	camera, rates := checkCamera.Resized(37, 21), fit.Rates{Mean: 0.1, InverseDepth: 3e-4, Depth: 0.02, Rotation: 0.05, Scale: 0.05, Opacity: 0.03, Colour: 0.03}
 	set := splat.RandomStreet(camera, 300, 4)
 	free, groups := []*splat.Set{set}, []raster.Group{{Splats: set, CameraFromSet: geom.Identity()}}
 	targets := []fit.Target{{View: raster.NewView(camera), Groups: groups, Colour: img.NewColour(camera.Width, camera.Height), Own: true}}

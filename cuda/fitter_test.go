@@ -21,7 +21,7 @@ func fitted(o fit.Optimiser, camera geom.Camera, splats, steps int) (blocks []sp
 	o.Fit([]*splat.Set{street, new(splat.Set), actor}, []fit.Target{
 		{View: wanted.View, Groups: []raster.Group{still(fixed), still(street)}, Colour: wanted.Target.Colour},
 		{View: wanted.View, Groups: []raster.Group{moving, still(street)}, Colour: wanted.Target.Colour, Own: true},
-	}, steps, fit.Rates{Mean: 0.08, Rotation: 0.03, Scale: 0.05, Opacity: 0.03, Colour: 0.02})
+	}, steps, fit.Rates{Mean: 0.08, InverseDepth: 3e-4, Depth: 0.02, Rotation: 0.03, Scale: 0.05, Opacity: 0.03, Colour: 0.02})
 	return slices.Concat(fixed.Blocks, street.Blocks, actor.Blocks)
 }
 

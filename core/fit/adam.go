@@ -11,16 +11,19 @@ import (
 
 // Rates are the largest steps that one update takes.
 type Rates struct {
-	Mean     float32 // in the splat's own widths
-	Rotation float32 // as a share of its quaternion's length
-	Scale    float32 // as a share of itself
-	Opacity  float32
-	Colour   float32
+	Mean float32 // along x and y, in the splat's own widths
+	// A splat also slides along the ray from its set's origin, and keeps its apparent size: by
+	// so much inverse depth (1/m), as disparity would change, but by at most a share of its depth.
+	InverseDepth, Depth float32
+	Rotation            float32 // as a share of its quaternion's length
+	Scale               float32 // as a share of itself
+	Opacity             float32
+	Colour              float32
 }
 
 // Scaled returns every rate times gain.
 func (r Rates) Scaled(gain float32) Rates {
-	return Rates{r.Mean * gain, r.Rotation * gain, r.Scale * gain, r.Opacity * gain, r.Colour * gain}
+	return Rates{r.Mean * gain, r.InverseDepth * gain, r.Depth * gain, r.Rotation * gain, r.Scale * gain, r.Opacity * gain, r.Colour * gain}
 }
 
 // AtStep returns the rates for one of a number of steps. They fall from first to last.
@@ -79,10 +82,12 @@ func adamKernel(blocks, gradients, firsts, seconds []splat.Block, count int, u *
 	for n := range count {
 		b, g, m, v := &blocks[n], &gradients[n], &firsts[n], &seconds[n]
 		for i := range simd.Lanes(splat.BlockSize) {
+			outwards := b.X[i]*g.X[i] + b.Y[i]*g.Y[i] + b.Z[i]*g.Z[i] + b.ScaleX[i]*g.ScaleX[i] + b.ScaleY[i]*g.ScaleY[i] + b.ScaleZ[i]*g.ScaleZ[i]
+			along := 1 + min(u.InverseDepth*simd.Abs(b.Z[i]), u.Depth)*u.direction(u.Depth*outwards, &m.Z, &v.Z, i)
 			width := b.ScaleX[i]
 			b.X[i] += u.Mean * width * u.direction(width*g.X[i], &m.X, &v.X, i)
 			b.Y[i] += u.Mean * width * u.direction(width*g.Y[i], &m.Y, &v.Y, i)
-			b.Z[i] += u.Mean * width * u.direction(width*g.Z[i], &m.Z, &v.Z, i)
+			b.X[i], b.Y[i], b.Z[i] = along*b.X[i], along*b.Y[i], along*b.Z[i]
 
 			length := simd.Sqrt(b.QuatW[i]*b.QuatW[i] + b.QuatX[i]*b.QuatX[i] + b.QuatY[i]*b.QuatY[i] + b.QuatZ[i]*b.QuatZ[i])
 			b.QuatW[i] += u.Rotation * length * u.direction(length*g.QuatW[i], &m.QuatW, &v.QuatW, i)
@@ -90,9 +95,9 @@ func adamKernel(blocks, gradients, firsts, seconds []splat.Block, count int, u *
 			b.QuatY[i] += u.Rotation * length * u.direction(length*g.QuatY[i], &m.QuatY, &v.QuatY, i)
 			b.QuatZ[i] += u.Rotation * length * u.direction(length*g.QuatZ[i], &m.QuatZ, &v.QuatZ, i)
 
-			b.ScaleX[i] *= 1 + u.Scale*u.direction(b.ScaleX[i]*g.ScaleX[i], &m.ScaleX, &v.ScaleX, i)
-			b.ScaleY[i] *= 1 + u.Scale*u.direction(b.ScaleY[i]*g.ScaleY[i], &m.ScaleY, &v.ScaleY, i)
-			b.ScaleZ[i] *= 1 + u.Scale*u.direction(b.ScaleZ[i]*g.ScaleZ[i], &m.ScaleZ, &v.ScaleZ, i)
+			b.ScaleX[i] *= along + u.Scale*u.direction(b.ScaleX[i]*g.ScaleX[i], &m.ScaleX, &v.ScaleX, i)
+			b.ScaleY[i] *= along + u.Scale*u.direction(b.ScaleY[i]*g.ScaleY[i], &m.ScaleY, &v.ScaleY, i)
+			b.ScaleZ[i] *= along + u.Scale*u.direction(b.ScaleZ[i]*g.ScaleZ[i], &m.ScaleZ, &v.ScaleZ, i)
 
 			opacity := b.Opacity[i] + u.Opacity*u.direction(g.Opacity[i], &m.Opacity, &v.Opacity, i)
 			b.Opacity[i] = simd.Pick(b.Opacity[i] > 0, simd.Clamp(opacity, leastOpacity, mostOpacity), 0)

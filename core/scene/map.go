@@ -89,7 +89,8 @@ func (m *Map) Update(o *Observation) *Change {
 		m.refiner.recent = nil
 	}
 	if m.limits.RefineSteps > 0 && !o.Hurried {
-		m.refiner.Refine(change.Snapshot, change.Born, o.Camera, o.WorldFromCamera, o.Colour, m.limits.RefineSteps)
+		// Against the view and not the raw image, whose colour noise no later frame will share.
+		m.refiner.Refine(change.Snapshot, change.Born, o.Camera, o.WorldFromCamera, m.view.sheets[0].RGB(), m.limits.RefineSteps)
 	}
 	m.now = change.Snapshot
 	m.evict(o.WorldFromCamera.T)

@@ -41,10 +41,14 @@ KERNEL(chunkSlots) descend(const Frame frame) {
     return -mean * u.firstGain / (sqrtf(square * u.secondGain) + rules.negligible);
   };
 
+  float outwards = dot(Vec{b.x[i], b.y[i], b.z[i]}, d.mean) + dot(Vec{b.scaleX[i], b.scaleY[i], b.scaleZ[i]}, d.scale);
+  float along = 1 + min(u.rates.inverseDepth * fabsf(b.z[i]), u.rates.depth) * direction(u.rates.depth * outwards, m.z, v.z);
   float width = b.scaleX[i];
   b.x[i] += u.rates.mean * width * direction(width * d.mean.x, m.x, v.x);
   b.y[i] += u.rates.mean * width * direction(width * d.mean.y, m.y, v.y);
-  b.z[i] += u.rates.mean * width * direction(width * d.mean.z, m.z, v.z);
+  b.x[i] *= along;
+  b.y[i] *= along;
+  b.z[i] *= along;
 
   float length = sqrtf(b.quatW[i] * b.quatW[i] + b.quatX[i] * b.quatX[i] + b.quatY[i] * b.quatY[i] + b.quatZ[i] * b.quatZ[i]);
   b.quatW[i] += u.rates.rotation * length * direction(length * d.quatW, m.quatW, v.quatW);
@@ -52,9 +56,9 @@ KERNEL(chunkSlots) descend(const Frame frame) {
   b.quatY[i] += u.rates.rotation * length * direction(length * d.axis.y, m.quatY, v.quatY);
   b.quatZ[i] += u.rates.rotation * length * direction(length * d.axis.z, m.quatZ, v.quatZ);
 
-  b.scaleX[i] *= 1 + u.rates.scale * direction(b.scaleX[i] * d.scale.x, m.scaleX, v.scaleX);
-  b.scaleY[i] *= 1 + u.rates.scale * direction(b.scaleY[i] * d.scale.y, m.scaleY, v.scaleY);
-  b.scaleZ[i] *= 1 + u.rates.scale * direction(b.scaleZ[i] * d.scale.z, m.scaleZ, v.scaleZ);
+  b.scaleX[i] *= along + u.rates.scale * direction(b.scaleX[i] * d.scale.x, m.scaleX, v.scaleX);
+  b.scaleY[i] *= along + u.rates.scale * direction(b.scaleY[i] * d.scale.y, m.scaleY, v.scaleY);
+  b.scaleZ[i] *= along + u.rates.scale * direction(b.scaleZ[i] * d.scale.z, m.scaleZ, v.scaleZ);
 
   float opacity = b.opacity[i] + u.rates.opacity * direction(d.opacity, m.opacity, v.opacity);
   b.opacity[i] = b.opacity[i] > 0 ? clamp(opacity, rules.leastOpacity, rules.mostOpacity) : 0;

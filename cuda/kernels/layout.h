@@ -86,17 +86,21 @@ static_assert(sizeof(Block) == 1152);
 
 struct Rates {
   float mean;
+  float inverseDepth;
+  float depth;
   float rotation;
   float scale;
   float opacity;
   float colour;
 };
 static_assert(offsetof(Rates, mean) == 0);
-static_assert(offsetof(Rates, rotation) == 4);
-static_assert(offsetof(Rates, scale) == 8);
-static_assert(offsetof(Rates, opacity) == 12);
-static_assert(offsetof(Rates, colour) == 16);
-static_assert(sizeof(Rates) == 20);
+static_assert(offsetof(Rates, inverseDepth) == 4);
+static_assert(offsetof(Rates, depth) == 8);
+static_assert(offsetof(Rates, rotation) == 12);
+static_assert(offsetof(Rates, scale) == 16);
+static_assert(offsetof(Rates, opacity) == 20);
+static_assert(offsetof(Rates, colour) == 24);
+static_assert(sizeof(Rates) == 28);
 
 struct Update {
   Rates rates;
@@ -104,9 +108,9 @@ struct Update {
   float secondGain;
 };
 static_assert(offsetof(Update, rates) == 0);
-static_assert(offsetof(Update, firstGain) == 20);
-static_assert(offsetof(Update, secondGain) == 24);
-static_assert(sizeof(Update) == 28);
+static_assert(offsetof(Update, firstGain) == 28);
+static_assert(offsetof(Update, secondGain) == 32);
+static_assert(sizeof(Update) == 36);
 
 struct Projection {
   float cameraFromSet[12];
@@ -158,11 +162,11 @@ static_assert(offsetof(Group, blocks) == 0);
 static_assert(offsetof(Group, harmonics) == 8);
 static_assert(offsetof(Group, moments) == 16);
 static_assert(offsetof(Group, update) == 24);
-static_assert(offsetof(Group, slots) == 52);
-static_assert(offsetof(Group, firstChunk) == 56);
-static_assert(offsetof(Group, picture) == 60);
-static_assert(offsetof(Group, projection) == 64);
-static_assert(sizeof(Group) == 184);
+static_assert(offsetof(Group, slots) == 60);
+static_assert(offsetof(Group, firstChunk) == 64);
+static_assert(offsetof(Group, picture) == 68);
+static_assert(offsetof(Group, projection) == 72);
+static_assert(sizeof(Group) == 192);
 
 struct alignas(16) Footprint {
   float u;
