@@ -102,7 +102,6 @@ func (n *Node) receive(frame camera.Frame) {
 	n.external.add(frame)
 }
 
-// step is a frame's whole path through the perception node. Without a placement, the cameras give the pose.
 // DisparityBias returns what the rig's miscalibration is measured to take from disparity, at the image's centre and at worst.
 func (n *Node) DisparityBias() (centrePx, worstPx float64) {
 	if n.pipeline == nil {
@@ -111,6 +110,7 @@ func (n *Node) DisparityBias() (centrePx, worstPx float64) {
 	return n.bias[0], n.bias.Largest(n.rig.Camera)
 }
 
+// step is a frame's whole path through the perception node. Without a placement, the cameras give the pose.
 func (n *Node) step(frame camera.Frame, placed *placement) {
 	elapsed, external, worldFrame := frame.Header.Stamp.Sub(n.last.Header.Stamp), placed != nil, n.settings.WorldFrame
 	input := vision.Input{Left: frame.Left, Right: frame.Right, DepthM: frame.DepthM, ElapsedS: elapsed.Seconds()}
