@@ -109,9 +109,12 @@ func (d *SceneFlow) discover(piece []int) (Detection, bool) {
 // object is a set of cells that move as one.
 type object struct {
 	members, shadow []int
-	shift           shift
-	covariance      geom.Mat3
-	evidence        float64
+	// witnesses are the members that measure the box. Where some clearly move, only they do:
+	// the others are members for lying in the expected box, which would keep it as large as it ever was.
+	witnesses  []int
+	shift      shift
+	covariance geom.Mat3
+	evidence   float64
 }
 
 // fit returns core with its motion, starting from the best of guesses. It has no members if none can be aligned.
@@ -135,9 +138,12 @@ func (d *SceneFlow) outline(o *object) (ok bool) {
 	if o.members, o.shadow = d.search.grow(o); len(o.members) < leastCells {
 		return false
 	}
+	o.witnesses = slices.DeleteFunc(slices.Clone(thinned(o.members, 1000)), func(i int) bool { return d.search.around(i) < fringeAdvantage })
 	o.shift, o.covariance, ok = d.grid.align(o.members, o.shift, 0)
 	moving, still := d.totals(thinned(o.members, 400), o.shift)
-	o.evidence = 1 - moving/still
+	if o.evidence = 1 - moving/still; o.evidence < chanceEvidence || len(o.witnesses) < leastCells {
+		o.witnesses = o.members
+	}
 	return ok
 }
 
@@ -184,8 +190,13 @@ func (d *SceneFlow) claim(o object, id uint32) Detection {
 	for _, i := range slices.Concat(o.members, o.shadow) {
 		g.list[i].claimed = true
 	}
-	for _, i := range thinned(o.members, 300) {
-		detection.Points = append(detection.Points, s.Now.WorldFromCamera.Apply(g.list[i].point))
+	// Noise in depth would stretch a distant person to a car's length, so as much is taken off.
+	depthM := g.middle(o.witnesses).Z
+	noiseM := g.depthSigmaM(depthM)
+	for _, i := range thinned(o.witnesses, 300) {
+		p := g.list[i].point
+		p = p.Scale(1 - max(-noiseM, min(p.Z-depthM, noiseM))/p.Z)
+		detection.Points = append(detection.Points, s.Now.WorldFromCamera.Apply(p))
 	}
 	return detection
 }
