@@ -106,7 +106,7 @@ func opacityRowKernel(opacity, inverseDepth *img.Plane, at int) {
 
 // How much of a cell's difference from its neighbours is added to it.
 const (
-	fineBoost   = 0.05
+	fineBoost   = 0.08
 	coarseBoost = 0.2
 )
 

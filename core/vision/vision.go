@@ -10,7 +10,6 @@ import (
 	"gswam/core/img"
 	"gswam/core/odometry"
 	"gswam/core/parallel"
-	"gswam/core/simd"
 	"gswam/core/stereo"
 )
 
@@ -51,6 +50,8 @@ type Input struct {
 	ElapsedS float64
 	// WorldFromCamera, if not nil, is taken as the left camera's pose in place of our own odometry.
 	WorldFromCamera *geom.Pose
+	// Tracked, if not nil, is called as soon as the pose and the actors are final, before the output's images are.
+	Tracked func(*Output)
 }
 
 // Output is what one pair shows. Its images are overwritten by the next Step.
@@ -110,40 +111,39 @@ func (p *Pipeline) Step(in Input) *Output {
 	p.lookouts.begin(in.Left)
 	p.measureDepth(in)
 	out.Ground = s.Ground
+
+	var bodies []flow.Body
 	if p.frames++; p.frames == 1 {
 		p.start(in)
 		p.consult()
-		p.name()
-		p.fuser.Reset(s.Now.Disparity)
-		p.convertDepth()
-		return out
-	}
-
-	expected := p.tracker.Predict(in.ElapsedS)
-	p.locate(in, expected)
-	p.consult()
-
-	var detections []actors.Detection
-	if out.Valid {
-		detections = p.stages.Detector.Detect(s, expected)
-	}
-	p.tracker.Update(detections, out.WorldFromCamera.T, in.ElapsedS)
-	var regions []actors.Region
-	out.Actors, regions = p.tracker.Confirmed()
-
-	bodies := p.label(out.Actors, regions)
-	if out.Valid && p.stages.single == nil { // one camera filters its own depth
-		p.fuser.Fuse(s.Now.Disparity, s.Flow, out.Owners, s.BeforeFromNow())
 	} else {
-		p.fuser.Reset(s.Now.Disparity)
+		expected := p.tracker.Predict(in.ElapsedS)
+		p.locate(in, expected)
+		p.consult()
+		bodies = p.track(expected)
 	}
-	p.rigid.SetRigid(s.Rig, p.fuser.Px, s.BeforeFromNow(), out.Owners, bodies)
-	p.drift.Find(flow.DriftInput{
-		Now: s.Now.Image, Before: s.Before.Image, ElapsedS: in.ElapsedS, Measured: s.Flow, Modelled: p.rigid, Matched: s.Now.Disparity.Measured, Owners: out.Owners,
-	})
-	p.convertDepth()
 	p.name()
+	if in.Tracked != nil {
+		in.Tracked(out)
+	}
+
+	p.fuseDepth()
+	if p.frames > 1 {
+		p.findDrift(bodies)
+	}
 	return out
+}
+
+// track finds the moving actors, and labels their pixels.
+func (p *Pipeline) track(expected []actors.Actor) []flow.Body {
+	var detections []actors.Detection
+	if p.out.Valid {
+		detections = p.stages.Detector.Detect(&p.scene, expected)
+	}
+	p.tracker.Update(detections, p.out.WorldFromCamera.T, p.scene.ElapsedS)
+	var regions []actors.Region
+	p.out.Actors, regions = p.tracker.Confirmed()
+	return p.label(p.out.Actors, regions)
 }
 
 // measureDepth sets the present image, disparity and ground.
@@ -172,19 +172,6 @@ func (p *Pipeline) start(in Input) {
 		p.scene.Now.WorldFromCamera = *in.WorldFromCamera
 	}
 	p.out.WorldFromCamera, p.out.Valid = p.scene.Now.WorldFromCamera, true
-}
-
-func (p *Pipeline) convertDepth() {
-	pix := p.out.InverseDepth.Pix
-	inverseDepths(pix, p.fuser.Px.Pix, len(pix), float32(1/p.scene.Rig.FocalBaseline()))
-}
-
-//simd:kernel
-func inverseDepthsKernel(inverseDepth, disparityPx []float32, count int, perPx float32) {
-	const farthestM = 2000
-	for i := range simd.Lanes(count) {
-		inverseDepth[i] = max(disparityPx[i]*perPx, 1.0/farthestM)
-	}
 }
 
 // label marks each actor's pixels, and returns how they moved before the camera.

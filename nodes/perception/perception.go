@@ -130,17 +130,17 @@ func (n *Node) step(frame camera.Frame, placed *placement) {
 	if fresh {
 		n.lastStep = 0
 	}
+	input.Tracked = func(seen *vision.Output) {
+		tracks := tracksOf(seen, frame)
+		tracks.Header.FrameID, tracks.Epoch, tracks.ExternalPose = worldFrame, epoch, external
+		// One frame shows no motion, and a planner that was already running would take that for an empty road.
+		tracks.Valid = tracks.Valid && !resumed && n.poseProblem == nil
+		n.last, n.poseProblem, n.bias = tracks, nil, seen.Bias
+		bus.Send(n.tracks, tracks, n.log)
+	}
 	seen := n.pipeline.Step(input)
-	n.bias = seen.Bias
-
-	tracks := tracksOf(seen, frame)
-	tracks.Header.FrameID, tracks.Epoch, tracks.ExternalPose = worldFrame, epoch, external
-	// One frame shows no motion, and a planner that was already running would take that for an empty road.
-	tracks.Valid = tracks.Valid && !resumed && n.poseProblem == nil
-	n.last, n.poseProblem = tracks, nil
-	bus.Send(n.tracks, tracks, n.log)
 	if n.observation.Wanted() {
-		bus.Send(n.observation, observationOf(seen, frame, tracks), n.log)
+		bus.Send(n.observation, observationOf(seen, frame, n.last), n.log)
 	}
 }
 

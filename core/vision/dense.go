@@ -1,0 +1,34 @@
+package vision
+
+import (
+	"gswam/core/flow"
+	"gswam/core/simd"
+)
+
+// fuseDepth sets the output's depth.
+func (p *Pipeline) fuseDepth() {
+	s, out := &p.scene, &p.out
+	if out.Valid && p.frames > 1 && p.stages.single == nil { // one camera filters its own depth
+		p.fuser.Fuse(s.Now.Disparity, s.Flow, out.Owners, s.BeforeFromNow())
+	} else {
+		p.fuser.Reset(s.Now.Disparity)
+	}
+	inverseDepths(out.InverseDepth.Pix, p.fuser.Px.Pix, len(p.fuser.Px.Pix), float32(1/s.Rig.FocalBaseline()))
+}
+
+//simd:kernel
+func inverseDepthsKernel(inverseDepth, disparityPx []float32, count int, perPx float32) {
+	const farthestM = 2000
+	for i := range simd.Lanes(count) {
+		inverseDepth[i] = max(disparityPx[i]*perPx, 1.0/farthestM)
+	}
+}
+
+// findDrift sets the output's drift and doubt, from what the fused depth and the rigid motions leave unexplained.
+func (p *Pipeline) findDrift(bodies []flow.Body) {
+	s, owners := &p.scene, p.out.Owners
+	p.rigid.SetRigid(s.Rig, p.fuser.Px, s.BeforeFromNow(), owners, bodies)
+	p.drift.Find(flow.DriftInput{
+		Now: s.Now.Image, Before: s.Before.Image, ElapsedS: s.ElapsedS, Measured: s.Flow, Modelled: p.rigid, Matched: s.Now.Disparity.Measured, Owners: owners,
+	})
+}
