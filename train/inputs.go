@@ -84,7 +84,7 @@ func (in *Inputs) replay(ctx context.Context, input replay.Input, watch func(*wo
 		Input: input, Out: replay.Folder(scratch), Settings: in.Settings, Choices: replay.Choices{NoMap: true},
 		Log: slog.Default(), Progress: io.Discard, Watch: watch,
 	}
-	// Nothing is drawn, and nothing that a network foretold is read.
-	job.Settings.World.Horizons, job.Settings.Policy.Learned = nil, false
+	// Nothing is drawn, and no shipped weights, with their terms, reach what a user trains.
+	job.Settings.World.Horizons, job.Settings.World.Learned, job.Settings.Policy.Learned = nil, false, false
 	return replay.Run(ctx, job, func(*replay.Frame) error { return nil })
 }

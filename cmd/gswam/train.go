@@ -28,7 +28,15 @@ func trainCommand() *cobra.Command {
 		Example: "  gswam train policy bags/*.mcap --out mine\n  gswam train policy poses/*.txt --labels label_02 --validate poses/0001.txt --out mine",
 	})
 	policy.Flags().StringVar(&inputs.Labels, "labels", "", "the `DIR` of KITTI tracking labels that are named as the pose files are")
-	cmd.AddCommand(policy)
+	world, _ := trainer(train.WorldOptions(), train.World, &cobra.Command{
+		Use:   "world INPUT... --out DIR",
+		Short: "Train the world model",
+		Long: "Train the world model on recordings, where what perception later saw is the teacher,\n" +
+			"and on generated streets, where the true motion of limbs and wheels is: street:SEED is seen\n" +
+			"through perception, and exact:SEED with true depth and masks.",
+		Example: "  gswam train world bags/*.mcap street:1 street:2 --validate bags/monday.mcap --out mine",
+	})
+	cmd.AddCommand(policy, world)
 	return cmd
 }
 

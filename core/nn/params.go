@@ -85,7 +85,7 @@ func NewAdamW(p *Params, decay, clip float64) *AdamW {
 
 const meanKept, squareKept = 0.9, 0.99
 
-// Step, counted from zero, moves the parameters against their gradients and clears those.
+// Step moves the parameters against their gradients and clears those; steps count from zero.
 // It returns the gradient's length before the limit.
 func (a *AdamW) Step(step int, rate float64) float64 {
 	var length float64

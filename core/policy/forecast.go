@@ -33,13 +33,13 @@ type decoder struct {
 	unit rates
 	// gate fades the residual out at a standstill, where the direction of travel is noise.
 	gate  float64
-	rocks bool
+	isEgo bool
 }
 
 func (q *Query) decoder(dtS float64) decoder {
 	const creepMPerS, trustedS = 0.3, 0.3
 	speed2 := q.twist.Linear.Dot(q.twist.Linear)
-	d := decoder{prior: coast(q.twist, dtS), gate: speed2 / (speed2 + creepMPerS*creepMPerS), rocks: q.kind == ego}
+	d := decoder{prior: coast(q.twist, dtS), gate: speed2 / (speed2 + creepMPerS*creepMPerS), isEgo: q.kind == ego}
 	travel, tilt, turn := 0.3+0.3*dtS, 0.02/(1+1.5*dtS), 0.1
 	switch q.kind {
 	case ego:
@@ -58,7 +58,7 @@ func (q *Query) decoder(dtS float64) decoder {
 
 // residual returns the bounded change of a rate for the output u, and its slope.
 func (d *decoder) residual(axis int, u, gate float64) (change, slope float64) {
-	if !d.rocks && (axis == roll || axis == pitch) {
+	if !d.isEgo && (axis == roll || axis == pitch) {
 		return 0, 0
 	}
 	bent := math.Tanh(u * d.unit[axis] / bounds[axis])
@@ -204,6 +204,10 @@ func (f *Forecast) At(dtS float64) Action {
 				action.Covariance[corner+6*row+column] += value
 			}
 		}
+	}
+	// An action starts from the tracker's position, and inherits its error.
+	for _, at := range [...][2]int{{0, 0}, {0, 1}, {1, 0}, {1, 1}} {
+		action.Covariance[6*at[0]+at[1]] += f.Covariance[4*at[0]+at[1]]
 	}
 	return action
 }

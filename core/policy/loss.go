@@ -35,7 +35,7 @@ func (n *Network) Loss(t *nn.Tape, examples []Example) (loss float64) {
 		terms := make([]term, len(e.Moves))
 		for knot, move := range e.Moves {
 			dtS := KnotsS[knot]
-			terms[knot] = term{decoder: e.decoder(dtS), out: outputs.Row(i*len(KnotsS) + knot), truth: ratesOf(move.T.Scale(1/dtS), move.R.Vector().Scale(1/dtS))}
+			terms[knot] = term{decoder: e.decoder(dtS), dtS: dtS, out: outputs.Row(i*len(KnotsS) + knot), truth: ratesOf(move.T.Scale(1/dtS), move.R.Vector().Scale(1/dtS))}
 			loss += share * terms[knot].action()
 		}
 		// Alternatives part only with time, so a short future says nothing of them.
@@ -54,6 +54,7 @@ func (n *Network) Loss(t *nn.Tape, examples []Example) (loss float64) {
 // term is the loss of one example at one horizon. Errors are in the decoder's units.
 type term struct {
 	decoder
+	dtS   float64
 	out   []float32
 	truth rates
 	grad  [outputCount]float64
@@ -80,7 +81,7 @@ func (t *term) action() (loss float64) {
 		miss[axis], slopes[axis] = (t.prior[axis]+change-t.truth[axis])/t.unit[axis], slope/t.unit[axis]
 	}
 	loss = length(&miss, &grad, 1, along, across) + t.region(&miss, &grad)
-	if t.rocks {
+	if t.isEgo {
 		loss += length(&miss, &grad, aimWeight, pitch, yaw)
 	}
 	for axis := up; axis <= yaw; axis++ {
@@ -101,9 +102,13 @@ func (t *term) action() (loss float64) {
 func (t *term) region(miss, grad *rates) float64 {
 	const (
 		chiSquare90 = 4.605
-		outside     = 0.09 // a tenth, less a margin for drives that training has not seen
 		sharpness   = 4
 	)
+	// Labelled tracks are few, and a network half remembers their far futures, so those get a margin.
+	outside := 0.1
+	if !t.isEgo {
+		outside -= 0.02 * t.dtS
+	}
 	logAlong, slopeAlong := logSigma(t.out[sigmaAt+along])
 	logAcross, slopeAcross := logSigma(t.out[sigmaAt+across])
 	shear, perAlong, perAcross := float64(t.out[shearAt]), math.Exp(-logAlong), math.Exp(-logAcross)

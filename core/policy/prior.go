@@ -53,7 +53,7 @@ func (r rates) move(dtS float64) geom.Pose {
 func (s State) spread(dtS float64) (covariance [36]float64) {
 	const tiltSigmaRad = 0.01
 	forward, sideways := s.Pose.R.Apply(geom.Vec3{X: alongSigma}), s.Pose.R.Apply(geom.Vec3{Y: acrossSigma})
-	unforeseen := geom.Outer(forward).Add(geom.Outer(sideways)).Scale(math.Pow(dtS*dtS/2, 2))
+	unforeseen := geom.Outer(forward).Add(geom.Outer(sideways)).Scale(dtS * dtS * dtS * dtS / 4)
 	c := &s.Covariance
 	for row := range 2 {
 		for column := range 2 {

@@ -58,7 +58,7 @@ func (p *Painter) Draw(s *Snapshot, shot Shot) *Picture {
 		p.surface, p.bank, p.filler = raster.NewImage(c), raster.NewImage(c), newFiller(c.Width, c.Height)
 	}
 	surface, bank := s.Groups(shot)
-	view := shot.view()
+	view := RasterView(shot.Camera)
 	if p.Drawer == nil {
 		p.Drawer = new(raster.Renderer)
 	}
@@ -102,12 +102,6 @@ func (shot *Shot) MayShow(body Body, layer *Layer) bool {
 	return !slices.Contains(shot.Without, body.ID) && (layer.OnSurface() || layer.Bounds.InView(shot.Camera, shot.cameraFromSet(body, layer)))
 }
 
-func (shot *Shot) view() raster.View {
-	view := raster.NewView(shot.Camera)
-	view.NearM, view.LowPassPx2 = nearM, lowPassPx2
-	return view
-}
-
 func (shot *Shot) cameraFromSet(body Body, layer *Layer) geom.Pose {
 	if move, moved := shot.Moves[body.ID]; moved {
 		body.WorldFromBody = move.Mul(body.WorldFromBody)
@@ -117,8 +111,24 @@ func (shot *Shot) cameraFromSet(body Body, layer *Layer) geom.Pose {
 
 // cover turns alpha into how far a pixel's splats are trusted.
 func cover(alpha float32) float32 {
-	const none, full = 0.01, 0.3
-	return simd.Clamp((alpha-none)*(1/(full-none)), 0, 1)
+	return simd.Clamp((alpha-bareAlpha)*(1/(coveredAlpha-bareAlpha)), 0, 1)
+}
+
+const bareAlpha, coveredAlpha = 0.01, 0.3
+
+// Cover returns how far a Painter trusts a pixel's splats at their alpha, and the slope of that.
+func Cover(alpha float64) (share, slope float64) {
+	if alpha > bareAlpha && alpha < coveredAlpha {
+		slope = 1 / (coveredAlpha - bareAlpha)
+	}
+	return float64(cover(float32(alpha))), slope
+}
+
+// RasterView returns the image model that a Painter draws with.
+func RasterView(camera geom.Camera) raster.View {
+	view := raster.NewView(camera)
+	view.NearM, view.LowPassPx2 = nearM, lowPassPx2
+	return view
 }
 
 // composeKernel lays the bank under the surface. It leaves in surface the colour

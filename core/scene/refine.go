@@ -73,5 +73,5 @@ func (k *keyframe) target(s *Snapshot) fit.Target {
 		}
 	}
 	surface, _ := s.Groups(shot)
-	return fit.Target{View: shot.view(), Groups: surface, Colour: k.colour}
+	return fit.Target{View: RasterView(shot.Camera), Groups: surface, Colour: k.colour}
 }

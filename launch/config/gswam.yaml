@@ -104,6 +104,17 @@
     # The folder that the gswam/save_map service writes to.
     save_dir: "."
 
+    # Bend and blur actors by the world model, beyond their rigid actions. Its shipped weights are for
+    # non-commercial use.
+    learned: false
+
+    # A file from 'gswam train world' to use in place of the shipped weights.
+    weights: ""
+
+    # How many actors, the largest in the image first, the world model works on. From 1 to 128. The quality preset
+    # makes it 32.
+    # learned_actors: 4
+
     # How far from the vehicle the what-if service looks for static obstacles and unseen space (m). From 0.1 to 20.
     # It may change while the node runs.
     clearance_range_m: 3.0

@@ -1,11 +1,14 @@
 package world
 
 import (
+	"fmt"
 	"math"
 	"sync"
 
+	"gswam/core/actors"
 	"gswam/core/geom"
 	"gswam/core/scene"
+	"gswam/core/transport"
 	"gswam/msgs"
 )
 
@@ -13,6 +16,19 @@ import (
 type studio struct {
 	sync.Mutex
 	painter scene.Painter
+	model   *transport.Model // nil for rigid actors
+}
+
+func (s *studio) loadModel(settings Settings) error {
+	if !settings.Learned {
+		return nil
+	}
+	network, err := transport.Load(settings.Weights)
+	if err != nil {
+		return fmt.Errorf("world.weights: %w", err)
+	}
+	s.model = &transport.Model{Network: network, MostActors: settings.LearnedActors}
+	return nil
 }
 
 // Forecast is the map and the predictions after one frame. It stays as it is
@@ -54,5 +70,13 @@ func (f *Forecast) Given(horizon int, worldFromCamera geom.Pose) *scene.Picture 
 func (f *Forecast) Draw(shot scene.Shot) *scene.Picture {
 	f.studio.Lock()
 	defer f.studio.Unlock()
-	return f.studio.painter.Draw(f.Snapshot, shot)
+	snapshot := f.Snapshot
+	if f.studio.model != nil {
+		classes := map[uint32]actors.Class{}
+		for _, actor := range f.Actions.Actors {
+			classes[actor.ID] = actors.Class(actor.Classification)
+		}
+		snapshot = f.studio.model.Apply(snapshot, shot, classes)
+	}
+	return f.studio.painter.Draw(snapshot, shot)
 }

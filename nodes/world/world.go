@@ -24,6 +24,10 @@ type Settings struct {
 	MapPath     string  `mapstructure:"map_path" help:"A file to record the whole map in. Empty for none."`
 	SaveDir     string  `mapstructure:"save_dir" help:"The folder that the gswam/save_map service writes to."`
 
+	Learned       bool   `mapstructure:"learned" help:"Bend and blur actors by the world model, beyond their rigid actions. Its shipped weights are for non-commercial use."`
+	Weights       string `mapstructure:"weights" help:"A file from 'gswam train world' to use in place of the shipped weights."`
+	LearnedActors int    `mapstructure:"learned_actors" min:"1" max:"128" quality:"32" help:"How many actors, the largest in the image first, the world model works on."`
+
 	ClearanceRangeM float64            `mapstructure:"clearance_range_m" min:"0.1" max:"20" live:"true" help:"How far from the vehicle the what-if service looks for static obstacles and unseen space (m)."`
 	Footprint       Footprint          `mapstructure:"footprint"`
 	Grid            occupancy.Settings `mapstructure:"grid"`
@@ -40,7 +44,7 @@ type Footprint struct {
 // DefaultSettings returns the settings of the realtime preset.
 func DefaultSettings() Settings {
 	return Settings{
-		Horizons: []int{1, 3}, MemoryMB: 192, FineShare: 0.3, SaveDir: ".", Backend: cuda.DefaultChoice(),
+		Horizons: []int{1, 3}, MemoryMB: 192, FineShare: 0.3, SaveDir: ".", LearnedActors: 4, Backend: cuda.DefaultChoice(),
 		ClearanceRangeM: 3, Footprint: Footprint{FrontM: 3.7, RearM: 1, WidthM: 1.8}, Grid: occupancy.DefaultSettings(),
 	}
 }
@@ -97,7 +101,7 @@ func New(b bus.Bus, s Settings, hooks Hooks, log *slog.Logger) (*Node, error) {
 	var gridErr, pointsErr error
 	n.gridTopic, gridErr = b.Advertise("gswam/map/grid", new(msgs.OccupancyGrid))
 	n.pointsTopic, pointsErr = b.Advertise("gswam/map/points", new(msgs.PointCloud2))
-	if err := errors.Join(backendErr, gridErr, pointsErr, n.Configure(s)); err != nil {
+	if err := errors.Join(backendErr, n.studio.loadModel(s), gridErr, pointsErr, n.Configure(s)); err != nil {
 		return nil, err
 	}
 	if s.MapPath != "" {
