@@ -64,7 +64,7 @@ func trainer(o train.Options, fit func(context.Context, train.Inputs, train.Opti
 		}
 		scores, err := fit(cmd.Context(), *in, o)
 		if err == nil {
-			fmt.Fprintf(cmd.OutOrStdout(), "%v\nTo use them: --set %s.weights=%s\n", scores, cmd.Name(), filepath.Join(o.Out, cmd.Name()+".weights"))
+			fmt.Fprintf(cmd.OutOrStdout(), "%v\nTo use them: --set %s.learned=true --set %[2]s.weights=%s\n", scores, cmd.Name(), filepath.Join(o.Out, cmd.Name()+".weights"))
 		}
 		return err
 	}

@@ -108,7 +108,7 @@
     # non-commercial use.
     learned: false
 
-    # A file from 'gswam train world' to use in place of the shipped weights.
+    # A file from 'gswam train world' to use in place of the shipped weights, if learned is true.
     weights: ""
 
     # How many actors, the largest in the image first, the world model works on. From 1 to 128. The quality preset

@@ -25,7 +25,7 @@ type Settings struct {
 	SaveDir     string  `mapstructure:"save_dir" help:"The folder that the gswam/save_map service writes to."`
 
 	Learned       bool   `mapstructure:"learned" help:"Bend and blur actors by the world model, beyond their rigid actions. Its shipped weights are for non-commercial use."`
-	Weights       string `mapstructure:"weights" help:"A file from 'gswam train world' to use in place of the shipped weights."`
+	Weights       string `mapstructure:"weights" help:"A file from 'gswam train world' to use in place of the shipped weights, if learned is true."`
 	LearnedActors int    `mapstructure:"learned_actors" min:"1" max:"128" quality:"32" help:"How many actors, the largest in the image first, the world model works on."`
 
 	ClearanceRangeM float64            `mapstructure:"clearance_range_m" min:"0.1" max:"20" live:"true" help:"How far from the vehicle the what-if service looks for static obstacles and unseen space (m)."`
