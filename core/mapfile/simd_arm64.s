@@ -28,27 +28,29 @@ TEXT ·quantiseNEON(SB), 0, $0-56
 	MOVW $1056964608, R16
 	VDUP R16, V12.S4
 	MOVW $-1006632960, R16
-	VDUP R16, V29.S4
+	VDUP R16, V30.S4
 	MOVW $8388607, R16
-	VDUP R16, V25.S4
+	VDUP R16, V24.S4
 	MOVW $1068827891, R16
 	VDUP R16, V17.S4
 	MOVW $1077455419, R16
-	VDUP R16, V24.S4
-	MOVW $1051372203, R16
 	VDUP R16, V23.S4
-	MOVW $1045220557, R16
+	MOVW $1051372203, R16
 	VDUP R16, V22.S4
-	MOVW $127, R16
+	MOVW $1045220557, R16
 	VDUP R16, V21.S4
+	MOVW $127, R16
+	VDUP R16, V20.S4
 	MOVW $-2147483648, R16
 	VDUP R16, V27.S4
-	MOVW $1140850688, R16
-	VDUP R16, V20.S4
+	MOVW $1107296256, R16
+	VDUP R16, V29.S4
 	MOVW $1098907648, R16
 	VDUP R16, V26.S4
 	MOVW $1132396544, R16
 	VDUP R16, V19.S4
+	MOVW $1140850688, R16
+	VDUP R16, V25.S4
 	MOVD $0, R10
 L1:
 	CMP R11, R10
@@ -90,25 +92,25 @@ L3:
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e219820 // frintm v0.4s, v1.4s
 	WORD $0x4ea1b805 // fcvtzs v5.4s, v0.4s
-	VAND V25.B16, V15.B16, V0.B16
+	VAND V24.B16, V15.B16, V0.B16
 	VORR V16.B16, V0.B16, V1.B16
 	WORD $0x4eb1d423 // fsub v3.4s, v1.4s, v17.4s
 	WORD $0x4e31d422 // fadd v2.4s, v1.4s, v17.4s
 	WORD $0x6e22fc60 // fdiv v0.4s, v3.4s, v2.4s
-	WORD $0x6e38dc03 // fmul v3.4s, v0.4s, v24.4s
+	WORD $0x6e37dc03 // fmul v3.4s, v0.4s, v23.4s
 	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	VMOV V23.B16, V0.B16
-	VFMLA V22.S4, V1.S4, V0.S4
+	VMOV V22.B16, V0.B16
+	VFMLA V21.S4, V1.S4, V0.S4
 	VMOV V16.B16, V1.B16
 	VFMLA V0.S4, V2.S4, V1.S4
 	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
 	VUSHR $23, V15.S4, V0.S4
-	VSUB V21.S4, V0.S4, V1.S4
+	VSUB V20.S4, V0.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
-	WORD $0x6e20dfa1 // fmul v1.4s, v29.4s, v0.4s
+	WORD $0x6e20dfc1 // fmul v1.4s, v30.4s, v0.4s
 	WORD $0x4e2ec420 // fmaxnm v0.4s, v1.4s, v14.4s
 	WORD $0x4eadc401 // fminnm v1.4s, v0.4s, v13.4s
 	WORD $0x4e2cd420 // fadd v0.4s, v1.4s, v12.4s
@@ -180,7 +182,7 @@ L3:
 	VFMLA V3.S4, V3.S4, V1.S4
 	WORD $0x4e32c420 // fmaxnm v0.4s, v1.4s, v18.4s
 	WORD $0x6ea1f801 // fsqrt v1.4s, v0.4s
-	WORD $0x6e21fe82 // fdiv v2.4s, v20.4s, v1.4s
+	WORD $0x6e21ffa2 // fdiv v2.4s, v29.4s, v1.4s
 	WORD $0x6e29dc40 // fmul v0.4s, v2.4s, v9.4s
 	WORD $0x4e2ec401 // fmaxnm v1.4s, v0.4s, v14.4s
 	WORD $0x4eadc420 // fminnm v0.4s, v1.4s, v13.4s
@@ -227,21 +229,21 @@ L3:
 	FMOVQ 448(R17), F0
 	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
 	WORD $0x4e32c424 // fmaxnm v4.4s, v1.4s, v18.4s
-	VAND V25.B16, V4.B16, V0.B16
+	VAND V24.B16, V4.B16, V0.B16
 	VORR V16.B16, V0.B16, V1.B16
 	WORD $0x4eb1d423 // fsub v3.4s, v1.4s, v17.4s
 	WORD $0x4e31d422 // fadd v2.4s, v1.4s, v17.4s
 	WORD $0x6e22fc60 // fdiv v0.4s, v3.4s, v2.4s
-	WORD $0x6e38dc03 // fmul v3.4s, v0.4s, v24.4s
+	WORD $0x6e37dc03 // fmul v3.4s, v0.4s, v23.4s
 	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	VMOV V23.B16, V0.B16
-	VFMLA V22.S4, V1.S4, V0.S4
+	VMOV V22.B16, V0.B16
+	VFMLA V21.S4, V1.S4, V0.S4
 	VMOV V16.B16, V1.B16
 	VFMLA V0.S4, V2.S4, V1.S4
 	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
 	VUSHR $23, V4.S4, V0.S4
-	VSUB V21.S4, V0.S4, V1.S4
+	VSUB V20.S4, V0.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
@@ -257,21 +259,21 @@ L3:
 	FMOVQ 512(R17), F0
 	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
 	WORD $0x4e32c424 // fmaxnm v4.4s, v1.4s, v18.4s
-	VAND V25.B16, V4.B16, V0.B16
+	VAND V24.B16, V4.B16, V0.B16
 	VORR V16.B16, V0.B16, V1.B16
 	WORD $0x4eb1d423 // fsub v3.4s, v1.4s, v17.4s
 	WORD $0x4e31d422 // fadd v2.4s, v1.4s, v17.4s
 	WORD $0x6e22fc60 // fdiv v0.4s, v3.4s, v2.4s
-	WORD $0x6e38dc03 // fmul v3.4s, v0.4s, v24.4s
+	WORD $0x6e37dc03 // fmul v3.4s, v0.4s, v23.4s
 	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	VMOV V23.B16, V0.B16
-	VFMLA V22.S4, V1.S4, V0.S4
+	VMOV V22.B16, V0.B16
+	VFMLA V21.S4, V1.S4, V0.S4
 	VMOV V16.B16, V1.B16
 	VFMLA V0.S4, V2.S4, V1.S4
 	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
 	VUSHR $23, V4.S4, V0.S4
-	VSUB V21.S4, V0.S4, V1.S4
+	VSUB V20.S4, V0.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
@@ -288,21 +290,21 @@ L3:
 	FMOVQ 576(R17), F0
 	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
 	WORD $0x4e32c424 // fmaxnm v4.4s, v1.4s, v18.4s
-	VAND V25.B16, V4.B16, V0.B16
+	VAND V24.B16, V4.B16, V0.B16
 	VORR V16.B16, V0.B16, V1.B16
 	WORD $0x4eb1d423 // fsub v3.4s, v1.4s, v17.4s
 	WORD $0x4e31d422 // fadd v2.4s, v1.4s, v17.4s
 	WORD $0x6e22fc60 // fdiv v0.4s, v3.4s, v2.4s
-	WORD $0x6e38dc03 // fmul v3.4s, v0.4s, v24.4s
+	WORD $0x6e37dc03 // fmul v3.4s, v0.4s, v23.4s
 	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	VMOV V23.B16, V0.B16
-	VFMLA V22.S4, V1.S4, V0.S4
+	VMOV V22.B16, V0.B16
+	VFMLA V21.S4, V1.S4, V0.S4
 	VMOV V16.B16, V1.B16
 	VFMLA V0.S4, V2.S4, V1.S4
 	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
 	VUSHR $23, V4.S4, V0.S4
-	VSUB V21.S4, V0.S4, V1.S4
+	VSUB V20.S4, V0.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
@@ -386,7 +388,7 @@ L3:
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 896(R17), F0
-	WORD $0x6e20de81 // fmul v1.4s, v20.4s, v0.4s
+	WORD $0x6e20df21 // fmul v1.4s, v25.4s, v0.4s
 	WORD $0x6e2fdc20 // fmul v0.4s, v1.4s, v15.4s
 	WORD $0x4e2ec401 // fmaxnm v1.4s, v0.4s, v14.4s
 	WORD $0x4eadc420 // fminnm v0.4s, v1.4s, v13.4s
@@ -397,7 +399,7 @@ L3:
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 960(R17), F0
-	WORD $0x6e20de81 // fmul v1.4s, v20.4s, v0.4s
+	WORD $0x6e20df21 // fmul v1.4s, v25.4s, v0.4s
 	WORD $0x6e2fdc20 // fmul v0.4s, v1.4s, v15.4s
 	WORD $0x4e2ec401 // fmaxnm v1.4s, v0.4s, v14.4s
 	WORD $0x4eadc420 // fminnm v0.4s, v1.4s, v13.4s
@@ -408,7 +410,7 @@ L3:
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 1024(R17), F0
-	WORD $0x6e20de81 // fmul v1.4s, v20.4s, v0.4s
+	WORD $0x6e20df21 // fmul v1.4s, v25.4s, v0.4s
 	WORD $0x6e2fdc20 // fmul v0.4s, v1.4s, v15.4s
 	WORD $0x4e2ec401 // fmaxnm v1.4s, v0.4s, v14.4s
 	WORD $0x4eadc420 // fminnm v0.4s, v1.4s, v13.4s
@@ -454,33 +456,35 @@ TEXT ·restoreNEON(SB), 0, $0-56
 	MOVD p1_base+24(FP), R6
 	MOVD p2+48(FP), R11
 	MOVW $1174405120, R16
-	VDUP R16, V24.S4
+	VDUP R16, V25.S4
 	MOVW $1140850688, R16
-	VDUP R16, V13.S4
-	MOVW $-1038090240, R16
 	VDUP R16, V21.S4
-	MOVW $1109393408, R16
+	MOVW $-1038090240, R16
 	VDUP R16, V20.S4
-	MOVW $1065353238, R16
+	MOVW $1109393408, R16
 	VDUP R16, V19.S4
-	MOVW $1060202675, R16
+	MOVW $1065353238, R16
 	VDUP R16, V18.S4
-	MOVW $1048001733, R16
+	MOVW $1060202675, R16
 	VDUP R16, V17.S4
-	MOVW $1028983289, R16
+	MOVW $1048001733, R16
 	VDUP R16, V16.S4
-	MOVW $1012776553, R16
+	MOVW $1028983289, R16
 	VDUP R16, V15.S4
+	MOVW $1012776553, R16
+	VDUP R16, V14.S4
 	MOVW $1065353216, R16
-	VDUP R16, V23.S4
+	VDUP R16, V24.S4
 	MOVW $-2147483648, R16
-	VDUP R16, V26.S4
+	VDUP R16, V27.S4
+	MOVW $1107296256, R16
+	VDUP R16, V23.S4
 	MOVW $1098907648, R16
 	VDUP R16, V22.S4
 	MOVW $1132396544, R16
-	VDUP R16, V14.S4
+	VDUP R16, V13.S4
 	MOVW $1056964608, R16
-	VDUP R16, V25.S4
+	VDUP R16, V26.S4
 	MOVD $0, R10
 L1:
 	CMP R11, R10
@@ -499,30 +503,30 @@ L3:
 	ADD R4<<2, R0, R17
 	FMOVQ 0(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
-	WORD $0x6e38fc25 // fdiv v5.4s, v1.4s, v24.4s
+	WORD $0x6e39fc25 // fdiv v5.4s, v1.4s, v25.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 64(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
-	WORD $0x6e38fc24 // fdiv v4.4s, v1.4s, v24.4s
+	WORD $0x6e39fc24 // fdiv v4.4s, v1.4s, v25.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 128(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
-	WORD $0x6e2dfc20 // fdiv v0.4s, v1.4s, v13.4s
-	WORD $0x4e35c401 // fmaxnm v1.4s, v0.4s, v21.4s
-	WORD $0x4eb4c420 // fminnm v0.4s, v1.4s, v20.4s
+	WORD $0x6e35fc20 // fdiv v0.4s, v1.4s, v21.4s
+	WORD $0x4e34c401 // fmaxnm v1.4s, v0.4s, v20.4s
+	WORD $0x4eb3c420 // fminnm v0.4s, v1.4s, v19.4s
 	WORD $0x4e219803 // frintm v3.4s, v0.4s
 	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	VMOV V16.B16, V0.B16
-	VFMLA V15.S4, V1.S4, V0.S4
-	VMOV V17.B16, V2.B16
+	VMOV V15.B16, V0.B16
+	VFMLA V14.S4, V1.S4, V0.S4
+	VMOV V16.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
-	VMOV V18.B16, V0.B16
+	VMOV V17.B16, V0.B16
 	VFMLA V2.S4, V1.S4, V0.S4
-	VMOV V19.B16, V2.B16
+	VMOV V18.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
 	WORD $0x4ea1b860 // fcvtzs v0.4s, v3.4s
 	VSHL $23, V0.S4, V1.S4
@@ -541,16 +545,16 @@ L3:
 	FMOVQ F1, 64(R17)
 	ADD R4<<2, R2, R17
 	FMOVQ F12, 128(R17)
-	VMOV V23.B16, V0.B16
+	VMOV V24.B16, V0.B16
 	VFMLA V5.S4, V5.S4, V0.S4
 	VMOV V0.B16, V1.B16
 	VFMLA V4.S4, V4.S4, V1.S4
 	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
-	WORD $0x4e20d6e1 // fadd v1.4s, v23.4s, v0.4s
-	VEOR V26.B16, V4.B16, V0.B16
-	WORD $0x6e2dfc26 // fdiv v6.4s, v1.4s, v13.4s
-	WORD $0x6e2dfc07 // fdiv v7.4s, v0.4s, v13.4s
-	WORD $0x6e2dfca8 // fdiv v8.4s, v5.4s, v13.4s
+	WORD $0x4e20d701 // fadd v1.4s, v24.4s, v0.4s
+	VEOR V27.B16, V4.B16, V0.B16
+	WORD $0x6e37fc26 // fdiv v6.4s, v1.4s, v23.4s
+	WORD $0x6e37fc07 // fdiv v7.4s, v0.4s, v23.4s
+	WORD $0x6e37fca8 // fdiv v8.4s, v5.4s, v23.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
@@ -613,17 +617,17 @@ L3:
 	FMOVQ 448(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e36fc20 // fdiv v0.4s, v1.4s, v22.4s
-	WORD $0x4e35c401 // fmaxnm v1.4s, v0.4s, v21.4s
-	WORD $0x4eb4c420 // fminnm v0.4s, v1.4s, v20.4s
+	WORD $0x4e34c401 // fmaxnm v1.4s, v0.4s, v20.4s
+	WORD $0x4eb3c420 // fminnm v0.4s, v1.4s, v19.4s
 	WORD $0x4e219803 // frintm v3.4s, v0.4s
 	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	VMOV V16.B16, V0.B16
-	VFMLA V15.S4, V1.S4, V0.S4
-	VMOV V17.B16, V2.B16
+	VMOV V15.B16, V0.B16
+	VFMLA V14.S4, V1.S4, V0.S4
+	VMOV V16.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
-	VMOV V18.B16, V0.B16
+	VMOV V17.B16, V0.B16
 	VFMLA V2.S4, V1.S4, V0.S4
-	VMOV V19.B16, V2.B16
+	VMOV V18.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
 	WORD $0x4ea1b860 // fcvtzs v0.4s, v3.4s
 	VSHL $23, V0.S4, V1.S4
@@ -640,17 +644,17 @@ L3:
 	VADD V0.S4, V2.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
 	WORD $0x6e36fc01 // fdiv v1.4s, v0.4s, v22.4s
-	WORD $0x4e35c420 // fmaxnm v0.4s, v1.4s, v21.4s
-	WORD $0x4eb4c401 // fminnm v1.4s, v0.4s, v20.4s
+	WORD $0x4e34c420 // fmaxnm v0.4s, v1.4s, v20.4s
+	WORD $0x4eb3c401 // fminnm v1.4s, v0.4s, v19.4s
 	WORD $0x4e219823 // frintm v3.4s, v1.4s
 	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
-	VMOV V16.B16, V1.B16
-	VFMLA V15.S4, V0.S4, V1.S4
-	VMOV V17.B16, V2.B16
+	VMOV V15.B16, V1.B16
+	VFMLA V14.S4, V0.S4, V1.S4
+	VMOV V16.B16, V2.B16
 	VFMLA V1.S4, V0.S4, V2.S4
-	VMOV V18.B16, V1.B16
+	VMOV V17.B16, V1.B16
 	VFMLA V2.S4, V0.S4, V1.S4
-	VMOV V19.B16, V2.B16
+	VMOV V18.B16, V2.B16
 	VFMLA V1.S4, V0.S4, V2.S4
 	WORD $0x4ea1b860 // fcvtzs v0.4s, v3.4s
 	VSHL $23, V0.S4, V1.S4
@@ -662,17 +666,17 @@ L3:
 	FMOVQ 576(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e36fc20 // fdiv v0.4s, v1.4s, v22.4s
-	WORD $0x4e35c401 // fmaxnm v1.4s, v0.4s, v21.4s
-	WORD $0x4eb4c420 // fminnm v0.4s, v1.4s, v20.4s
+	WORD $0x4e34c401 // fmaxnm v1.4s, v0.4s, v20.4s
+	WORD $0x4eb3c420 // fminnm v0.4s, v1.4s, v19.4s
 	WORD $0x4e219803 // frintm v3.4s, v0.4s
 	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	VMOV V16.B16, V0.B16
-	VFMLA V15.S4, V1.S4, V0.S4
-	VMOV V17.B16, V2.B16
+	VMOV V15.B16, V0.B16
+	VFMLA V14.S4, V1.S4, V0.S4
+	VMOV V16.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
-	VMOV V18.B16, V0.B16
+	VMOV V17.B16, V0.B16
 	VFMLA V2.S4, V1.S4, V0.S4
-	VMOV V19.B16, V2.B16
+	VMOV V18.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
 	WORD $0x4ea1b860 // fcvtzs v0.4s, v3.4s
 	VSHL $23, V0.S4, V1.S4
@@ -695,7 +699,7 @@ L3:
 	ADD R4<<2, R0, R17
 	FMOVQ 640(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
-	WORD $0x6e2efc20 // fdiv v0.4s, v1.4s, v14.4s
+	WORD $0x6e2dfc20 // fdiv v0.4s, v1.4s, v13.4s
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
@@ -710,13 +714,13 @@ L3:
 	FMOVQ 768(R17), F0
 	VADD V0.S4, V2.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
-	WORD $0x6e2efc04 // fdiv v4.4s, v0.4s, v14.4s
+	WORD $0x6e2dfc04 // fdiv v4.4s, v0.4s, v13.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 768(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
-	WORD $0x6e2efc23 // fdiv v3.4s, v1.4s, v14.4s
+	WORD $0x6e2dfc23 // fdiv v3.4s, v1.4s, v13.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
@@ -727,7 +731,7 @@ L3:
 	FMOVQ 768(R17), F0
 	VADD V0.S4, V2.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
-	WORD $0x6e2efc01 // fdiv v1.4s, v0.4s, v14.4s
+	WORD $0x6e2dfc01 // fdiv v1.4s, v0.4s, v13.4s
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
@@ -746,21 +750,21 @@ L3:
 	FMOVQ 896(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e21dd80 // fmul v0.4s, v12.4s, v1.4s
-	WORD $0x6e2dfc03 // fdiv v3.4s, v0.4s, v13.4s
+	WORD $0x6e35fc03 // fdiv v3.4s, v0.4s, v21.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 960(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e21dd80 // fmul v0.4s, v12.4s, v1.4s
-	WORD $0x6e2dfc02 // fdiv v2.4s, v0.4s, v13.4s
+	WORD $0x6e35fc02 // fdiv v2.4s, v0.4s, v21.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 1024(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e21dd80 // fmul v0.4s, v12.4s, v1.4s
-	WORD $0x6e2dfc01 // fdiv v1.4s, v0.4s, v13.4s
+	WORD $0x6e35fc01 // fdiv v1.4s, v0.4s, v21.4s
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
@@ -778,7 +782,7 @@ L3:
 	ADD R4<<2, R0, R17
 	FMOVQ 1088(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
-	WORD $0x6e39fc20 // fdiv v0.4s, v1.4s, v25.4s
+	WORD $0x6e3afc20 // fdiv v0.4s, v1.4s, v26.4s
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17

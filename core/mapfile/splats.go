@@ -12,7 +12,7 @@ import (
 const (
 	perSlope    = 8192
 	perLogDepth = 512
-	perQuat     = 512
+	perQuat     = 32
 	perLogScale = 16
 	perLevel    = 255
 	perSpeed    = 512

@@ -26,6 +26,24 @@ DATA nibbles<>+8(SB)/4, $0x3020201
 DATA nibbles<>+12(SB)/4, $0x4030302
 GLOBL nibbles<>(SB), RODATA|NOPTR, $16
 
+DATA orders<>+0(SB)/4, $0x6040200
+DATA orders<>+4(SB)/4, $0xe0c0a08
+DATA orders<>+8(SB)/4, $0x16141210
+DATA orders<>+12(SB)/4, $0x1e1c1a18
+DATA orders<>+16(SB)/4, $0x7050301
+DATA orders<>+20(SB)/4, $0xf0d0b09
+DATA orders<>+24(SB)/4, $0x17151311
+DATA orders<>+28(SB)/4, $0x1f1d1b19
+DATA orders<>+32(SB)/4, $0x11011000
+DATA orders<>+36(SB)/4, $0x13031202
+DATA orders<>+40(SB)/4, $0x15051404
+DATA orders<>+44(SB)/4, $0x17071606
+DATA orders<>+48(SB)/4, $0x19091808
+DATA orders<>+52(SB)/4, $0x1b0b1a0a
+DATA orders<>+56(SB)/4, $0x1d0d1c0c
+DATA orders<>+60(SB)/4, $0x1f0f1e0e
+GLOBL orders<>(SB), RODATA|NOPTR, $64
+
 TEXT ·interpolateAVX512(SB), 0, $0-24
 	MOVQ p0+0(FP), DI
 	MOVQ p1+8(FP), BX

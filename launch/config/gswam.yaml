@@ -90,9 +90,8 @@
     # The most memory that the map's splats may take, in megabytes. The farthest leave first. From 64 to 65536.
     memory_mb: 192
 
-    # The share of each image, where it has most detail, that gets a splat for every pixel. From 0 to 1. The quality
-    # preset makes it 1.
-    # fine_share: 0.3
+    # The share of each image, where it has most detail, that gets a splat for every pixel. From 0 to 1.
+    fine_share: 0.3
 
     # How many steps of optimisation against the images each frame's new splats get. From 0 to 1000. The quality
     # preset makes it 12.
