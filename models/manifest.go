@@ -3,6 +3,7 @@ package models
 import (
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -61,8 +62,12 @@ func parseManifest(text string) (manifest, error) {
 	m := manifest{Multiple: 1, Deviation: [3]float32{1, 1, 1}, Threshold: 0.5, CPUEvery: 1}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	decoder.KnownFields(true)
-	if err := decoder.Decode(&m); err != nil {
+	if err := decoder.Decode(&m); err != nil && !errors.Is(err, io.EOF) {
 		return m, errors.New(strings.Join(strings.Fields(strings.ReplaceAll(err.Error(), " in type models.manifest", "")), " "))
+	}
+	m.Decoder = strings.ToLower(m.Decoder)
+	for index, class := range m.Classes {
+		m.Classes[index] = strings.ToLower(class)
 	}
 	return m, m.check()
 }

@@ -89,7 +89,7 @@ func TestGeneratedModels(t *testing.T) {
 	ramp := painted(128, 64, func(x, y int) [3]int { return [3]int{10 + x + y, 0, 200} })
 
 	for _, size := range []string{"", "pixels: 3000, multiple: 14, ", "width: 64, height: 64, "} {
-		depth := stages(size + inLevels + "file: red.onnx, decoder: depth, inputs: [a], outputs: [y]").Ranger.Range(ramp)
+		depth := stages(size + inLevels + "file: red.onnx, decoder: Depth, inputs: [a], outputs: [y]").Ranger.Range(ramp)
 		near(t, size+"depth", 1/depth.InverseDepth.At(100, 50), 160, 0.1)
 	}
 	relative := stages("file: red.onnx, decoder: relative_inverse_depth, inputs: [a], outputs: [y], bgr: true, mean: [0.5, 0, 0]").Ranger.Range(ramp)
