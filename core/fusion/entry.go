@@ -20,6 +20,7 @@ type entry struct {
 	unseenS float64
 
 	box      actors.Box
+	latest   geom.Vec3 // its last measured centre, which the box lags if it is on the move unnoticed
 	sigmaM   float64
 	placings int // since it last moved
 	heading  heading
@@ -57,7 +58,7 @@ func (e *entry) place(box actors.Box, depthSigmaM float64) {
 	e.placings++
 	gain := max(1/float64(e.placings), slowestGain)
 	e.box = actors.Box{Centre: e.box.Centre.Lerp(box.Centre, gain), YawRad: box.YawRad, SizeM: e.box.SizeM.Lerp(box.SizeM, gain)}
-	e.sigmaM, e.lost = math.Hypot(placeSigmaM, depthSigmaM), false
+	e.latest, e.sigmaM, e.lost = box.Centre, math.Hypot(placeSigmaM, depthSigmaM), false
 }
 
 // moving returns geometry's actor under the entry's name. Its class stays geometry's guess unless a network knows better.

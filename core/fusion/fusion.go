@@ -38,12 +38,19 @@ func (r *Roster) Update(f Frame) []actors.Actor {
 		e.seen = false
 	}
 	moving := r.enrol(f.Movers)
+	// Several boxes may hold a mover's points, as of what it passes before. The one that fits it best names it.
+	owners, names, fits := make([]int, len(f.Seen)), make([]*sight.Placed, len(moving)), make([]float64, len(moving))
 	for i := range f.Seen {
-		seen := &f.Seen[i]
-		if mover := ownerOf(&f, moving, seen); mover >= 0 {
-			moving[mover].name(seen)
-		} else {
+		var fit float64
+		if owners[i], fit = ownerOf(&f, &f.Seen[i]); owners[i] >= 0 && fit > fits[owners[i]] {
+			names[owners[i]], fits[owners[i]] = &f.Seen[i], fit
+		}
+	}
+	for i, owner := range owners {
+		if seen := &f.Seen[i]; owner < 0 || !sight.Akin(names[owner].Class, seen.Class) {
 			r.stand(&f, seen)
+		} else if seen == names[owner] {
+			moving[owner].name(seen)
 		}
 	}
 	r.prune()
@@ -75,6 +82,7 @@ func (r *Roster) enrol(movers []actors.Actor) []*entry {
 			const noticedAfterS = 0.1
 			moving[i] = r.nearest(mover.Centre, 1+noticedAfterS*mover.Velocity.Norm(), func(e *entry) bool { return similarSize(e.box, mover.Box) })
 		}
+		moving[i].latest = mover.Centre
 		moving[i].moverID, moving[i].box, moving[i].placings, moving[i].lost = mover.ID, mover.Box, 0, false
 	}
 	return moving
@@ -88,7 +96,7 @@ func similarSize(a, b actors.Box) bool {
 func (r *Roster) nearest(centre geom.Vec3, slackM float64, fits func(*entry) bool) (best *entry) {
 	least := math.Inf(1)
 	for _, e := range r.entries {
-		if apart := groundDistanceM(e.box.Centre, centre); e.moverID == 0 && !e.seen && apart < min(least, slackM+e.box.SizeM.X/3) && fits(e) {
+		if apart := groundDistanceM(e.latest, centre); e.moverID == 0 && !e.seen && apart < min(least, slackM+e.box.SizeM.X/3) && fits(e) {
 			best, least = e, apart
 		}
 	}
@@ -102,8 +110,8 @@ func (r *Roster) nearest(centre geom.Vec3, slackM float64, fits func(*entry) boo
 
 func groundDistanceM(a, b geom.Vec3) float64 { return math.Hypot(a.X-b.X, a.Y-b.Y) }
 
-// ownerOf returns the index of the mover that a sighting shows, or -1.
-func ownerOf(f *Frame, moving []*entry, seen *sight.Placed) int {
+// ownerOf returns the index of the mover that a sighting shows, or -1, and how well it fits: one more than their overlap in the image.
+func ownerOf(f *Frame, seen *sight.Placed) (best int, fit float64) {
 	const leastShare, marginM = 0.35, 0.3
 	best, most := -1, leastShare*float64(len(seen.Points))
 	for i := range f.Movers {
@@ -116,11 +124,23 @@ func ownerOf(f *Frame, moving []*entry, seen *sight.Placed) int {
 				votes++
 			}
 		}
-		if votes > most && (moving[i].votes == nil || sight.Akin(moving[i].class(), seen.Class)) {
-			best, most = i, votes
+		if votes > most {
+			best, most, fit = i, votes, 1+seen.Overlap(outline(f.Rig.Camera, boxFromCamera.Inverse(), mover.SizeM))
 		}
 	}
-	return best
+	return best, fit
+}
+
+// outline returns the part of camera's image that a box covers.
+func outline(camera geom.Camera, cameraFromBox geom.Pose, sizeM geom.Vec3) sight.Rect {
+	const nearM = 0.3
+	r := sight.Rect{Left: math.Inf(1), Top: math.Inf(1), Right: math.Inf(-1), Bottom: math.Inf(-1)}
+	for corner := range 8 {
+		p := cameraFromBox.Apply(geom.V(sizeM.X*(float64(corner&1)-0.5), sizeM.Y*(float64(corner>>1&1)-0.5), sizeM.Z*(float64(corner>>2)-0.5)))
+		u, v := camera.Project(geom.V(p.X, p.Y, max(p.Z, nearM)))
+		r = r.Union(sight.Rect{Left: u, Top: v, Right: u, Bottom: v})
+	}
+	return r.Intersect(sight.Rect{Right: float64(camera.Width), Bottom: float64(camera.Height)})
 }
 
 // stand gives a sighting that shows no mover to the entry that stands there.

@@ -51,6 +51,17 @@ func TestACarKeepsItsNameFromParkedToMovingAndBack(t *testing.T) {
 	}
 }
 
+func TestAStrayBoxDoesNotNameAMoverForGood(t *testing.T) {
+	var roster Roster
+	mover := []actors.Actor{{Box: parked, ID: 1, Moving: true}}
+	roster.Update(frame(mover, actors.Pedestrian))
+	f := frame(mover, actors.Pedestrian, actors.Car)
+	f.Seen[0].Top = f.Seen[0].Bottom - 15
+	if got := roster.Update(f); got[0].Class != actors.Car {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestAMoverThatNoNetworkNamesIsStillReported(t *testing.T) {
 	elsewhere := actors.Actor{Box: actors.Box{Centre: geom.V(9, -3, 0.3), SizeM: geom.V(0.5, 0.5, 0.6)}, ID: 5, Moving: true}
 	got := new(Roster).Update(frame([]actors.Actor{elsewhere}, actors.Car))

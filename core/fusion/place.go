@@ -34,14 +34,14 @@ func Place(scene *actors.Scene, sightings []sight.Sighting) (placed []sight.Plac
 					votes += other.weight
 				}
 			}
-			// A wall behind a thin object may fill more of its box, but would make a giant of it.
+			// A wall behind a thin object may fill more of its box, but would make a giant of it; a passer-by, a dwarf.
 			odd := math.Log(z/bySizeM) / (2 * share)
-			if votes /= 1 + odd*odd; votes > most {
+			if votes *= math.Exp(-odd * odd / 2); votes > most {
 				depthM, most = z, votes
 			}
 		}
-		const mostOversize = 2.2
-		if most == 0 || scene.Rig.FocalBaseline()/depthM < leastDisparityPx || depthM > bySizeM*(mostOversize+share) {
+		const mostMisfit = 1.8 // beyond it, the depth is of something before or behind the object
+		if most == 0 || scene.Rig.FocalBaseline()/depthM < leastDisparityPx || max(depthM/bySizeM, bySizeM/depthM) > mostMisfit+share {
 			continue
 		}
 		p := sight.Placed{Sighting: *s, DepthM: depthM, DepthSigmaM: sigmaM(depthM)}
