@@ -40,7 +40,8 @@ func TestALongNoisyTurnStaysOneHonestTrack(t *testing.T) {
 		if miss := car.Centre.Sub(pose.T); math.Hypot(miss.X, miss.Y) > 0.5 {
 			t.Fatalf("at frame %d the car is %.2f from its place", frame, miss)
 		}
-		squaredSigmas += math.Pow(car.Velocity.X-velocity.X, 2) / car.Covariance[10]
+		miss := car.Velocity.X - velocity.X
+		squaredSigmas += miss * miss / car.Covariance[10]
 		yawRates += car.YawRate
 	}
 	if mean := squaredSigmas / frames; mean < 0.4 || mean > 1.5 {

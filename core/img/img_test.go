@@ -28,11 +28,11 @@ func eachSize(t *testing.T, test func(t *testing.T, picture *img.RGB, grey *img.
 	})
 }
 
-func wantPlane(t *testing.T, got *img.Plane, tolerance float64, want func(x, y int) float64) {
+func wantPlane(t *testing.T, got *img.Plane, want func(x, y int) float64) {
 	t.Helper()
 	for y := range got.Height {
 		for x, value := range got.Row(y) {
-			if !(math.Abs(float64(value)-want(x, y)) <= tolerance) {
+			if !(math.Abs(float64(value)-want(x, y)) <= 1e-3) {
 				t.Fatalf("in %dx%d, (%d, %d) is %v, want %v", got.Width, got.Height, x, y, value, want(x, y))
 			}
 		}
@@ -56,7 +56,7 @@ func TestColourAndGreyKeepEveryPixel(t *testing.T) {
 		if colour.Set(picture); !slices.Equal(colour.RGB().Pix, picture.Pix) {
 			t.Errorf("a %dx%d image changed on its way through planes", picture.Width, picture.Height)
 		}
-		wantPlane(t, grey, 1e-3, func(x, y int) float64 {
+		wantPlane(t, grey, func(x, y int) float64 {
 			p := picture.Row(y)[3*x:]
 			return 0.299*float64(p[0]) + 0.587*float64(p[1]) + 0.114*float64(p[2])
 		})
@@ -67,7 +67,7 @@ func TestFilterIsAConvolution(t *testing.T) {
 	eachSize(t, func(t *testing.T, _ *img.RGB, grey *img.Plane) {
 		filter, blurred := img.Gaussian(1.2), img.NewPlane(grey.Width, grey.Height)
 		filter.Apply(blurred, grey)
-		wantPlane(t, blurred, 1e-3, func(x, y int) (sum float64) {
+		wantPlane(t, blurred, func(x, y int) (sum float64) {
 			for j, down := range filter {
 				for i, across := range filter {
 					sum += float64(down*across) * at(grey, x+i-len(filter)/2, y+j-len(filter)/2)
@@ -82,9 +82,9 @@ func TestHalveAndEnlargeKeepPixelCentres(t *testing.T) {
 	eachSize(t, func(t *testing.T, _ *img.RGB, grey *img.Plane) {
 		half, again := img.NewPlane(img.LevelSize(grey.Width, grey.Height, 1)), img.NewPlane(grey.Width, grey.Height)
 		img.Halve(half, grey)
-		wantPlane(t, half, 1e-3, func(x, y int) float64 { return bilinear(grey, 2*float64(x)+0.5, 2*float64(y)+0.5) })
+		wantPlane(t, half, func(x, y int) float64 { return bilinear(grey, 2*float64(x)+0.5, 2*float64(y)+0.5) })
 		img.Double(again, half, 3)
-		wantPlane(t, again, 1e-3, func(x, y int) float64 { return 3 * bilinear(half, float64(x)/2-0.25, float64(y)/2-0.25) })
+		wantPlane(t, again, func(x, y int) float64 { return 3 * bilinear(half, float64(x)/2-0.25, float64(y)/2-0.25) })
 	})
 }
 

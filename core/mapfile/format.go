@@ -61,6 +61,7 @@ type layerDescription struct {
 type frameDescription struct {
 	Number                   int64
 	StampS, FramePeriodS     float64
+	BrighteningPerS          float64
 	Withheld                 bool
 	Width, Height            uint32
 	Fx, Fy, Cx, Cy           float64

@@ -137,7 +137,8 @@ func (m *Map) readOutlook(moment *Moment, stored *storedFrame) error {
 
 // Snapshot returns the layers of a moment that a shot may show, or all of them if it is nil.
 func (m *Map) Snapshot(moment *Moment, shot *scene.Shot) (*scene.Snapshot, error) {
-	snapshot := &scene.Snapshot{StampS: m.frames[moment.mapped].StampS, Bodies: slices.Clone(moment.bodies)}
+	frame := &m.frames[moment.mapped]
+	snapshot := &scene.Snapshot{StampS: frame.StampS, Bodies: slices.Clone(moment.bodies), BrighteningPerS: frame.BrighteningPerS}
 	loaded := map[*storedLayer]*splat.Set{}
 	for _, stored := range m.layers {
 		if moment.mapped < stored.first || moment.mapped >= stored.end {

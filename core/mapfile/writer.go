@@ -57,6 +57,9 @@ func (w *Writer) Add(e Entry) error {
 		Width: uint32(c.Width), Height: uint32(c.Height), Fx: c.Fx, Fy: c.Fy, Cx: c.Cx, Cy: c.Cy,
 		WorldFromCamera: course[0].Pose, Ended: uint32(len(ended)), Waypoints: uint32(len(course)),
 	}
+	if e.Change != nil {
+		description.BrighteningPerS = e.Change.BrighteningPerS
+	}
 	w.bulk = pack(w.bulk[:0], []geom.Waypoint(course))
 	for _, actor := range e.Outlook.Actors {
 		if i := slices.IndexFunc(bodies, func(b scene.Body) bool { return b.ID == actor.ID }); i >= 0 {

@@ -74,6 +74,7 @@ func (m *Map) Update(o *Observation) *Change {
 	m.view.set(o)
 	change := m.begin(o)
 	verdicts := m.review.judge(m.view, o, change.Bodies)
+	change.BrighteningPerS = m.review.brightening
 	for i := range change.Bodies {
 		m.applyVerdicts(&change.Bodies[i], verdicts, change)
 	}
@@ -112,7 +113,7 @@ func (m *Map) newLayer(l Layer) *Layer {
 // Advanced returns the snapshot at an observation's stamp, without anything that it shows: a body
 // for each of its actors, in their order, moved to where they now are.
 func (s *Snapshot) Advanced(o *Observation) *Snapshot {
-	advanced := &Snapshot{StampS: o.StampS, Bodies: []Body{s.Bodies[0]}}
+	advanced := &Snapshot{StampS: o.StampS, Bodies: []Body{s.Bodies[0]}, BrighteningPerS: s.BrighteningPerS}
 	for _, actor := range o.Actors {
 		body := Body{ID: actor.ID, WorldFromBody: actor.Pose}
 		if i := slices.IndexFunc(s.Bodies, func(b Body) bool { return b.ID == actor.ID }); i > 0 {

@@ -64,8 +64,8 @@ func (p *Painter) Draw(s *Snapshot, shot Shot) *Picture {
 	}
 	p.Drawer.DrawAll(raster.Job{Target: p.surface, View: view, Groups: surface}, raster.Job{Target: p.bank, View: view, Groups: bank})
 
-	height := shot.Camera.Height
-	parallel.Rows(height, func(y int) { compose(p.surface, p.bank, p.surface.R.Index(0, y)) })
+	height, gain := shot.Camera.Height, s.gain(shot.AheadS)
+	parallel.Rows(height, func(y int) { compose(p.surface, p.bank, p.surface.R.Index(0, y), gain) })
 	picture := &Picture{Depth: p.surface.DepthM.Packed(), Actor: p.surface.Owner.Packed()}
 	filled := 0
 	for i, depthM := range picture.Depth {
@@ -135,7 +135,7 @@ func RasterView(camera geom.Camera) raster.View {
 // times the cover, the cover in place of alpha, and plain depth.
 //
 //simd:kernel
-func composeKernel(surface, bank *raster.Image, at int) {
+func composeKernel(surface, bank *raster.Image, at int, gain float32) {
 	const tiny, clearlyNearer, solid = 1e-6, 0.6, 0.5
 	for x := range simd.Lanes(surface.R.Width) {
 		i := at + x
@@ -144,10 +144,10 @@ func composeKernel(surface, bank *raster.Image, at int) {
 		// From far off the camera's path, something banked can stand before the surface.
 		front := simd.Pick(backAlpha > solid && backM < clearlyNearer*frontM, 0, cover(frontAlpha))
 		back := (1 - front) * cover(backAlpha)
-		frontGain, backGain := front/frontAlpha, back/backAlpha
-		surface.R.Pix[i] = frontGain*surface.R.Pix[i] + backGain*bank.R.Pix[i]
-		surface.G.Pix[i] = frontGain*surface.G.Pix[i] + backGain*bank.G.Pix[i]
-		surface.B.Pix[i] = frontGain*surface.B.Pix[i] + backGain*bank.B.Pix[i]
+		perAlpha, backGain := 1/frontAlpha, back/backAlpha
+		surface.R.Pix[i] = front*exposed(perAlpha*surface.R.Pix[i], gain) + backGain*bank.R.Pix[i]
+		surface.G.Pix[i] = front*exposed(perAlpha*surface.G.Pix[i], gain) + backGain*bank.G.Pix[i]
+		surface.B.Pix[i] = front*exposed(perAlpha*surface.B.Pix[i], gain) + backGain*bank.B.Pix[i]
 		surface.Alpha.Pix[i] = front + back
 		surface.DepthM.Pix[i] = simd.Pick(front+back > 0, simd.Pick(front >= back, frontM, backM), 0)
 		surface.Owner.Pix[i] = simd.Pick(front >= back, surface.Owner.Pix[i], bank.Owner.Pix[i])

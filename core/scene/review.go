@@ -29,7 +29,7 @@ const (
 	// A tile is settled when its splats cover it, at about the size they were made for, with this little error.
 	settledCover  = 0.93
 	settledGrowth = 1.05
-	settledError  = 0.012
+	settledError  = 0.018
 
 	// leastRemnant is the fewest splats worth a layer.
 	leastRemnant = 16
@@ -47,6 +47,8 @@ const (
 type sighting struct {
 	place        [splat.BlockSize]int32
 	area, misfit splat.Lanes // pixels covered, and that times the squared error
+	// The brightness of a splat and of its pixel, where the two can tell a change of exposure; else zero.
+	was, is splat.Lanes
 }
 
 // verdict says which of a layer's splats live on.
@@ -60,12 +62,13 @@ type verdict struct {
 
 // lens is what sightKernel needs of a view and a layer.
 type lens struct {
-	cameraFromSet            [12]float32
-	elapsedS, fastestSquared float32
-	fx, fy, cx, cy           float32
-	right, bottom            float32
-	stride, tileColumns      int32
-	pixels                   []uint32
+	cameraFromSet               [12]float32
+	elapsedS, fastestSquared    float32
+	fx, fy, cx, cy              float32
+	right, bottom               float32
+	stride, height, tileColumns int32
+	pixels                      []uint32
+	luma                        []float32
 }
 
 // review compares the map with each new view, keeping its memory between them.
@@ -73,6 +76,7 @@ type review struct {
 	sightings    []sighting
 	area, misfit []float32 // by tile
 	settled      []bool
+	brightening  float64 // as Snapshot.BrighteningPerS
 }
 
 func tileCounts(camera geom.Camera) (columns, rows int) {
@@ -98,6 +102,7 @@ func (r *review) judge(v *view, o *Observation, bodies []Body) map[*Layer]*verdi
 		sight(j.sightings[j.first:], j.layer.Splats.Blocks[j.first:], j.end-j.first, &j.lens)
 	})
 	r.settle(v, list)
+	r.brightening = brightening(list, o.StampS)
 	parallel.For(len(jobs), func(_, i int) { jobs[i].sort(jobs[i].first, jobs[i].end, r.settled) })
 
 	verdicts := make(map[*Layer]*verdict, len(list))
@@ -124,7 +129,7 @@ func (r *review) summon(v *view, o *Observation, bodies []Body) (list []*verdict
 			each := &verdict{layer: layer, mayStayOnSurface: slices.Contains(settling, layer), lens: lens{
 				cameraFromSet.Rows32(), layer.ElapsedS(o.StampS), bankedSpeedMPerS * bankedSpeedMPerS,
 				float32(c.Fx), float32(c.Fy), float32(c.Cx), float32(c.Cy), float32(c.Width - 1), float32(c.Height - 1),
-				int32(v.packed.Stride), int32(columns), v.packed.Pix[v.packed.Index(0, 0):],
+				int32(v.packed.Stride), int32(c.Height), int32(columns), v.packed.Pix[v.packed.Index(0, 0):], v.luma.Pix[v.luma.Index(0, 0):],
 			}}
 			list, blocks = append(list, each), blocks+len(layer.Splats.Blocks)
 		}
@@ -159,11 +164,20 @@ func sightKernel(sightings []sighting, blocks []splat.Block, count int, l *lens)
 			inView := z > nearM && u >= 0 && v >= 0 && u < l.right+1 && v < l.bottom+1
 			column, row := simd.Pick(inView, int32(u), 0), simd.Pick(inView, int32(v), 0)
 			pixel := l.pixels[row*l.stride+column]
-			seenInverseZ := math.Float32frombits(pixel &^ (actorBit | 0xff))
-			miss := float32(int32(pixel&0xff))*(1.0/255) - img.Luma(b.R[i], b.G[i], b.B[i])
+			place := row>>tileShift*l.tileColumns + column>>tileShift
+			seenInverseZ := math.Float32frombits(pixel)
+			// Like with like: a splat is compared with the one of its size that this view would make.
+			side := b.ScaleX[i] * l.fx * inverseZ * (1 / seedSigma)
+			if side > 1.5 {
+				column, row = column>>1, row>>1+l.height
+			}
+			if side > 3 {
+				column, row = column>>1, (row-l.height)>>1+2*l.height
+			}
+			was, is := img.Luma(b.R[i], b.G[i], b.B[i]), l.luma[row*l.stride+column]
+			miss := is - was
 
 			gap, tolerance := seenInverseZ-inverseZ, hiddenPerM+hiddenShare*seenInverseZ
-			place := row>>tileShift*l.tileColumns + column>>tileShift
 			if gap < -tolerance || b.Z[i]*inverseZ*b.Swelling(i, l.elapsedS) > settledGrowth {
 				place = placeEnded
 			}
@@ -172,7 +186,8 @@ func sightKernel(sightings []sighting, blocks []splat.Block, count int, l *lens)
 				worthKeeping := speedSquared < l.fastestSquared && b.Growth[i]*b.ScaleX[i]*l.fx < bankedDoubtPxPerS*b.Z[i] && (!inView || pixel&actorBit != 0 || simd.Abs(miss) > leastNews)
 				place = simd.Pick[int32](worthKeeping, placeBanked, placeEnded)
 			}
-			side := b.ScaleX[i] * l.fx * inverseZ * (1 / seedSigma)
+			telling := inView && simd.Abs(gap) < tolerance && tellsExposure(was, is)
+			out.was[i], out.is[i] = simd.Pick(telling, was, 0), simd.Pick(telling, is, 0)
 			out.place[i], out.area[i], out.misfit[i] = simd.Pick(b.Opacity[i] > 0, place, placeEnded), side*side, side*side*miss*miss
 		}
 	}

@@ -101,7 +101,7 @@ func TestAnUnnoticedWalkerLeavesNoTrailAndAStillCameraAddsLittle(t *testing.T) {
 	if trail := staticSplatsIn(m.Snapshot(), boxes.Standing(0, 6, 0, geom.V(0.4, 4.6, 1.8))); trail > 0 {
 		t.Errorf("%d splats are left along the walker's way", trail)
 	}
-	if later/frames > first/3 || m.Snapshot().Splats() > 3*first/2 {
+	if later/frames > first/5 || m.Snapshot().Splats() > 3*first/2 {
 		t.Errorf("the first frame made %d splats, each later one %d, and the map has %d", first, later/frames, m.Snapshot().Splats())
 	}
 }
@@ -171,6 +171,27 @@ func TestRefinementFitsTheImagesBetter(t *testing.T) {
 		}
 		if seeded, refined := psnr(0), psnr(12); refined < seeded+1.5 {
 			t.Errorf("%.1f dB as seeded, and %.1f refined", seeded, refined)
+		}
+	})
+}
+
+func TestAChangeOfExposureIsCarriedOn(t *testing.T) {
+	dimmed := func(frame int) *scene.Observation {
+		o := boxes.Observe(boxes.Road(), camera, boxes.CameraAt(0.5*float64(frame)), periodS*float64(frame), nil)
+		for i, level := range o.Colour.Pix {
+			o.Colour.Pix[i] = uint8(float64(level)*math.Exp(-0.06*float64(frame)) + 0.5)
+		}
+		return o
+	}
+	simdtest.EachLevel(t, func(t *testing.T) {
+		m, next := scene.NewMap(roomy), dimmed(4)
+		m.Update(dimmed(0))
+		m.Update(dimmed(1))
+		steady, shot := *m.Snapshot(), scene.Shot{WorldFromCamera: next.WorldFromCamera, AheadS: 3 * periodS}
+		steady.BrighteningPerS = 0
+		with, without := metrics.PSNR(draw(m.Snapshot(), shot).Colour, next.Colour), metrics.PSNR(draw(&steady, shot).Colour, next.Colour)
+		if rate := m.Snapshot().BrighteningPerS; math.Abs(rate+0.6) > 0.05 || with < without+5 {
+			t.Errorf("the rate is %.2f a second, want -0.6; it takes the prediction from %.1f to %.1f dB", rate, without, with)
 		}
 	})
 }

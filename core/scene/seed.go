@@ -7,7 +7,7 @@ import (
 	"gswam/core/splat"
 )
 
-// seedSigma is a new splat's deviation across its ray, as a share of the square of pixels that it stands for.
+// seedSigma is a new splat's deviation, as a share of the square of pixels that it stands for.
 const seedSigma = 0.5
 
 // farthestM is the depth given to whatever stereo puts at or beyond infinity.
@@ -92,7 +92,7 @@ func (s *seeder) threshold(fineShare float64) float32 {
 	detail, total := s.detail[1], 0
 	for y := 0; y < detail.Height; y += 2 {
 		for _, d := range detail.Row(y) {
-			counts[min(int(d*perUnit), bins-1)]++
+			counts[int(simd.Clamp(d*perUnit, 0, bins-1))]++
 		}
 		total += detail.Width
 	}
@@ -151,15 +151,14 @@ type seedLens struct {
 
 func newSeedLens(v *view, size int) *seedLens {
 	s, c := v.sheets[size], v.camera
-	l := &seedLens{
+	return &seedLens{
 		s, int32(s.R.Index(0, 0)), int32(s.R.Stride), float32(int(1) << size),
 		float32(1 / c.Fx), float32(1 / c.Fy), float32(c.Cx), float32(c.Cy),
 		v.opacity.Pix[v.opacity.Index(0, 0):], int32(v.opacity.Stride), 1 << size,
 	}
-	return l
 }
 
-// sowKernel makes a splat for each cell as wide as the cell.
+// sowKernel makes a round splat for each cell.
 //
 //simd:kernel
 func sowKernel(blocks []splat.Block, cells []int32, count int, l *seedLens) {

@@ -48,23 +48,23 @@ func patchAVX512(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 float32)
 func patchAVX2(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 float32)
 
 // compose runs composeKernel on the best vector unit.
-func compose(surface *raster.Image, bank *raster.Image, at int) {
+func compose(surface *raster.Image, bank *raster.Image, at int, gain float32) {
 	if simd.Active == simd.AVX512 {
-		composeAVX512(surface, bank, at)
+		composeAVX512(surface, bank, at, gain)
 		return
 	}
 	if simd.Active == simd.AVX2 {
-		composeAVX2(surface, bank, at)
+		composeAVX2(surface, bank, at, gain)
 		return
 	}
-	composeKernel(surface, bank, at)
+	composeKernel(surface, bank, at, gain)
 }
 
 //go:noescape
-func composeAVX512(p0 *raster.Image, p1 *raster.Image, p2 int)
+func composeAVX512(p0 *raster.Image, p1 *raster.Image, p2 int, p3 float32)
 
 //go:noescape
-func composeAVX2(p0 *raster.Image, p1 *raster.Image, p2 int)
+func composeAVX2(p0 *raster.Image, p1 *raster.Image, p2 int, p3 float32)
 
 // sight runs sightKernel on the best vector unit.
 func sight(sightings []sighting, blocks []splat.Block, count int, l *lens) {
@@ -143,23 +143,23 @@ func opacityRowAVX512(p0 *img.Plane, p1 *img.Plane, p2 int)
 func opacityRowAVX2(p0 *img.Plane, p1 *img.Plane, p2 int)
 
 // boostRow runs boostRowKernel on the best vector unit.
-func boostRow(s *sheet, at int, gain float32) {
+func boostRow(s *sheet, luma []float32, at int, gain float32) {
 	if simd.Active == simd.AVX512 {
-		boostRowAVX512(s, at, gain)
+		boostRowAVX512(s, luma, at, gain)
 		return
 	}
 	if simd.Active == simd.AVX2 {
-		boostRowAVX2(s, at, gain)
+		boostRowAVX2(s, luma, at, gain)
 		return
 	}
-	boostRowKernel(s, at, gain)
+	boostRowKernel(s, luma, at, gain)
 }
 
 //go:noescape
-func boostRowAVX512(p0 *sheet, p1 int, p2 float32)
+func boostRowAVX512(p0 *sheet, p1 []float32, p2 int, p3 float32)
 
 //go:noescape
-func boostRowAVX2(p0 *sheet, p1 int, p2 float32)
+func boostRowAVX2(p0 *sheet, p1 []float32, p2 int, p3 float32)
 
 // prepareRow runs prepareRowKernel on the best vector unit.
 func prepareRow(v *view, owner []uint8, at int) {

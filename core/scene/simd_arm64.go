@@ -34,16 +34,16 @@ func patch(colour []float32, cover []float32, fallback []float32, count int, tru
 func patchNEON(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 float32)
 
 // compose runs composeKernel on the best vector unit.
-func compose(surface *raster.Image, bank *raster.Image, at int) {
+func compose(surface *raster.Image, bank *raster.Image, at int, gain float32) {
 	if simd.Active == simd.NEON {
-		composeNEON(surface, bank, at)
+		composeNEON(surface, bank, at, gain)
 		return
 	}
-	composeKernel(surface, bank, at)
+	composeKernel(surface, bank, at, gain)
 }
 
 //go:noescape
-func composeNEON(p0 *raster.Image, p1 *raster.Image, p2 int)
+func composeNEON(p0 *raster.Image, p1 *raster.Image, p2 int, p3 float32)
 
 // sight runs sightKernel on the best vector unit.
 func sight(sightings []sighting, blocks []splat.Block, count int, l *lens) {
@@ -94,16 +94,16 @@ func opacityRow(opacity *img.Plane, inverseDepth *img.Plane, at int) {
 func opacityRowNEON(p0 *img.Plane, p1 *img.Plane, p2 int)
 
 // boostRow runs boostRowKernel on the best vector unit.
-func boostRow(s *sheet, at int, gain float32) {
+func boostRow(s *sheet, luma []float32, at int, gain float32) {
 	if simd.Active == simd.NEON {
-		boostRowNEON(s, at, gain)
+		boostRowNEON(s, luma, at, gain)
 		return
 	}
-	boostRowKernel(s, at, gain)
+	boostRowKernel(s, luma, at, gain)
 }
 
 //go:noescape
-func boostRowNEON(p0 *sheet, p1 int, p2 float32)
+func boostRowNEON(p0 *sheet, p1 []float32, p2 int, p3 float32)
 
 // prepareRow runs prepareRowKernel on the best vector unit.
 func prepareRow(v *view, owner []uint8, at int) {

@@ -21,8 +21,8 @@ func patch(colour []float32, cover []float32, fallback []float32, count int, tru
 }
 
 // compose runs composeKernel on the best vector unit.
-func compose(surface *raster.Image, bank *raster.Image, at int) {
-	composeKernel(surface, bank, at)
+func compose(surface *raster.Image, bank *raster.Image, at int, gain float32) {
+	composeKernel(surface, bank, at, gain)
 }
 
 // sight runs sightKernel on the best vector unit.
@@ -46,8 +46,8 @@ func opacityRow(opacity *img.Plane, inverseDepth *img.Plane, at int) {
 }
 
 // boostRow runs boostRowKernel on the best vector unit.
-func boostRow(s *sheet, at int, gain float32) {
-	boostRowKernel(s, at, gain)
+func boostRow(s *sheet, luma []float32, at int, gain float32) {
+	boostRowKernel(s, luma, at, gain)
 }
 
 // prepareRow runs prepareRowKernel on the best vector unit.

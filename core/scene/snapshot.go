@@ -47,6 +47,8 @@ type Body struct {
 type Snapshot struct {
 	StampS float64
 	Bodies []Body // the static one first
+	// BrighteningPerS is how fast the camera's exposure was changing, as the natural logarithm of its gain.
+	BrighteningPerS float64
 }
 
 // Splats returns how many the snapshot holds.

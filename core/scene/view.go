@@ -15,7 +15,7 @@ const sizes = 3
 // chromaBlur removes the sensor's colour noise, which no later frame will share.
 var chromaBlur = img.Gaussian(1.5)
 
-const actorBit = 1 << 8
+const actorBit = 1
 
 // sheet is an observation at one size.
 type sheet struct {
@@ -37,7 +37,9 @@ type view struct {
 	raw, blurred img.Colour
 	// opacity is that of new splats, at the coarsest size.
 	opacity *img.Plane
-	// packed holds each pixel's brightness in its low byte, then actorBit, and its inverse depth in the rest, for one gather.
+	// luma is the brightness of the splat that each cell would get, with each size a full image's height below the last.
+	luma *img.Plane
+	// packed holds each pixel's inverse depth, with actorBit in place of its last bit.
 	packed *img.Grid[uint32]
 }
 
@@ -50,6 +52,7 @@ func newView(camera geom.Camera) *view {
 		img.NewPlanes(w, h, &s.R, &s.G, &s.B, &s.inverseDepth, &s.driftU, &s.driftV, &s.doubt, &s.boost)
 	}
 	v.opacity = img.NewPlane(img.LevelSize(width, height, sizes-1))
+	v.luma = img.NewPlane(width, sizes*height)
 	return v
 }
 
@@ -74,7 +77,7 @@ func (v *view) set(o *Observation) {
 		if size == 0 {
 			gain = fineBoost
 		}
-		parallel.Rows(s.R.Height, func(y int) { boostRow(s, s.R.Index(0, y), gain) })
+		parallel.Rows(s.R.Height, func(y int) { boostRow(s, v.luma.Pix[v.luma.Index(0, size*o.Camera.Height+y):], s.R.Index(0, y), gain) })
 	}
 	for y := range v.opacity.Height {
 		opacityRow(v.opacity, v.sheets[sizes-1].inverseDepth, v.opacity.Index(0, y))
@@ -106,16 +109,17 @@ func opacityRowKernel(opacity, inverseDepth *img.Plane, at int) {
 
 // How much of a cell's difference from its neighbours is added to it.
 const (
-	fineBoost   = 0.08
+	fineBoost   = 0.1
 	coarseBoost = 0.2
 )
 
 //simd:kernel
-func boostRowKernel(s *sheet, at int, gain float32) {
+func boostRowKernel(s *sheet, luma []float32, at int, gain float32) {
 	green, stride := s.G.Pix, s.G.Stride
 	for x := range simd.Lanes(s.G.Width) {
 		i := at + x
 		s.boost.Pix[i] = gain * (4*green[i] - green[i-1] - green[i+1] - green[i-stride] - green[i+stride])
+		luma[x] = img.Luma(s.R.Pix[i], green[i], s.B.Pix[i]) + s.boost.Pix[i]
 	}
 }
 
@@ -125,9 +129,8 @@ func prepareRowKernel(v *view, owner []uint8, at int) {
 	for x := range simd.Lanes(out.R.Width) {
 		i := at + x
 		r, g, b := v.blurred.R.Pix[i], v.blurred.G.Pix[i], v.blurred.B.Pix[i]
-		luma := img.Luma(v.raw.R.Pix[i], v.raw.G.Pix[i], v.raw.B.Pix[i])
-		detail := luma - img.Luma(r, g, b)
+		detail := img.Luma(v.raw.R.Pix[i], v.raw.G.Pix[i], v.raw.B.Pix[i]) - img.Luma(r, g, b)
 		out.R.Pix[i], out.G.Pix[i], out.B.Pix[i] = simd.Clamp(r+detail, 0, 1), simd.Clamp(g+detail, 0, 1), simd.Clamp(b+detail, 0, 1)
-		v.packed.Pix[i] = math.Float32bits(out.inverseDepth.Pix[i])&^(actorBit|0xff) | uint32(int32(255*luma+0.5)) | simd.Pick[uint32](int32(owner[x]) != 0, actorBit, 0)
+		v.packed.Pix[i] = math.Float32bits(out.inverseDepth.Pix[i])&^actorBit | simd.Pick[uint32](int32(owner[x]) != 0, actorBit, 0)
 	}
 }
