@@ -28,6 +28,9 @@ type State struct {
 // Measured reports whether a tracker gave the velocity. If none did, the policy takes it from the poses.
 func (s *State) Measured() bool { return s.Twist != geom.Twist{} || s.Covariance != [16]float64{} }
 
+// standing reports whether a tracker has measured the actor, and found it still.
+func (s *State) standing() bool { return s.Measured() && s.Twist == geom.Twist{} }
+
 // Action is an actor's move from now to a later time.
 type Action struct {
 	DtS float64
@@ -62,12 +65,18 @@ func (p *Policy) Step(states []State) []Forecast {
 		}
 	}
 	states = slices.Clone(states)
-	queries, company := make([]Query, len(states)), make([]Neighbour, len(states))
+	queries, company := make([]Query, len(states)), make([]Neighbour, 0, len(states))
 	for i, state := range states {
 		history := slices.DeleteFunc(p.histories[state.ID], func(s State) bool { return s.TimeS == state.TimeS })
+		if len(history) > 0 && wasMisjudged(&history[len(history)-1], &state) {
+			history = nil
+		}
 		p.histories[state.ID] = append(history, state).Recent()
 		queries[i] = p.histories[state.ID].Query()
-		company[i] = queries[i].Neighbour()
+		// A tracker's standing actors are mostly parked cars and false detections, and heeding them predicts worse.
+		if !state.standing() {
+			company = append(company, queries[i].Neighbour())
+		}
 		if !state.Measured() {
 			states[i].Twist = queries[i].twist
 		}
@@ -83,4 +92,11 @@ func (p *Policy) Step(states []State) []Forecast {
 		queries[i].Meet(company)
 	}
 	return p.network.Forecast(&p.tape, states, queries)
+}
+
+// wasMisjudged reports whether an actor that was given as standing moves too fast to have just set off.
+// A detector names a car before its motion is measured, and that past would look like a violent start.
+func wasMisjudged(before, now *State) bool {
+	const settingOffMPerS = 2
+	return before.standing() && now.Twist.Linear.Norm() > settingOffMPerS
 }

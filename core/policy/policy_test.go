@@ -206,3 +206,25 @@ func TestGradients(t *testing.T) {
 	nntest.Shake(n.Params, 0.03)
 	nntest.CheckGradients(t, n.Params, 5e-4, 0.02, func(tape *nn.Tape) float64 { return n.Loss(tape, examples) })
 }
+
+// A detector adds standing actors, and names movers before their motion is known. Neither may change a prediction.
+func TestADetectorDoesNotChangeAMoversActions(t *testing.T) {
+	measured := func(d drive, timeS float64, twist geom.Twist) State {
+		s := d.at(timeS)
+		s.Twist, s.Covariance = twist, [16]float64{0: 0.1, 5: 0.1, 10: 0.1, 15: 0.1}
+		return s
+	}
+	car, parked := traffic()[1], traffic()[3]
+	plain, detecting := New(shippedNetwork(t)), New(shippedNetwork(t))
+	for frame, timeS := range ticks(10, 0.6) {
+		if frame < 2 {
+			detecting.Step([]State{measured(car, timeS, geom.Twist{}), measured(parked, timeS, parked.twist)})
+			continue
+		}
+		want := plain.Step([]State{measured(car, timeS, car.twist)})[0].At(1)
+		got := detecting.Step([]State{measured(car, timeS, car.twist), measured(parked, timeS, parked.twist)})[0].At(1)
+		if miss := got.Move.T.Sub(want.Move.T).Norm(); miss > 1e-4 {
+			t.Errorf("at %.1f s the action differs by %.3f m", timeS, miss)
+		}
+	}
+}
