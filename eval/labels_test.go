@@ -27,7 +27,10 @@ func writeFile(t *testing.T, path, text string) string {
 }
 
 func TestLabelsAsUsersSaveThem(t *testing.T) {
-	want := labels{4: {{track: 9, kind: "Car", clear: true, box: [4]float64{602.4, 174.1, 684.8, 236.7}, lengthM: 3.2, centre: geom.V(0.8, 1, 20.4)}}}
+	want := labels{4: {{
+		track: 9, kind: "Car", clear: true, box: [4]float64{602.4, 174.1, 684.8, 236.7}, lengthM: 3.2, centre: geom.V(0.8, 1, 20.4),
+		heading: geom.V(-0.12884449429552464, 0, 0.9916648104524687), // away from the camera, a little to the left
+	}}}
 	for name, text := range map[string]string{
 		"clean":      carLine,
 		"windows":    "\ufeff\r\n" + strings.ReplaceAll(carLine, "\n", " \r\n\r\n"),
