@@ -53,7 +53,9 @@ func (s *scorer) observe(frame *replay.Frame) error {
 		s.durationS += record.StampS - s.last.StampS
 		s.distanceM += record.Ego().Position.Vec3().Sub(s.last.Ego().Position.Vec3()).Norm()
 	}
-	if record.Lost {
+	// An epoch's first frame lacks a velocity, but its pose is the origin and cannot be lost.
+	placed := !record.Lost || s.last == nil || s.last.Epoch != record.Epoch
+	if !placed {
 		s.lost++
 	}
 	s.frames++
@@ -63,7 +65,9 @@ func (s *scorer) observe(frame *replay.Frame) error {
 	if s.truth == nil {
 		return s.scoreWaiting(0)
 	}
-	s.truth.add(record)
+	if placed {
+		s.truth.add(record)
+	}
 	return s.scoreWaiting(motionFrames)
 }
 

@@ -39,7 +39,7 @@ func newTruth(all labels) *truth {
 }
 
 func (t *truth) add(record *actorlog.Record) {
-	if record.Frame <= t.lastLabelled && !record.Lost {
+	if record.Frame <= t.lastLabelled {
 		t.records[record.Frame] = record
 	}
 }

@@ -90,7 +90,7 @@ func (m *Actor) code(c *codec) {
 type ActorActions struct {
 	// The stamp of the image that the prediction starts from, and the frame of every pose: metric, z up.
 	Header Header
-	// False while odometry is lost; do not plan on such a message.
+	// False for the first frame after a start, and while odometry is lost; do not plan on such a message.
 	Valid bool
 	Ego   Actor
 	// The left camera's optical frame (x right, y down, z forward) in the ego's frame (metres).
@@ -222,7 +222,8 @@ func (m *Observation) code(c *codec) {
 type Tracks struct {
 	// The image's stamp, and the world frame: metric, continuous, z up.
 	Header Header
-	// False while odometry is lost; poses are then extrapolated and must not be trusted.
+	// False for an epoch's first frame, which shows no motion, and while odometry is lost.
+	// Poses are then extrapolated, and nothing must be trusted.
 	Valid bool
 	// Changes whenever perception starts afresh. Poses and ids of different epochs are unrelated.
 	Epoch uint32

@@ -133,8 +133,8 @@ func (n *Node) step(frame camera.Frame, placed *placement) {
 	input.Tracked = func(seen *vision.Output) {
 		tracks := tracksOf(seen, frame)
 		tracks.Header.FrameID, tracks.Epoch, tracks.ExternalPose = worldFrame, epoch, external
-		// One frame shows no motion, and a planner that was already running would take that for an empty road.
-		tracks.Valid = tracks.Valid && !resumed && n.poseProblem == nil
+		// One frame shows no motion, and a planner would take that for a standstill on an empty road.
+		tracks.Valid = tracks.Valid && !fresh && !resumed && n.poseProblem == nil
 		n.last, n.poseProblem, n.bias = tracks, nil, seen.Bias
 		bus.Send(n.tracks, tracks, n.log)
 	}

@@ -39,7 +39,7 @@ func TestExternalPosesReplaceOursAndAreWaitedFor(t *testing.T) {
 				t.Fatalf("%s: frame %d did not wait for its pose", source, n)
 			}
 			send(r, float64(n)+0.5)
-			if got := r.tracks[n]; !got.Valid || !got.ExternalPose || convert.Pose(got.Ego.Pose).T.Sub(trueBase(float64(n)).T).Norm() > 0.02 {
+			if got := r.tracks[n]; got.Valid != (n > 0) || !got.ExternalPose || convert.Pose(got.Ego.Pose).T.Sub(trueBase(float64(n)).T).Norm() > 0.02 {
 				t.Errorf("%s: frame %d is at %v, want %v", source, n, got.Ego.Pose, trueBase(float64(n)).T)
 			}
 		}

@@ -40,11 +40,11 @@ func readBag(t *testing.T, out string) (libraries map[string]bagContent) {
 }
 
 func TestPythonReadsThePredictions(t *testing.T) {
-	counts := map[string]int{}
-	for _, topic := range []string{"actions", "odometry", "future/h1/image", "future/h3/image", "future/h1/camera_info", "future/h3/camera_info"} {
-		counts["/gswam/"+topic] = driveFrames
+	// The first frame shows no motion, so it is flagged invalid, and has no futures and no transform.
+	counts := map[string]int{"/gswam/actions": driveFrames, "/gswam/odometry": driveFrames, "/tf": driveFrames - 1}
+	for _, topic := range []string{"future/h1/image", "future/h3/image", "future/h1/camera_info", "future/h3/camera_info"} {
+		counts["/gswam/"+topic] = driveFrames - 1
 	}
-	counts["/tf"] = driveFrames
 	egoX := records(t, evaluated(t))[driveFrames-1].Camera[3]
 	for library, bag := range readBag(t, evaluated(t)) {
 		if !maps.Equal(bag.Counts, counts) || math.Abs(bag.EgoX-egoX) > 1e-6 {
@@ -59,7 +59,7 @@ func TestPythonReadsThePredictions(t *testing.T) {
 func TestRecordChoosesTopics(t *testing.T) {
 	out := t.TempDir()
 	gswam(t, onDrive("run", must(drive())(t), out, "--frames", "0:3", "--record", "/gswam/actions,gswam/markers,*/*/h3/image")...)
-	want := map[string]int{"/gswam/actions": 3, "/gswam/markers": 3, "/gswam/future/h3/image": 3}
+	want := map[string]int{"/gswam/actions": 3, "/gswam/markers": 3, "/gswam/future/h3/image": 2}
 	for library, bag := range readBag(t, out) {
 		if !maps.Equal(bag.Counts, want) {
 			t.Errorf("%s counts %v", library, bag.Counts)

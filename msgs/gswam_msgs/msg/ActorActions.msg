@@ -3,7 +3,7 @@
 # The stamp of the image that the prediction starts from, and the frame of every pose: metric, z up.
 std_msgs/Header header
 
-# False while odometry is lost; do not plan on such a message.
+# False for the first frame after a start, and while odometry is lost; do not plan on such a message.
 bool valid
 
 Actor ego

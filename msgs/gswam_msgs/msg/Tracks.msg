@@ -3,7 +3,8 @@
 # The image's stamp, and the world frame: metric, continuous, z up.
 std_msgs/Header header
 
-# False while odometry is lost; poses are then extrapolated and must not be trusted.
+# False for an epoch's first frame, which shows no motion, and while odometry is lost.
+# Poses are then extrapolated, and nothing must be trusted.
 bool valid
 
 # Changes whenever perception starts afresh. Poses and ids of different epochs are unrelated.
