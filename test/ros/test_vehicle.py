@@ -131,5 +131,5 @@ def test_the_split_nodes_over_udp_as_between_machines(client, road):
     camera = Camera(client, road).connect()
     for frame in range(3):
         actions = camera.step(frame)
-        client.wait(lambda count=frame + 1: len(futures) == count)
+        client.wait(lambda count=frame: len(futures) == count)  # The first frame has none.
     assert is_driving(actions)
