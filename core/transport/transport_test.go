@@ -147,6 +147,9 @@ func unseen(e *Example) *Example {
 }
 
 func TestGradients(t *testing.T) {
+	if testing.Short() {
+		t.Skip("minutes under emulation, for kernels that shorter tests reach")
+	}
 	check := func(t *testing.T, e *Example, change, tolerance float64) {
 		n := shaken()
 		var teacher Teacher
@@ -214,6 +217,9 @@ func TestGradientsOfColourAndMissingAlpha(t *testing.T) {
 }
 
 func TestLearnsOneExample(t *testing.T) {
+	if testing.Short() {
+		t.Skip("minutes under emulation, for kernels that shorter tests reach")
+	}
 	learn := func(e *Example) (first, last Score) {
 		n, tape := NewNetwork(1), &nn.Tape{Learning: true}
 		optimiser := nn.NewAdamW(n.Params, 0, 5)

@@ -135,6 +135,9 @@ func (f film) expectActors(t *testing.T, out *vision.Output, placeM, speedMPerS 
 }
 
 func TestADetectorOnlyAddsToGeometry(t *testing.T) {
+	if testing.Short() {
+		t.Skip("minutes under emulation, for kernels that shorter tests reach")
+	}
 	f := driving()
 	stages := vision.Geometric(f.rig, 1.5)
 	stages.Finder, stages.FinderPace = f, sight.Pace{Every: 3}
@@ -173,6 +176,9 @@ func TestMetricDepthOverrulesAGuessedHeight(t *testing.T) {
 }
 
 func TestRelativeDepthServesAtAStandstill(t *testing.T) {
+	if testing.Short() {
+		t.Skip("minutes under emulation, for kernels that shorter tests reach")
+	}
 	f := waiting()
 	stages := f.single(f.heightM(), true)
 	stages.Ranger, stages.RangerPace = f, sight.Pace{Every: 2}
