@@ -68,7 +68,7 @@ func (p *Policy) Step(states []State) []Forecast {
 	queries, company := make([]Query, len(states)), make([]Neighbour, 0, len(states))
 	for i, state := range states {
 		history := slices.DeleteFunc(p.histories[state.ID], func(s State) bool { return s.TimeS == state.TimeS })
-		if len(history) > 0 && wasMisjudged(&history[len(history)-1], &state) {
+		if state.ID != EgoID && len(history) > 0 && wasMisjudged(&history[len(history)-1], &state) {
 			history = nil
 		}
 		p.histories[state.ID] = append(history, state).Recent()

@@ -135,7 +135,7 @@ func (m *Monitor) judge(problem error, losing []string) (level uint8, tracking, 
 	case !m.valid && problem != nil:
 		return msgs.DiagnosticStatusWarn, "lost", "outputs are flagged invalid: " + problem.Error()
 	case !m.valid:
-		return msgs.DiagnosticStatusWarn, "lost", "odometry is lost, and outputs are flagged invalid until it recovers"
+		return msgs.DiagnosticStatusWarn, "lost", "odometry is lost or only starting, and outputs are flagged invalid until it tracks"
 	case len(losing) > 0:
 		return msgs.DiagnosticStatusWarn, "good", fmt.Sprintf("messages on %s are lost in transport: %s", strings.Join(losing, ", "), lossRemedy)
 	default:

@@ -37,11 +37,13 @@ def test_lockstep_gives_the_results_of_replay(client, road, replayed, processes)
     assert len(replayed["/gswam/actions"]) == 21
     for frame, want in enumerate(replayed["/gswam/actions"]):
         assert camera.step(frame) == deserialize_message(want, ActorActions)
-        client.wait(lambda count=frame + 1: len(futures) == len(objects) == count)
-        assert futures[-1] == deserialize_message(replayed["/gswam/future/h3/image"][frame], Image)
+        # The first frame is flagged invalid, and so has neither.
+        client.wait(lambda count=frame: len(futures) == len(objects) == count)
+    assert futures == [deserialize_message(want, Image) for want in replayed["/gswam/future/h3/image"]]
 
     assert (futures[-1].width, futures[-1].height, nanos(futures[-1].header.stamp)) == (1242, 375, 23 * FRAME_NS)
-    pairs = [p for a, o in zip(camera.actions, objects, strict=True) for p in zip(a.actors, o.objects, strict=True)]
+    valid = camera.actions[1:]
+    pairs = [p for a, o in zip(valid, objects, strict=True) for p in zip(a.actors, o.objects, strict=True)]
     assert len(pairs) > 10
     for actor, same in pairs:
         assert same.shape.dimensions == actor.size
@@ -64,7 +66,7 @@ def test_on_a_vehicle_with_tf_maps_services_and_the_example_planner(client, road
     client.wait(lambda: all(client.figures(f"gswam_{n}")["/tf_static"][0] != "0" for n in ("perception", "policy")))
     for frame in range(15):
         now = camera.step(frame)
-        client.wait(lambda count=frame + 1: len(grids) == len(infos) == len(odometry) == len(tf) == count)
+        client.wait(lambda count=frame: len(grids) - 1 == len(odometry) - 1 == len(infos) == len(tf) == count)
 
     x = odometry[-1].pose.pose.position.x
     assert (now.valid, now.header.frame_id, now.ego.pose.position.x) == (True, "map", pytest.approx(1000 + x))
