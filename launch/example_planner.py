@@ -1,14 +1,11 @@
 #!/usr/bin/env python3
 """A small planner on top of gswam: it publishes the highest speed at which driving straight on is known to be safe."""
 
-import contextlib
-
 import rclpy
 from geometry_msgs.msg import Twist
 from gswam_msgs.msg import Action, ActorActions, Clearance
 from gswam_msgs.srv import WhatIf
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 
 SPEEDS_MPS = (12.0, 8.0, 4.0, 2.0)
@@ -50,5 +47,11 @@ class Planner(Node):  # type: ignore[misc]  # rclpy has no types
 
 if __name__ == "__main__":
     rclpy.init()
-    with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
+    try:
         rclpy.spin(Planner())
+    except KeyboardInterrupt:
+        pass
+    except Exception:
+        # A signal ends rclpy at once, and whichever of its calls comes next then fails.
+        if rclpy.ok():
+            raise
