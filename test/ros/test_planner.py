@@ -37,9 +37,12 @@ def test_lockstep_gives_the_results_of_replay(client, road, replayed, processes)
     assert len(replayed["/gswam/actions"]) == 21
     for frame, want in enumerate(replayed["/gswam/actions"]):
         assert camera.step(frame) == deserialize_message(want, ActorActions)
-        # The first frame is flagged invalid, and so has neither.
+        if frame == 0:  # It is flagged invalid and has no future, but must enter the map before the next one comes.
+            client.wait(lambda: client.figures("gswam_world")["frames"] == "1")
+            continue
         client.wait(lambda count=frame: len(futures) == len(objects) == count)
-    assert futures == [deserialize_message(want, Image) for want in replayed["/gswam/future/h3/image"]]
+        same = futures[-1] == deserialize_message(replayed["/gswam/future/h3/image"][frame - 1], Image)
+        assert same, f"the future of frame {frame} differs"
 
     assert (futures[-1].width, futures[-1].height, nanos(futures[-1].header.stamp)) == (1242, 375, 23 * FRAME_NS)
     valid = camera.actions[1:]
