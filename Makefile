@@ -5,6 +5,9 @@ GOTESTSUM := $(TOOLS)/gotestsum@v1.13.0/gotestsum
 VENV      := .cache/venv
 PULLED    := .cache/models
 
+# The linter caches findings by file content, with their paths. A shared cache would replay another checkout's, even a deleted one's.
+export GOLANGCI_LINT_CACHE := $(abspath .cache/golangci-lint)
+
 # `make test PACKAGES=./street` tests one package. Go's patterns pass over folders named testdata.
 PACKAGES ?= ./... ./internal/testdata
 
