@@ -105,5 +105,5 @@ func (r *Refiner) copyUntil(end int, refined []*scene.Layer) error {
 
 func (r *Refiner) copyRecord(e extent) error {
 	_, err := io.Copy(r.writer.out, io.NewSectionReader(r.source.file, e.record, e.offset+int64(e.size)-e.record))
-	return err
+	return unwritten(err)
 }

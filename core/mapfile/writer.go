@@ -2,15 +2,13 @@ package mapfile
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
-	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2"
-
+	"gswam/core/atomicfile"
 	"gswam/core/geom"
 	"gswam/core/scene"
 )
@@ -26,7 +24,7 @@ type Entry struct {
 
 // Writer logs a map to a file, which takes the place of any earlier one only once it is whole.
 type Writer struct {
-	file  *renameio.PendingFile
+	file  *atomicfile.File
 	out   *bufio.Writer
 	codec codec
 	bulk  []byte
@@ -34,9 +32,9 @@ type Writer struct {
 
 // Create starts the file at path.
 func Create(path string) (*Writer, error) {
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
+	file, err := atomicfile.Create(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot write the map: %w", err)
+		return nil, unwritten(err)
 	}
 	w := &Writer{file: file, out: bufio.NewWriterSize(file, 1<<20)}
 	_, _ = w.out.Write(pack(nil, fileHeader{[len(magic)]byte([]byte(magic)), Version})) // a buffered writer keeps its first error
@@ -92,27 +90,28 @@ func (w *Writer) addLayer(l *scene.Layer, parentID uint64, bulk []byte) {
 func (w *Writer) record(kind recordKind, description, bulk []byte) error {
 	header := recordHeader{kind, uint32(len(description)), uint32(len(bulk)), crc32.Checksum(description, checksums), crc32.Checksum(bulk, checksums)}
 	_, _ = w.out.Write(append(pack(nil, header), description...))
-	if _, err := w.out.Write(bulk); err != nil {
-		return fmt.Errorf("cannot write the map: %w", err)
-	}
-	return nil
+	_, err := w.out.Write(bulk)
+	return unwritten(err)
 }
 
 // Close ends the file and puts it in place. After any error, it leaves an earlier file as it was.
 func (w *Writer) Close() error {
 	_ = w.record(endRecord, nil, nil)
-	err := w.out.Flush()
+	if err := cmp.Or(w.out.Flush(), w.file.Sync()); err != nil {
+		return cmp.Or(unwritten(err), w.Abandon())
+	}
+	return unwritten(w.file.Commit())
+}
+
+func unwritten(err error) error {
 	if err == nil {
-		err = w.file.CloseAtomicallyReplace()
+		return nil
 	}
-	if err != nil {
-		return errors.Join(fmt.Errorf("cannot write the map: %w", err), w.Abandon())
-	}
-	return nil
+	return fmt.Errorf("cannot write the map: %w", err)
 }
 
 // Abandon removes the unfinished file.
-func (w *Writer) Abandon() error { return w.file.Cleanup() }
+func (w *Writer) Abandon() error { return w.file.Abandon() }
 
 // pack appends values, which all have a fixed size.
 func pack(buffer []byte, values ...any) []byte {
