@@ -12,7 +12,7 @@ import (
 
 	"gswam/bags/mcap"
 	"gswam/bags/record"
-	"gswam/internal/atomicfile"
+	"gswam/core/atomicfile"
 	"gswam/msgs"
 )
 

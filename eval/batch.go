@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gswam/internal/atomicfile"
+	"gswam/core/atomicfile"
 	"gswam/replay"
 	"gswam/report"
 )

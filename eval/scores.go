@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gswam/core/atomicfile"
 	"gswam/core/metrics"
-	"gswam/internal/atomicfile"
 	"gswam/internal/textfile"
 )
 

@@ -19,7 +19,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"gswam/internal/atomicfile"
+	"gswam/core/atomicfile"
 )
 
 // pinned is a file whose content is known.

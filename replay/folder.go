@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"gswam/core/atomicfile"
 	"gswam/core/img"
-	"gswam/internal/atomicfile"
 	"gswam/internal/fastpng"
 )
 

@@ -8,7 +8,7 @@ import (
 	"io"
 	"slices"
 
-	"gswam/internal/atomicfile"
+	"gswam/core/atomicfile"
 )
 
 // Summary is the page's text and the choice of its plots. All of it is shown as plain text.

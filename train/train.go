@@ -15,8 +15,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"gswam/core/atomicfile"
 	"gswam/core/nn"
-	"gswam/internal/atomicfile"
 )
 
 // Options are the choices of one run.

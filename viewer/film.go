@@ -14,8 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gswam/core/atomicfile"
 	"gswam/core/img"
-	"gswam/internal/atomicfile"
 	"gswam/internal/fastpng"
 )
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"gswam/core/atomicfile"
 	"gswam/core/geom"
 	"gswam/core/img"
 	"gswam/core/mapfile"
@@ -19,7 +20,6 @@ import (
 	"gswam/core/raster"
 	"gswam/core/scene"
 	"gswam/core/splat"
-	"gswam/internal/atomicfile"
 )
 
 // View says how a picture departs from what the camera saw at a frame.
