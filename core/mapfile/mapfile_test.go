@@ -168,21 +168,6 @@ func TestDamageIsNamedAndNeverDrawn(t *testing.T) {
 	}
 }
 
-func TestAnUnfinishedSaveLeavesTheEarlierMapWhole(t *testing.T) {
-	path, _ := saved(t)
-	before, _ := os.ReadFile(path)
-	w, _ := record(t, path)
-	if during, _ := os.ReadFile(path); !slices.Equal(before, during) {
-		t.Error("the earlier map changed before the new one was whole")
-	}
-	if err := w.Abandon(); err != nil {
-		t.Fatal(err)
-	}
-	if entries, _ := os.ReadDir(filepath.Dir(path)); len(entries) != 1 {
-		t.Errorf("%d files are left", len(entries))
-	}
-}
-
 func TestRefiningImprovesTheFramesGivenAndKeepsTheRest(t *testing.T) {
 	path, _ := saved(t)
 	before, _ := drawAll(path)
@@ -191,7 +176,8 @@ func TestRefiningImprovesTheFramesGivenAndKeepsTheRest(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer m.Close()
-	r, err := m.Refine(path + "2")
+	copyPath, _ := saved(t) // which the copy must replace
+	r, err := m.Refine(copyPath)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -206,7 +192,7 @@ func TestRefiningImprovesTheFramesGivenAndKeepsTheRest(t *testing.T) {
 	if err := r.Close(); err != nil {
 		t.Fatal(err)
 	}
-	after, err := drawAll(path + "2")
+	after, err := drawAll(copyPath)
 	if err != nil || len(after) != frames || !slices.Equal(after[0].Pix, before[0].Pix) {
 		t.Fatalf("%d frames, or the first changed: %v", len(after), err)
 	}

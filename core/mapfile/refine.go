@@ -87,6 +87,7 @@ func (r *Refiner) Abandon() error { return r.writer.Abandon() }
 // copyUntil copies the records of the frames before end, with the splats of refined in place of the stored ones.
 func (r *Refiner) copyUntil(end int, refined []*scene.Layer) error {
 	m, w := r.source, r.writer
+	w.needless = false
 	for ; r.frames < end; r.frames++ {
 		for ; r.layers < len(m.layers) && m.layers[r.layers].first == r.frames; r.layers++ {
 			stored := m.layers[r.layers]

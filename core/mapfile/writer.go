@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"os"
 	"slices"
 
 	"gswam/core/atomicfile"
@@ -28,6 +29,8 @@ type Writer struct {
 	out   *bufio.Writer
 	codec codec
 	bulk  []byte
+	// needless is set while the file has no frame, and would replace one that may have.
+	needless bool
 }
 
 // Create starts the file at path.
@@ -36,13 +39,15 @@ func Create(path string) (*Writer, error) {
 	if err != nil {
 		return nil, unwritten(err)
 	}
-	w := &Writer{file: file, out: bufio.NewWriterSize(file, 1<<20)}
+	_, absent := os.Stat(path)
+	w := &Writer{file: file, out: bufio.NewWriterSize(file, 1<<20), needless: absent == nil}
 	_, _ = w.out.Write(pack(nil, fileHeader{[len(magic)]byte([]byte(magic)), Version})) // a buffered writer keeps its first error
 	return w, nil
 }
 
 // Add logs one frame.
 func (w *Writer) Add(e Entry) error {
+	w.needless = false
 	var bodies []scene.Body
 	var ended []uint64
 	if e.Change != nil {
@@ -94,8 +99,11 @@ func (w *Writer) record(kind recordKind, description, bulk []byte) error {
 	return unwritten(err)
 }
 
-// Close ends the file and puts it in place. After any error, it leaves an earlier file as it was.
+// Close ends the file and puts it in place. After any error, or with no frame, it leaves an earlier file as it was.
 func (w *Writer) Close() error {
+	if w.needless {
+		return w.Abandon()
+	}
 	_ = w.record(endRecord, nil, nil)
 	if err := cmp.Or(w.out.Flush(), w.file.Sync()); err != nil {
 		return cmp.Or(unwritten(err), w.Abandon())
