@@ -35,8 +35,6 @@ var (
 	// frameFolder and frameFile match slash-separated paths within an output folder.
 	frameFolder = regexp.MustCompile(`^frames(/(past|withheld|(predicted|given)(/h\d+)?))?$`)
 	frameFile   = regexp.MustCompile(`^frames/(past|withheld|(predicted|given)/h\d+)/\d{6,}\.png$`)
-	// unfinishedMap is what a killed world node leaves.
-	unfinishedMap = regexp.MustCompile(`^\.map\.gswam\d+$`)
 )
 
 // Folder is the path of an output folder.
@@ -45,8 +43,8 @@ type Folder string
 // Path returns that of a file in the folder.
 func (f Folder) Path(name string) string { return filepath.Join(string(f), name) }
 
-// Prepare creates the folder and removes an earlier run's files from it, and no others.
-// It refuses if one of those is among inputs, or was not written by gswam.
+// Prepare creates the folder and removes an earlier run's files from it, and no others. The map stays,
+// for a whole new one to replace. It refuses if one of those files is among inputs, or was not written by gswam.
 func (f Folder) Prepare(inputs ...string) error {
 	files, folders, err := f.outputs()
 	if err != nil {
@@ -66,7 +64,7 @@ func (f Folder) Prepare(inputs ...string) error {
 	if err := f.mark(); err != nil {
 		return f.unwritable(err)
 	}
-	for _, name := range files {
+	for _, name := range slices.DeleteFunc(files, func(name string) bool { return name == MapFile }) {
 		if err := os.Remove(f.Path(name)); err != nil {
 			return f.unwritable(err)
 		}
@@ -84,7 +82,7 @@ func (f Folder) outputs() (files, folders []string, err error) {
 		switch {
 		case err != nil || name == ".":
 			return err
-		case slices.Contains(outputFiles, finished) || frameFile.MatchString(finished) || unfinishedMap.MatchString(name):
+		case slices.Contains(outputFiles, finished) || frameFile.MatchString(finished):
 			files = append(files, name)
 		case entry.IsDir() && frameFolder.MatchString(name):
 			folders = append(folders, name)

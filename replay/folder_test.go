@@ -36,12 +36,12 @@ func leaves(t *testing.T, folder Folder) (names []string) {
 	return names
 }
 
-func TestPrepareRemovesOnlyItsOwnFiles(t *testing.T) {
+func TestPrepareRemovesOnlyItsOwnFilesAndKeepsTheMap(t *testing.T) {
 	folder := Folder(filepath.Join(t.TempDir(), "new", "out"))
 	if err := folder.Prepare(); err != nil {
 		t.Fatal(err)
 	}
-	kept := []string{markerFile, "frames/given/h1/best.png", "frames/mine/000001.png", "notes.txt", "older/report.html"}
+	kept := []string{markerFile, "frames/given/h1/best.png", "frames/mine/000001.png", MapFile, "notes.txt", "older/report.html"}
 	fill(t, folder, kept...)
 	fill(t, folder, MetricsFile, MapFile+".part", "frames/given/h1/000004.png", "frames/predicted/h10/1234567.png", "frames/past/000001.png.part")
 	if err := folder.Prepare(); err != nil {
@@ -56,6 +56,7 @@ func TestPrepareRefusesToLoseFiles(t *testing.T) {
 	for want, names := range map[string][]string{
 		"is in the way":           {MetricsFile},
 		"would replace the input": {markerFile, BagFile},
+		"map.gswam is in the way": {MapFile},
 	} {
 		folder := Folder(t.TempDir())
 		fill(t, folder, names...)
