@@ -103,6 +103,9 @@ func likeness(typed, known string) (shared int) {
 func (f Field) Set(value any) error {
 	parsed := reflect.New(f.Value.Type()).Elem()
 	if parsed.Kind() != reflect.Slice {
+		if reflect.ValueOf(value).Kind() == reflect.Slice {
+			return fmt.Errorf("%s is the list %v: it must be one value", f.Key, value)
+		}
 		if err := f.parse(parsed, fmt.Sprint(value)); err != nil {
 			return err
 		}

@@ -1,32 +1,17 @@
 package settings
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
-const (
-	envPrefix    = "GSWAM_"
-	maxFileBytes = 1 << 20
-)
-
-var (
-	// versionLine is how OpenCV, and those who copy its files, begin YAML.
-	versionLine = regexp.MustCompile(`\A\s*%YAML.*`)
-	// rosSection turns the keys of a ROS parameter file into ours, so that one file serves both.
-	rosSection = regexp.MustCompile(`^(?:.*/)?gswam_(\w+)\.ros__parameters\.`)
-)
+const envPrefix = "GSWAM_"
 
 // common holds the settings that choose the others.
 type common struct {
@@ -56,8 +41,10 @@ func Load(flags *pflag.FlagSet, target any) error {
 	chosen := common{"realtime"}
 	fields := slices.Concat(Fields(&chosen), Fields(target))
 	layers := viper.New()
-	if err := readFile(layers, fields, flags.Lookup("config").Value.String()); err != nil {
-		return err
+	if path := flags.Lookup("config").Value.String(); path != "" {
+		if err := readFile(layers, fields, path); err != nil {
+			return fmt.Errorf("cannot read the settings in %s: %s", path, strings.Join(strings.Fields(err.Error()), " "))
+		}
 	}
 	if err := bindEnvironment(layers, fields); err != nil {
 		return err
@@ -76,53 +63,6 @@ func Load(flags *pflag.FlagSet, target any) error {
 		}
 	}
 	return nil
-}
-
-func readFile(layers *viper.Viper, fields []Field, path string) error {
-	if path == "" {
-		return nil
-	}
-	parsed, err := parseFile(path)
-	if err != nil {
-		return fmt.Errorf("cannot read the settings in %s: %s", path, strings.Join(strings.Fields(err.Error()), " "))
-	}
-	values := viper.New()
-	for _, written := range slices.Sorted(slices.Values(parsed.AllKeys())) {
-		key, value := rosSection.ReplaceAllString(written, "$1."), parsed.Get(written)
-		if value == nil && slices.ContainsFunc(fields, func(f Field) bool { return strings.HasPrefix(f.Key, key+".") }) {
-			continue // A section whose lines are all commented out.
-		}
-		if strings.HasSuffix(written, ".ros__parameters.use_sim_time") {
-			continue // Every ROS node has it, and no replay needs it.
-		}
-		if _, err := Find(fields, key); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		if value == nil {
-			return fmt.Errorf("%s: %s has no value: give it one, or remove the line", path, key)
-		}
-		values.Set(key, value)
-	}
-	return layers.MergeConfigMap(values.AllSettings())
-}
-
-func parseFile(path string) (*viper.Viper, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(decoded, maxFileBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(text) > maxFileBytes {
-		return nil, fmt.Errorf("it is over the limit of %d bytes", maxFileBytes)
-	}
-	parsed := viper.New()
-	parsed.SetConfigType("yaml")
-	return parsed, parsed.ReadConfig(bytes.NewReader(versionLine.ReplaceAll(text, nil)))
 }
 
 // bindEnvironment also refuses a variable that names a section but none of its settings.

@@ -18,6 +18,7 @@ type example struct {
 		Horizons []int   `mapstructure:"horizons" min:"1" max:"30" flag:"horizons"`
 		Splats   int     `mapstructure:"splats" min:"1" quality:"900"`
 		CellM    float32 `mapstructure:"cell_m" min:"0.05"`
+		Folder   string  `mapstructure:"folder"`
 	} `mapstructure:"world"`
 	Camera struct {
 		Mono bool   `mapstructure:"mono" flag:"mono"`
@@ -53,6 +54,7 @@ func TestEachLayerOverridesThoseBelow(t *testing.T) {
 	}
 	expect(100, "")
 	expect(100, "world:\n  # splats: 5\n")
+	expect(100, "gswam_world:\n  ros__parameters:\n    # splats: 5\n")
 	expect(900, "", "--preset", "quality")
 	expect(900, "preset: Quality")
 	expect(100, "preset: quality", "--preset", "realtime")
@@ -74,6 +76,8 @@ func TestEverySpellingGivesTheSameSettings(t *testing.T) {
 		"utf-16": utf16,
 		"opencv": "%YAML:1.0\n---\n" + clean,
 		"loose":  "world.horizons: 2,5\nWorld.Splats: 1e7\ncamera.mono: Yes",
+		"parts":  strings.Replace(clean, "camera:", "---\ncamera:", 1) + "---\n",
+		"merged": "world: {<<: {horizons: [02, 05]}, splats: 010_000_000}\ncamera.mono: on",
 		"ros":    "/**/gswam_world:\n  ros__parameters: {horizons: [2, 5], splats: 10000000}\ngswam_camera:\n  ros__parameters: {mono: true}",
 	} {
 		if got, err := load(t, file); err != nil || !reflect.DeepEqual(got, want) {
@@ -82,6 +86,14 @@ func TestEverySpellingGivesTheSameSettings(t *testing.T) {
 	}
 	if got, err := load(t, "", "--horizons", "2,5", "--mono", "--set", "world.splats=1e7"); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("flags: got %+v, %v", got, err)
+	}
+}
+
+func TestTextIsKeptAsTyped(t *testing.T) {
+	for _, want := range []string{"0010", "2024-01-02", "2011_09_26", "1.10", "1e3", "True"} {
+		if got, err := load(t, "world:\n  folder: "+want); err != nil || got.World.Folder != want {
+			t.Errorf("got %q, %v; want %q", got.World.Folder, err, want)
+		}
 	}
 }
 
@@ -105,7 +117,10 @@ func TestMistakesAreNamedInOneLine(t *testing.T) {
 	expect("one of realtime, quality", "", "--preset", "fast")
 	expect("already defined", "world:\n  splats: 1\n  splats: 2")
 	expect("line 2", "world:\n\tsplats: 1")
-	expect("over the limit", strings.Repeat("#", 2<<20))
+	expect("world.splats is given twice", "world: {splats: 1}\nworld.splats: 2")
+	expect("world.splats is given twice", "world: {splats: 1}\ngswam_world: {ros__parameters: {splats: 2}}")
+	expect("must be one value", "world: {folder: [a, b]}")
+	expect("over the limit", "", "--config", "/dev/zero")
 	expect("no such file", "", "--config", "absent.yaml")
 	expect("key=value", "", "--set", "world.splats")
 	t.Setenv("GSWAM_WORLD_SPLAT", "6")
