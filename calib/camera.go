@@ -56,6 +56,9 @@ func (m Matrices) Camera() (Camera, error) {
 	if slices.ContainsFunc(slices.Concat(m.D, k[:], m.R[:], p[:]), func(v float64) bool { return !(math.Abs(v) < 1e9) }) {
 		return c, errors.New("it holds a value that is infinite, huge or not a number")
 	}
+	if k[6] != 0 || k[7] != 0 {
+		return c, errors.New("its K is transposed, as MATLAB writes it; give it by rows, as fx 0 cx 0 fy cy 0 0 1")
+	}
 	if k == [9]float64{} {
 		c.Raw = c.Rectified
 	}

@@ -101,6 +101,8 @@ func (y *yamlCamera) camera() (Mounted, error) {
 		return Mounted{}, fmt.Errorf("its camera_model is %q; calibrate again as pinhole, with radtan or equidistant distortion", y.Projection)
 	case m.Width <= 0 || m.Height <= 0:
 		return Mounted{}, errors.New("it lacks the image size; add image_width and image_height, or resolution")
+	case y.D == nil && y.KalibrD == nil && (y.K != nil || m.Model != "") && !strings.EqualFold(m.Model, "none"):
+		return Mounted{}, errors.New("it lacks distortion_coefficients; give them under that name, or as [] for a lens without distortion")
 	case m.Model == "" && len(m.D) == 4:
 		return Mounted{}, errors.New("its four distortion coefficients could be plumb_bob or equidistant; add distortion_model")
 	case y.K != nil:
