@@ -93,6 +93,8 @@ func (m *manifest) check() error {
 		return fmt.Errorf("the input's size must be from 1 to %d pixels", mostPixels)
 	case m.Multiple < 1 || m.Multiple > 256:
 		return fmt.Errorf("multiple must be from 1 to 256, not %d", m.Multiple)
+	case !(slices.Min(m.Mean[:]) >= 0 && slices.Max(m.Mean[:]) <= 1):
+		return fmt.Errorf("mean must be from 0 to 1, not %v; if it and deviation are on levels up to 255, divide both by 255", m.Mean)
 	case !(min(m.Deviation[0], m.Deviation[1], m.Deviation[2]) > 0):
 		return fmt.Errorf("deviation must be positive, not %v", m.Deviation)
 	case !(m.Threshold > 0 && m.Threshold < 1):

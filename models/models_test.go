@@ -141,6 +141,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"file: red.onnx, treshold: 1" + depth:                              "field treshold not found",
 		"file: red.onnx, width: 9" + depth:                                 "give both width and height",
 		"file: red.onnx, pixels: 99999999" + depth:                         "size must be from 1 to",
+		"file: red.onnx, mean: [124, 116, 104]" + depth:                    "divide both by 255",
 		"file: red.onnx, deviation: [1, 0, 1]" + depth:                     "deviation must be positive",
 		"file: red.onnx, classes: {1: Auto}" + depth:                       "one of bicycle, bus, car",
 		"file: red.onnx, decoder: dept":                                    `decoder "dept" is not one of depth,`,
