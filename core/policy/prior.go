@@ -9,7 +9,7 @@ import (
 const (
 	// rockingS is how long pitching and rolling go on: a vehicle rocks on its springs, and does not loop.
 	rockingS = 0.1
-	// accelerationSigma is how hard drivers and walkers change their minds, in m/s², along and across their way.
+	// alongSigma and acrossSigma are how hard drivers and walkers change their minds, in m/s², along and across their way.
 	alongSigma, acrossSigma = 0.8, 0.5
 	turnSigmaRadPerS        = 0.08
 	climbSigma              = 0.02 // metres for each metre travelled
