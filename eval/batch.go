@@ -3,7 +3,6 @@ package eval
 import (
 	"context"
 	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -21,8 +20,6 @@ type Recording struct {
 	Path string
 	// Sequence chooses within a KITTI tracking folder, or is empty.
 	Sequence string
-	// Fingerprint must change with everything that the result depends on.
-	Fingerprint string
 }
 
 // Batch is the content of summary.json.
@@ -39,8 +36,8 @@ type Entry struct {
 	Result
 }
 
-// EvaluateAll has evaluate score each recording into a folder of its own within out, unless a complete result with
-// its fingerprint is there. It goes on past a failure, and rewrites the summary files after each recording.
+// EvaluateAll has evaluate score each recording into a folder of its own within out.
+// It goes on past a failure, and rewrites the summary files after each recording.
 func EvaluateAll(ctx context.Context, recordings []Recording, out replay.Folder, progress io.Writer,
 	evaluate func(Recording, replay.Folder) error,
 ) (*Batch, error) {
@@ -60,10 +57,8 @@ func EvaluateAll(ctx context.Context, recordings []Recording, out replay.Folder,
 		folder := replay.Folder(out.Path(names[i]))
 		entry := Entry{Name: names[i]}
 		fmt.Fprintf(progress, "[%d/%d] %s\n", i+1, len(recordings), entry.Name)
-		if entry.Result, err = finished(folder, recording); err == nil {
-			fmt.Fprintln(progress, "  finished earlier")
-		} else if err = evaluate(recording, folder); err == nil {
-			entry.Result, err = finished(folder, recording)
+		if err = evaluate(recording, folder); err == nil {
+			err = readJSON(folder.Path(replay.MetricsFile), &entry.Result)
 		}
 		if err != nil {
 			failed++
@@ -82,18 +77,6 @@ func EvaluateAll(ctx context.Context, recordings []Recording, out replay.Folder,
 		return batch, fmt.Errorf("%d of %d recordings failed; %s gives each cause", failed, len(recordings), out.Path(replay.SummaryCSVFile))
 	}
 	return batch, nil
-}
-
-// finished returns the recording's result if folder holds a complete and current one.
-func finished(folder replay.Folder, recording Recording) (Result, error) {
-	var result Result
-	if err := readJSON(folder.Path(replay.MetricsFile), &result); err != nil {
-		return Result{}, err
-	}
-	if !result.Complete || result.Fingerprint != recording.Fingerprint {
-		return Result{}, errors.New("its result is incomplete or out of date")
-	}
-	return result, nil
 }
 
 // folderNames names each recording by its file, with as much more of its path as tells it from the others.

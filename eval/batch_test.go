@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -34,13 +33,13 @@ func batchOf(ctx context.Context, out replay.Folder, recordings ...Recording) (e
 		if r.Path == "bad" {
 			return errors.New("=no camera, here")
 		}
-		result := Result{Input: r.Path, Complete: true, Frames: 5, Fingerprint: r.Fingerprint, Scores: Scores{"given": {psnrKey: float64(len(r.Path))}}}
+		result := Result{Input: r.Path, Complete: true, Frames: 5, Scores: Scores{"given": {psnrKey: float64(len(r.Path))}}}
 		return errors.Join(folder.Prepare(), writeJSON(folder.Path(replay.MetricsFile), result))
 	})
 	return evaluated, err
 }
 
-func TestBatchGoesOnAndResumes(t *testing.T) {
+func TestBatchGoesOnPastAFailure(t *testing.T) {
 	out := replay.Folder(t.TempDir())
 	recordings := []Recording{{Path: "=1+1"}, {Path: "bad"}, {Path: "xy"}}
 	evaluated, err := batchOf(t.Context(), out, recordings...)
@@ -52,10 +51,6 @@ func TestBatchGoesOnAndResumes(t *testing.T) {
 	if got, _ := os.ReadFile(out.Path(replay.SummaryCSVFile)); string(got) != want {
 		t.Errorf("summary.csv is\n%s", got)
 	}
-	recordings[2].Fingerprint = "changed"
-	if evaluated, _ = batchOf(t.Context(), out, recordings...); !slices.Equal(evaluated, []string{"bad", "xy"}) {
-		t.Errorf("the rerun evaluated %v", evaluated)
-	}
 }
 
 func TestInterruptedBatchStops(t *testing.T) {
@@ -64,26 +59,5 @@ func TestInterruptedBatchStops(t *testing.T) {
 	evaluated, err := batchOf(ctx, replay.Folder(t.TempDir()), Recording{Path: "a"}, Recording{Path: "b"})
 	if len(evaluated) > 1 || !errors.Is(err, replay.ErrInterrupted) {
 		t.Errorf("evaluated %v, error %v", evaluated, err)
-	}
-}
-
-func TestFingerprintFollowsInputsAndChoicesOnly(t *testing.T) {
-	input := t.TempDir()
-	out := replay.Folder(filepath.Join(input, "out"))
-	fingerprint := func(choices any) string {
-		got, err := Fingerprint(choices, out, input, "")
-		if err != nil {
-			t.Fatal(err)
-		}
-		return got
-	}
-	writeFile(t, filepath.Join(input, "a", "1.png"), "x")
-	first := fingerprint(1)
-	writeFile(t, out.Path("metrics.json"), "x")
-	if fingerprint(1) != first || fingerprint(2) == first {
-		t.Error("it must ignore the output and heed the choices")
-	}
-	if writeFile(t, filepath.Join(input, "a", "1.png"), "xy"); fingerprint(1) == first {
-		t.Error("it must heed a changed file")
 	}
 }

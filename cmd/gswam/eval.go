@@ -12,7 +12,6 @@ import (
 	"gswam/bags"
 	"gswam/eval"
 	"gswam/replay"
-	"gswam/report"
 )
 
 // evaluation holds the flags of eval.
@@ -90,35 +89,19 @@ func (e *evaluation) evaluateAll(paths []string) error {
 			recordings = append(recordings, eval.Recording{Path: path, Sequence: strings.TrimSpace(sequence)})
 		}
 	}
-	stdout := e.cmd.OutOrStdout()
 	if len(recordings) == 1 {
-		summary, err := e.evaluate(recordings[0], e.job.Out)
-		if err == nil {
-			for _, table := range summary.Tables {
-				fmt.Fprintln(stdout, table)
-			}
-			printSummary(e.cmd, summary, e.job.Out)
-		}
+		return e.open(recordings[0], e.job.Out, e.evaluateAlone)
+	}
+	labels, err := e.labelsOf(recordings[0])
+	if err != nil {
 		return err
 	}
-	for i, recording := range recordings {
-		labels, err := e.labelsOf(recording)
-		if err != nil {
-			return err
-		}
-		if labels != "" && labels == e.labels {
-			return errors.New("one label file cannot serve several recordings; give --labels their folder, and --sequence")
-		}
-		options := e.optionsOf(recording)
-		files := append(strings.Split(options.Calib, ","), recording.Path, labels, e.job.Settings.Perception.Models.Source())
-		recordings[i].Fingerprint, err = eval.Fingerprint([]any{e.job.Settings, e.job.Choices, options}, e.job.Out, files...)
-		if err != nil {
-			return err
-		}
+	if labels != "" && labels == e.labels {
+		return errors.New("one label file cannot serve several recordings; give --labels their folder, and --sequence")
 	}
+	stdout := e.cmd.OutOrStdout()
 	batch, err := eval.EvaluateAll(e.cmd.Context(), recordings, e.job.Out, stdout, func(recording eval.Recording, out replay.Folder) error {
-		_, err := e.evaluate(recording, out)
-		return err
+		return e.open(recording, out, e.evaluateUnlessFinished)
 	})
 	if batch != nil {
 		fmt.Fprintf(stdout, "\n%vSummary: %s\n", batch.Table(), e.job.Out.Path(replay.SummaryCSVFile))
@@ -126,22 +109,41 @@ func (e *evaluation) evaluateAll(paths []string) error {
 	return err
 }
 
-func (e *evaluation) evaluate(recording eval.Recording, out replay.Folder) (*report.Summary, error) {
+// open calls use with the job that scores a recording into out, and with the options that opened it.
+func (e *evaluation) open(recording eval.Recording, out replay.Folder, use func(eval.Job, bags.Options) error) error {
 	labels, err := e.labelsOf(recording)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	job := *e.job
-	job.Out = out
-	return withRecording(job, recording.Path, e.optionsOf(recording), func(job replay.Job) (*report.Summary, error) {
-		return eval.Evaluate(e.cmd.Context(), eval.Job{Job: job, LabelsPath: labels, Fingerprint: recording.Fingerprint})
+	job, options := *e.job, e.options
+	job.Out, options.Sequence = out, recording.Sequence
+	return withRecording(job, recording.Path, options, func(job replay.Job) error {
+		return use(eval.Job{Job: job, LabelsPath: labels}, options)
 	})
 }
 
-func (e *evaluation) optionsOf(recording eval.Recording) bags.Options {
-	options := e.options
-	options.Sequence = recording.Sequence
-	return options
+func (e *evaluation) evaluateAlone(job eval.Job, _ bags.Options) error {
+	summary, err := eval.Evaluate(e.cmd.Context(), job)
+	if err != nil {
+		return err
+	}
+	for _, table := range summary.Tables {
+		fmt.Fprintln(e.cmd.OutOrStdout(), table)
+	}
+	printSummary(e.cmd, summary, job.Out)
+	return nil
+}
+
+func (e *evaluation) evaluateUnlessFinished(job eval.Job, options bags.Options) (err error) {
+	if job.Fingerprint, err = eval.Fingerprint(job, options, e.job.Out); err != nil {
+		return err
+	}
+	if job.Finished() {
+		fmt.Fprintln(e.cmd.OutOrStdout(), "  finished earlier")
+		return nil
+	}
+	_, err = eval.Evaluate(e.cmd.Context(), job)
+	return err
 }
 
 func (e *evaluation) labelsOf(recording eval.Recording) (string, error) {

@@ -7,7 +7,6 @@ import (
 
 	"gswam/bags"
 	"gswam/replay"
-	"gswam/report"
 )
 
 func refineCommand() *cobra.Command {
@@ -27,11 +26,11 @@ func refineCommand() *cobra.Command {
 		if *steps < 1 || *steps > mostSteps {
 			return fmt.Errorf("--steps is %d; give 1 to %d", *steps, mostSteps)
 		}
-		_, err := withRecording(*job, args[1], options, func(job replay.Job) (*report.Summary, error) {
+		err := withRecording(*job, args[1], options, func(job replay.Job) error {
 			if err := replay.Refine(cmd.Context(), job, args[0], *steps); err != nil {
-				return nil, err
+				return err
 			}
-			return nil, replay.Redraw(cmd.Context(), job, func(int, *replay.Drawing) error { return nil })
+			return replay.Redraw(cmd.Context(), job, func(int, *replay.Drawing) error { return nil })
 		})
 		if err == nil {
 			fmt.Fprintf(cmd.OutOrStdout(), "Map: %s\n", job.Out.Path(replay.MapFile))

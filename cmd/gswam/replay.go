@@ -41,13 +41,13 @@ func addJobFlags(cmd *cobra.Command, defaultOut string) *replay.Job {
 var errNoOut = errors.New("there is nowhere to write the results; add --out DIR")
 
 // withRecording calls use with the job's input set to the recording at path.
-func withRecording(job replay.Job, path string, options bags.Options, use func(replay.Job) (*report.Summary, error)) (*report.Summary, error) {
+func withRecording(job replay.Job, path string, options bags.Options, use func(replay.Job) error) error {
 	if job.Out == "" {
-		return nil, errNoOut
+		return errNoOut
 	}
 	cameras, err := bags.OpenCameras(path, options)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer cameras.Close()
 	job.Input = replay.FromRecording(cameras, options.Sequence)

@@ -6,7 +6,6 @@ import (
 	"gswam/bags"
 	"gswam/eval"
 	"gswam/replay"
-	"gswam/report"
 )
 
 func runCommand() *cobra.Command {
@@ -23,13 +22,13 @@ func runCommand() *cobra.Command {
 	options.AddFlags(cmd.Flags())
 	cmd.Flags().BoolVar(&job.SaveFrames, "save-frames", false, "also save each predicted frame as a PNG file")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		summary, err := withRecording(*job, args[0], options, func(job replay.Job) (*report.Summary, error) {
-			return eval.Run(cmd.Context(), job)
+		return withRecording(*job, args[0], options, func(job replay.Job) error {
+			summary, err := eval.Run(cmd.Context(), job)
+			if err == nil {
+				printSummary(cmd, summary, job.Out)
+			}
+			return err
 		})
-		if err == nil {
-			printSummary(cmd, summary, job.Out)
-		}
-		return err
 	}
 	return cmd
 }
