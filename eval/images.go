@@ -76,8 +76,7 @@ func (r *reference) scorePredictions(predictions []replay.Prediction) map[string
 		add := func(kind string, job func() imageScore) {
 			names, jobs = append(names, replay.AtHorizon(kind, p.Horizon)), append(jobs, job)
 		}
-		// An image of another size comes from before a change of camera.
-		if p.Earlier < warmUpFrames || p.Last.Width != r.Real.Width || p.Last.Height != r.Real.Height {
+		if p.Earlier < warmUpFrames {
 			continue
 		}
 		add(copyLastRow, func() imageScore { return r.scoreImage(p.Last) })

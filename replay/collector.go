@@ -35,7 +35,8 @@ type collector struct {
 	actors   *json.Encoder
 	observe  func(*Frame) error
 	pending  []pending // oldest first
-	frames   int
+	epoch    uint32
+	frames   int // of the epoch
 }
 
 func newCollector(job Job, actors io.Writer, observe func(*Frame) error) *collector {
@@ -58,6 +59,12 @@ func (c *collector) collect(s step) error {
 	// The encoder writes a line at once, so even a killed run leaves whole lines.
 	if err := c.actors.Encode(frame.Record); err != nil {
 		return fmt.Errorf("writing frame %d to %s: %w", s.number, ActorsFile, err)
+	}
+	if frame.Record.Epoch != c.epoch {
+		c.epoch, c.frames = frame.Record.Epoch, 0
+		for i := range c.pending {
+			c.pending[i].Earlier = 0
+		}
 	}
 	// The record's pose will not do: it is in the policy's output frame, which need not be the map's.
 	worldFromCamera := s.forecast.Outlook.CameraCourse.At(0)

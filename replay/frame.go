@@ -30,7 +30,7 @@ type Frame struct {
 // Prediction is a frame as it was drawn Horizon frames earlier.
 type Prediction struct {
 	Horizon int
-	// Earlier counts the frames before the one from which the prediction starts.
+	// Earlier counts the frames before the one from which the prediction starts, in the epoch of the frame that it shows.
 	Earlier int
 	// Last is the real image from which the prediction starts.
 	Last *img.RGB

@@ -79,6 +79,11 @@ func TestALoopedRecordingGoesOnInANewEpoch(t *testing.T) {
 		if r := frame.Record; r.Frame != number || (r.Epoch != frames[0].Record.Epoch) != (number >= 5) {
 			t.Errorf("frame %d is called %d, in epoch %d", number, r.Frame, r.Epoch)
 		}
+		for _, p := range frame.Predictions {
+			if want := max(0, number%5-p.Horizon); p.Earlier != want {
+				t.Errorf("frame %d, from %d before, rests on %d earlier frames, want %d", number, p.Horizon, p.Earlier, want)
+			}
+		}
 	}
 }
 
