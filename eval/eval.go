@@ -55,6 +55,9 @@ func Evaluate(ctx context.Context, job Job) (*report.Summary, error) {
 	if job.Withhold && job.NoMap {
 		return nil, errors.New("withheld frames are drawn from the saved map; leave out --no-map or --withhold")
 	}
+	if job.LabelsPath != "" && job.Settings.Policy.HorizonS < 1 {
+		return nil, errors.New("labels are matched with actors' travel over 1 s; leave out --labels, or raise policy.horizon_s to 1")
+	}
 	widthPx := largeWidthPx
 	if job.Input.Frames > longDriveFrames {
 		widthPx = smallWidthPx

@@ -158,3 +158,11 @@ func TestScoresAgainstLabels(t *testing.T) {
 		"copy_last": {movingPSNRKey: decibels(400)},
 	})
 }
+
+func TestLabelsNeedASecondOfFuture(t *testing.T) {
+	job := Job{LabelsPath: "0000.txt"}
+	job.Settings.Policy.HorizonS = 0.5
+	if _, err := Evaluate(t.Context(), job); err == nil || !strings.Contains(err.Error(), "policy.horizon_s") {
+		t.Errorf("got %v", err)
+	}
+}
