@@ -25,19 +25,21 @@ const maxAnimationPixels = 1 << 29
 // Take is one picture to draw.
 type Take struct {
 	Frame int
-	View  View
+	// Step counts the earlier takes of the same frame. In a folder, the picture's number is Frame plus Step.
+	Step int
+	View View
 }
 
 // Save draws takes to path: one PNG file, an animation if path ends in .gif, or else a folder of numbered PNG files.
 func (s *Scene) Save(ctx context.Context, takes []Take, path string) error {
 	var animation gif.GIF
-	var add func(n int, picture *img.RGB) error
+	var add func(take Take, picture *img.RGB) error
 	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case extension == ".png" && len(takes) == 1:
-		add = func(_ int, picture *img.RGB) error { return fastpng.Save(path, picture) }
+		add = func(_ Take, picture *img.RGB) error { return fastpng.Save(path, picture) }
 	case extension == ".gif":
 		delay := max(int(math.Round(100*s.periodS())), 2)
-		add = func(_ int, picture *img.RGB) error {
+		add = func(_ Take, picture *img.RGB) error {
 			if pixels := len(takes) * picture.Width * picture.Height; pixels > maxAnimationPixels {
 				return fmt.Errorf("the animation would have %d pixels, and the limit is %d; give fewer frames, a smaller --size, or a folder", pixels, maxAnimationPixels)
 			}
@@ -48,18 +50,18 @@ func (s *Scene) Save(ctx context.Context, takes []Take, path string) error {
 		if err := os.MkdirAll(path, 0o777); err != nil {
 			return err
 		}
-		add = func(n int, picture *img.RGB) error {
-			return fastpng.Save(filepath.Join(path, fmt.Sprintf("%06d.png", takes[0].Frame+n)), picture)
+		add = func(take Take, picture *img.RGB) error {
+			return fastpng.Save(filepath.Join(path, fmt.Sprintf("%06d.png", take.Frame+take.Step)), picture)
 		}
 	default:
-		return fmt.Errorf("cannot write %d pictures to %s; give a .png file for one, a .gif file, or a folder", len(takes), path)
+		return fmt.Errorf("cannot write to %s; give a .png file for a single picture, or else a .gif file or a folder", path)
 	}
-	for n, take := range takes {
+	for _, take := range takes {
 		picture, err := s.Draw(take.Frame, &take.View)
 		if err == nil {
-			err = add(n, picture)
+			err = add(take, picture)
 		}
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return err
 		}
 	}

@@ -40,9 +40,9 @@ func renderCommand() *cobra.Command {
 			}
 		}
 		var takes []viewer.Take
-		for step := 0.0; *unroll && step < flags.ahead; step++ {
+		for ; *unroll && float64(take.Step) < flags.ahead; take.Step++ {
 			takes = append(takes, take)
-			takes[len(takes)-1].View.FramesAhead = step
+			takes[take.Step].View.FramesAhead = float64(take.Step)
 		}
 		for _, take.Frame = range numbers {
 			takes = append(takes, take)
