@@ -20,7 +20,7 @@ func convertCommand() *cobra.Command {
 
 Every topic is kept. With --frames, --mono, --left, --calib or --raw, only what
 gswam reads is kept (cameras, TF and odometry), under its own topic names.`,
-		Args: cobra.ExactArgs(2),
+		Args: needInputs(cobra.ExactArgs(2), "a recording and the bag to write"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := checkNewBag(args[1], overwrite); err != nil {
 				return err

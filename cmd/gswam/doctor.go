@@ -17,7 +17,7 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check this machine, and say what to do about anything missing",
-		Args:  cobra.NoArgs,
+		Args:  needInputs(cobra.NoArgs, "no argument"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return doctor.Print(cmd.OutOrStdout(), doctor.Examine(doctor.Machine{
 				Root: os.DirFS("/"), Vectors: simd.Active, ROS: ros.Describe,

@@ -14,7 +14,7 @@ func infoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "info INPUT",
 		Short: "List a recording's topics, and the cameras that a replay would use",
-		Args:  cobra.ExactArgs(1),
+		Args:  needInputs(cobra.ExactArgs(1), "one recording"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			summary, err := bags.Summarize(cmd.Context(), args[0], options)
 			if err != nil {

@@ -14,7 +14,7 @@ func modelsCommand() *cobra.Command {
 		Short: "Fetch ONNX Runtime and the default detector",
 		Long: "Fetch ONNX Runtime through pip and the default detector from Hugging Face, and check both against pinned hashes.\n" +
 			"From then on they are used unless you give --models none. pip's settings, HF_ENDPOINT and HTTPS_PROXY apply.",
-		Args: cobra.NoArgs,
+		Args: needInputs(cobra.NoArgs, "no argument"),
 	}
 	folder := pull.Flags().String("models", models.Cache(), "fetch into `DIR`, to carry to a machine without a network")
 	pull.RunE = func(cmd *cobra.Command, _ []string) error {

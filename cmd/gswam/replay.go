@@ -58,13 +58,3 @@ func withRecording(job replay.Job, path string, options bags.Options, use func(r
 func printSummary(cmd *cobra.Command, summary *report.Summary, out replay.Folder) {
 	fmt.Fprintf(cmd.OutOrStdout(), "%vReport: %s\n", summary, out.Path(replay.ReportFile))
 }
-
-// needInputs is cobra's check of the count of arguments, with a message that says what is wanted.
-func needInputs(count cobra.PositionalArgs, wanted string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if count(cmd, args) != nil {
-			return fmt.Errorf("%s takes %s, not %d; see '%s --help'", cmd.Name(), wanted, len(args), cmd.CommandPath())
-		}
-		return nil
-	}
-}

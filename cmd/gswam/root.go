@@ -39,6 +39,16 @@ func execute(ctx context.Context) error {
 	return root.ExecuteContext(ctx)
 }
 
+// needInputs is cobra's check of the count of arguments, with a message that says what is wanted.
+func needInputs(count cobra.PositionalArgs, wanted string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if count(cmd, args) != nil {
+			return fmt.Errorf("%s takes %s, not %d; see '%s --help'", cmd.Name(), wanted, len(args), cmd.CommandPath())
+		}
+		return nil
+	}
+}
+
 func startProfile(path string) error {
 	if path == "" {
 		return nil

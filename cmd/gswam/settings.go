@@ -12,7 +12,7 @@ func settingsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "settings",
 		Short: "Print every setting, with its meaning and the value that it would have, as a parameter file",
-		Args:  cobra.NoArgs,
+		Args:  needInputs(cobra.NoArgs, "no argument"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := settings.Load(cmd.Flags(), &chosen); err != nil {
 				return err
