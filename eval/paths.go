@@ -61,7 +61,7 @@ func (h *hindsight) score(now *actorlog.Record) map[string]pathScore {
 				continue
 			}
 			share := (start.StampS + dtS - last.StampS) / (now.StampS - last.StampS)
-			for _, body := range bodies(start) {
+			for _, body := range start.Bodies() {
 				before, after := find(last, body.ID), find(now, body.ID)
 				if !body.Moving || body.Hidden || body.At(dtS) == nil || before == nil || after == nil {
 					continue
@@ -79,10 +79,6 @@ func (h *hindsight) score(now *actorlog.Record) map[string]pathScore {
 		h.recent = append(h.recent, now)
 	}
 	return scores
-}
-
-func bodies(record *actorlog.Record) []actorlog.Actor {
-	return append([]actorlog.Actor{record.Ego()}, record.Actors...)
 }
 
 // find returns the body with the given id, or nil unless it was seen.

@@ -61,8 +61,7 @@ func (p *pipeline) startNodes() (err error) {
 	if p.recorder, err = newRecorder(p.network.Node(), p.job.Record, p.fail); err != nil {
 		return err
 	}
-	settings.Perception.Camera.Mono = settings.Perception.Camera.Mono || !p.job.Input.Stereo
-	settings.Perception.Models.Wait = true
+	settings.Perception.Camera, settings.Perception.Models.Wait = p.job.cameraSettings(), true
 	eyes := p.tap(p.network)
 	if p.perception, err = perception.New(eyes, settings.Perception, log); err != nil {
 		return err

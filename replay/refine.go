@@ -51,9 +51,7 @@ func EachFrame(ctx context.Context, job Job, use func(number int, frame camera.F
 	network := bus.NewNetwork(bus.Lockstep)
 	defer network.Close()
 	var frames ledger
-	settings := job.Settings.Perception.Camera
-	settings.Mono = settings.Mono || !job.Input.Stereo
-	intake, err := camera.Subscribe(network.Node(), settings, job.Log, func(frame camera.Frame) {
+	intake, err := camera.Subscribe(network.Node(), job.cameraSettings(), job.Log, func(frame camera.Frame) {
 		if e, known := frames.reach(frame.Header.Stamp); known && ctx.Err() == nil {
 			if err := use(e.number, frame); err != nil {
 				fail(err)

@@ -20,6 +20,7 @@ import (
 	"gswam/core/mapfile"
 	"gswam/core/scene"
 	"gswam/models"
+	"gswam/nodes/camera"
 	"gswam/nodes/suite"
 	"gswam/nodes/world"
 )
@@ -52,6 +53,13 @@ type Job struct {
 	Progress io.Writer
 	// Watch, if not nil, sees the world node's map and predictions after each frame.
 	Watch func(*world.Forecast)
+}
+
+// cameraSettings spare an input with one camera the wait for a second.
+func (job Job) cameraSettings() camera.Settings {
+	settings := job.Settings.Perception.Camera
+	settings.Mono = settings.Mono || !job.Input.Stereo
+	return settings
 }
 
 // Choices say what goes into the output folder.

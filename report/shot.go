@@ -57,12 +57,11 @@ func takeShot(frame *Frame, index, maxWidthPx int) (*shot, error) {
 		Camera:  record.Camera,
 		Images:  map[string][]byte{},
 		Owners:  ownerRuns(frame.Owner, full.Width, full.Height, shrink),
-		Bodies:  []body{newBody(record.Ego())},
 		stampS:  record.StampS,
 		psnr:    frame.PSNR,
 		epoch:   record.Epoch,
 	}
-	for _, actor := range record.Actors {
+	for _, actor := range record.Bodies() {
 		s.Bodies = append(s.Bodies, newBody(actor))
 	}
 
@@ -115,7 +114,7 @@ func (s *shot) follow(record *actorlog.Record) bool {
 	if record.Epoch != s.epoch || dtS <= 0 || dtS > pathS {
 		return false
 	}
-	for _, actor := range append([]actorlog.Actor{record.Ego()}, record.Actors...) {
+	for _, actor := range record.Bodies() {
 		for i := range s.Bodies {
 			if b := &s.Bodies[i]; b.ID == actor.ID && b.Moving && !actor.Hidden {
 				b.Real = append(b.Real, [3]float32{hundredths(dtS), hundredths(actor.Position[0]), hundredths(actor.Position[1])})

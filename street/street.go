@@ -139,17 +139,8 @@ func (s *Street) Frame(n int) Frame {
 	return frame
 }
 
-// PointsAt returns, for each left pixel, where in the world the point that it shows is at another time.
+// Follow returns, for the index of a left pixel, where in the world the point that it shows is at another time.
 // It follows limbs and wheels as well as whole actors. The sky's pixels give NaN.
-func (f Frame) PointsAt(stamp float64) []geom.Vec3 {
-	points, pointOf := make([]geom.Vec3, len(f.surfaces)), f.Follow(stamp)
-	for i := range points {
-		points[i] = pointOf(i)
-	}
-	return points
-}
-
-// Follow returns PointsAt as a function of the pixel's index, for those who need only a few.
 func (f Frame) Follow(stamp float64) func(pixel int) geom.Vec3 {
 	then := f.scene.at(stamp)
 	thenFromCamera := make([]geom.Pose, len(then.solids))

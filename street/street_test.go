@@ -82,11 +82,19 @@ func TestDepthExplainsTheRightPicture(t *testing.T) {
 	}
 }
 
+func pointsAt(frame street.Frame, stamp float64) (points []geom.Vec3) {
+	pointOf := frame.Follow(stamp)
+	for pixel := range frame.DepthM {
+		points = append(points, pointOf(pixel))
+	}
+	return points
+}
+
 func TestMotionExplainsTheNextPicture(t *testing.T) {
 	s := street.New(halfSize())
 	for _, n := range []int{5, 32} {
 		now, next := s.Frame(n), s.Frame(n+1)
-		points := seenFrom(next.WorldFromCamera, now.PointsAt(next.Stamp))
+		points := seenFrom(next.WorldFromCamera, pointsAt(now, next.Stamp))
 		t.Run(fmt.Sprint("scenery in frame ", n), func(t *testing.T) {
 			checkAligned(t, now.Left, next.Left, s.Rig().Camera, points, func(i int) bool { return now.ActorID[i] == 0 }, 4)
 		})
@@ -99,7 +107,7 @@ func TestMotionExplainsTheNextPicture(t *testing.T) {
 func TestTheRoadIsAtHeightZeroAndTheSkyAtInfinity(t *testing.T) {
 	s := street.New(halfSize())
 	frame, rig := s.Frame(7), s.Rig()
-	points := frame.PointsAt(frame.Stamp)
+	points := pointsAt(frame, frame.Stamp)
 	if road := points[(rig.Height-1)*rig.Width+rig.Width/2]; math.Abs(road.Z) > 1e-5 {
 		t.Errorf("the road ahead is at %v", road)
 	}
@@ -113,7 +121,7 @@ func TestActorsPixelsLieInTheirBoxesAndMoveWithThem(t *testing.T) {
 	s, classes := street.New(halfSize()), map[string]bool{}
 	for _, n := range []int{0, 20, 33} {
 		frame := s.Frame(n)
-		points, later := frame.PointsAt(frame.Stamp), frame.PointsAt(frame.Stamp+stepS)
+		points, later := pointsAt(frame, frame.Stamp), pointsAt(frame, frame.Stamp+stepS)
 		for i, id := range frame.ActorID {
 			if id == 0 {
 				if later[i].Sub(points[i]).Norm() > 0 {

@@ -92,7 +92,7 @@ func similarSize(a, b actors.Box) bool {
 	return max(a.SizeM.Y, b.SizeM.Y) < 2.5*min(a.SizeM.Y, b.SizeM.Y)
 }
 
-// nearest returns the free standing entry that fits and is within slackM, and half its length, of centre; or else a new one.
+// nearest returns the free standing entry that fits and is within slackM, and a third of its length, of centre; or else a new one.
 func (r *Roster) nearest(centre geom.Vec3, slackM float64, fits func(*entry) bool) (best *entry) {
 	least := math.Inf(1)
 	for _, e := range r.entries {

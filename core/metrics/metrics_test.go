@@ -31,7 +31,7 @@ func TestAgreesWithOpenCV(t *testing.T) {
 	a, b := pattern(151, 40, 0), pattern(151, 40, 1)
 	simdtest.EachLevel(t, func(t *testing.T) {
 		near(t, "PSNR", PSNR(a, b), 9.928555, 1e-5)
-		near(t, "SSIM", SSIM(a, b), 0.383876, 1e-5)
+		near(t, "SSIM", wholeSSIM(a, b), 0.383876, 1e-5)
 		near(t, "edge strength", EdgeStrength(a), 230.9371, 1e-3)
 	})
 }
@@ -45,7 +45,7 @@ func TestTheLargestErrorDoesNotOverflow(t *testing.T) {
 func TestEqualImages(t *testing.T) {
 	a := pattern(30, 20, 0)
 	near(t, "PSNR", PSNR(a, a), 108.1308, 1e-4)
-	near(t, "SSIM", SSIM(a, a), 1, 1e-5)
+	near(t, "SSIM", wholeSSIM(a, a), 1, 1e-5)
 }
 
 func TestMaskedErrorCountsOnlyTheMask(t *testing.T) {
@@ -59,6 +59,11 @@ func TestMaskedErrorCountsOnlyTheMask(t *testing.T) {
 	}
 }
 
+func wholeSSIM(a, b *img.RGB) float64 {
+	whole, _ := MaskedSSIM(a, b, make([]bool, a.Width*a.Height))
+	return whole.Value()
+}
+
 func TestMaskedSSIMIsThatOfTheCrop(t *testing.T) {
 	a, b := pattern(90, 40, 0), pattern(90, 40, 1)
 	mask := make([]bool, 90*40)
@@ -68,12 +73,12 @@ func TestMaskedSSIMIsThatOfTheCrop(t *testing.T) {
 	// The windows centred on row 25 reach up to row 20.
 	bottom := func(m *img.RGB) *img.RGB { return &img.RGB{Width: 90, Height: 20, Pix: m.Pix[3*90*20:]} }
 	_, masked := MaskedSSIM(a, b, mask)
-	near(t, "masked SSIM", masked.Value(), SSIM(bottom(a), bottom(b)), 1e-9)
+	near(t, "masked SSIM", masked.Value(), wholeSSIM(bottom(a), bottom(b)), 1e-9)
 }
 
 func TestNothingToMeasureIsNaN(t *testing.T) {
 	a := pattern(40, 10, 0)
-	if psnr, ssim := MaskedError(a, a, nil).PSNR(), SSIM(a, a); !math.IsNaN(psnr) || !math.IsNaN(ssim) {
+	if psnr, ssim := MaskedError(a, a, nil).PSNR(), wholeSSIM(a, a); !math.IsNaN(psnr) || !math.IsNaN(ssim) {
 		t.Errorf("PSNR of no pixels is %v and SSIM of no window %v, want NaN", psnr, ssim)
 	}
 }
@@ -82,7 +87,7 @@ func BenchmarkMetrics(b *testing.B) {
 	actual, drawn := pattern(1242, 375, 0), pattern(1242, 375, 1)
 	for name, measure := range map[string]func() float64{
 		"PSNR":         func() float64 { return PSNR(actual, drawn) },
-		"SSIM":         func() float64 { return SSIM(actual, drawn) },
+		"SSIM":         func() float64 { return wholeSSIM(actual, drawn) },
 		"EdgeStrength": func() float64 { return EdgeStrength(drawn) },
 	} {
 		b.Run(name, func(b *testing.B) {

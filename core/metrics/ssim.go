@@ -36,26 +36,8 @@ func gaussianWindow() (weights [windowPx]float32) {
 	return weights
 }
 
-// Mean is a running average. Means over several images add up.
-type Mean struct {
-	Sum   float64
-	Count int64
-}
-
-// Add returns the mean of the samples of m and other together.
-func (m Mean) Add(other Mean) Mean { return Mean{m.Sum + other.Sum, m.Count + other.Count} }
-
-// Value returns the average, or NaN when there are no samples.
-func (m Mean) Value() float64 { return m.Sum / float64(m.Count) }
-
-// SSIM returns the mean structural similarity of a and b over the three channels and every place
-// where the whole 11x11 Gaussian window fits, or NaN when it fits nowhere.
-func SSIM(a, b *img.RGB) float64 {
-	whole, _ := MaskedSSIM(a, b, nil)
-	return whole.Value()
-}
-
-// MaskedSSIM returns SSIM, and its part from the windows centred where mask, one entry a pixel or nil, is true.
+// MaskedSSIM returns the mean structural similarity of a and b over the three channels and every place where the whole
+// 11x11 Gaussian window fits, and that over the windows centred where mask, one entry a pixel, is true.
 func MaskedSSIM(a, b *img.RGB, mask []bool) (whole, masked Mean) {
 	const radius = windowPx / 2
 	// The kernels work in whole vectors, and so read and write past a row's end.
@@ -70,7 +52,7 @@ func MaskedSSIM(a, b *img.RGB, mask []bool) (whole, masked Mean) {
 		for x := range windows {
 			pixel := Mean{float64(similarity[3*x] + similarity[3*x+1] + similarity[3*x+2]), 3}
 			whole = whole.Add(pixel)
-			if mask != nil && mask[(top+radius)*a.Width+radius+x] {
+			if mask[(top+radius)*a.Width+radius+x] {
 				masked = masked.Add(pixel)
 			}
 		}

@@ -86,6 +86,9 @@ func (r *Record) Ego() Actor {
 	}
 }
 
+// Bodies returns the ego and then the actors.
+func (r *Record) Bodies() []Actor { return append([]Actor{r.Ego()}, r.Actors...) }
+
 // At returns the future dtS seconds ahead, or nil if there is none.
 func (a *Actor) At(dtS float64) *Future {
 	for i := range a.Futures {
