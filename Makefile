@@ -19,7 +19,7 @@ ifndef GSWAM_PYTHON
 ifneq ($(wildcard $(or $(GSWAM_SHARED),../shared)),)
 ifeq ($(shell python3 -c 'import ensurepip, sys; print(sys.version_info >= (3, 11))' 2>/dev/null),True)
 export GSWAM_PYTHON := $(abspath $(VENV))/bin/python
-test: $(VENV)/installed
+test test-race: $(VENV)/installed
 endif
 endif
 endif
@@ -29,7 +29,7 @@ ifneq ($(wildcard $(or $(GSWAM_SHARED),../shared)),)
 test: export GSWAM_PULLED := $(abspath $(PULLED))
 test: $(PULLED)/pulled
 endif
-test: export GSWAM_CACHE := $(abspath .cache/empty)
+test test-race: export GSWAM_CACHE := $(abspath .cache/empty)
 
 # OFFLINE prefixes a command, to run it with loopback as its only network where the system allows that.
 ifeq ($(shell unshare -rn ip link set lo up 2>/dev/null && echo yes),yes)
@@ -37,7 +37,7 @@ OFFLINE := unshare -rn sh -c 'ip link set lo up && exec "$$@"' offline
 endif
 
 .DEFAULT_GOAL := build
-.PHONY: build generate test fuzz test-ros bench-ros lint test-arm64 package test-package
+.PHONY: build generate test test-race fuzz test-ros bench-ros lint test-arm64 package test-package
 
 build:
 	go build ./cmd/gswam
@@ -48,6 +48,12 @@ generate:
 test: $(GOTESTSUM)
 	go mod download
 	$(OFFLINE) $(GOTESTSUM) --format-hide-empty-pkg -- $(PACKAGES)
+
+# The second run takes a generated drive through the program, which the test builds: only GOFLAGS reaches that build.
+test-race: $(GOTESTSUM)
+	go mod download
+	$(OFFLINE) $(GOTESTSUM) --format-hide-empty-pkg -- -race ./nodes/... ./replay/...
+	GOFLAGS=-race $(OFFLINE) $(GOTESTSUM) -- -run PredictionsBeatCopyingTheLastFrame ./test/replay
 
 # `make fuzz FUZZTIME=20s PACKAGES=./calib` runs each fuzz target of one package for that long.
 FUZZTIME ?= 10m
