@@ -14,7 +14,7 @@ func renderCommand() *cobra.Command {
 		Use:   "render MAP --frame N [--ahead H] --out PNG",
 		Short: "Draw a saved map, or a 3DGS PLY file",
 		Example: "  gswam render out/map.gswam --frame 12 --ahead 3 --out later.png\n" +
-			"  gswam render out/map.gswam --frames 0:40 --move-camera 0,1.5,0 --remove-actor 2 --out aside.gif\n" +
+			"  gswam render out/map.gswam --frames 0:40 --move-camera 0,1.5,0 --remove-actor 1 --out aside.gif\n" +
 			"  gswam render out/map.gswam --frame 12 --ahead 10 --unroll --out future.gif",
 		Args: needInputs(cobra.ExactArgs(1), "one map"),
 	}

@@ -40,7 +40,7 @@ func TestOutputFolderAcrossReruns(t *testing.T) {
 	notes := []string{"frames/past/notes.txt"}
 	check(t, os.WriteFile(filepath.Join(out, notes[0]), nil, 0o666))
 	gswam(t, onDrive("run", folder, out, "--frames", "0:2", "--save-frames", "--no-map", "--horizons", "2")...)
-	expectFiles(t, out, notes, numbered("predicted/h2", 2, 3))
+	expectFiles(t, out, notes, []string{"map.gswam"}, numbered("predicted/h2", 2, 3))
 
 	if printed := gswam(t, onDrive("run", folder+"/", out, "--frames", "0:1")...); !strings.HasPrefix(printed, "training 0000: 1 frame") {
 		t.Errorf("it printed\n%s", printed)
