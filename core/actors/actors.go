@@ -80,12 +80,17 @@ type Detection struct {
 	ID     uint32      // of the expected actor that it continues; 0 for a new one
 	Points []geom.Vec3 // of its visible surface, in the world
 	// GroundZ is the height of the ground beneath it, in the world.
-	GroundZ            float64
-	Velocity           geom.Vec3
+	GroundZ float64
+	// Velocity is that of its point at Pivot, as the mean since the previous frame. All are in the world.
+	Pivot, Velocity    geom.Vec3
 	VelocityCovariance geom.Mat3
+	// YawRate is in radians a second. YawRateWeight is one over its variance, or zero if it was not measured.
+	YawRate, YawRateWeight float64
 	// Evidence says how much better its motion explains the images than standing still does, from 0 to 1.
 	Evidence float64
 	Region   Region
+	// Glimpsed says that too little of an expected actor shows to measure it. Only ID and Region are then set.
+	Glimpsed bool
 }
 
 // Region is a part of the present image.

@@ -88,17 +88,23 @@ func (s *Scene) disparityBefore(u, v float64) float64 {
 
 // How far single measurements of an object stray from a rigid fit.
 const (
-	greySigma        = 5
-	disparitySigmaPx = 0.35
+	greySigma = 5
+	// disparitySigmaPx is well above stereo's noise: an object's pixels share its error, which changes as the object crosses the image.
+	disparitySigmaPx = 1
 	// independentShare allows for neighbouring cells sharing their errors.
 	independentShare = 0.15
 	climbSigma       = 0.08 // vertical over horizontal displacement
 	turnSigmaRadPerS = 0.3
 )
 
-// align refines a shift against both frames' images and disparity, from
-// coarsestLevel down, and returns it with its displacement's covariance.
-func (g *cells) align(members []int, m shift, coarsestLevel int) (refined shift, covariance geom.Mat3, ok bool) {
+// uncertainty is how unsure a shift is.
+type uncertainty struct {
+	displacementM2 geom.Mat3
+	turnRad2       float64
+}
+
+// align refines a shift against both frames' images and disparity, from coarsestLevel down.
+func (g *cells) align(members []int, m shift, coarsestLevel int) (refined shift, doubt uncertainty, ok bool) {
 	const coarsePoints, finePoints, coarseSteps, fineSteps = 100, 400, 2, 3
 	var system *lsq.System
 	for level := coarsestLevel; level >= 0; level-- {
@@ -111,16 +117,17 @@ func (g *cells) align(members []int, m shift, coarsestLevel int) (refined shift,
 			system = g.scene.equations(probes, m, level)
 			x, solved := system.Solve()
 			if !solved {
-				return m, covariance, false
+				return m, doubt, false
 			}
 			m.displacement, m.turnRad = m.displacement.Add(geom.V(x[0], x[1], x[2])), m.turnRad+x[3]
 		}
 	}
 	full, ok := system.Covariance()
-	for i := range covariance {
-		covariance[i] = geom.V(full.At(i, 0), full.At(i, 1), full.At(i, 2))
+	for i := range doubt.displacementM2 {
+		doubt.displacementM2[i] = geom.V(full.At(i, 0), full.At(i, 1), full.At(i, 2))
 	}
-	return m, covariance, ok
+	doubt.turnRad2 = full.At(3, 3)
+	return m, doubt, ok
 }
 
 // probe is a pixel of an object at one pyramid level.

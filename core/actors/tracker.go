@@ -25,20 +25,24 @@ const (
 	provenTravelM = 2.0
 	slowestMPerS  = 0.5
 	// unrestM2PerS3 is the variance that a driver's or walker's changes of mind add to velocity each second.
-	unrestM2PerS3 = 1.0
+	unrestM2PerS3 = 3.0
+	// A yaw rate is about usualTurnRadPerS in size, and lasts for about turnMemoryS.
+	usualTurnRadPerS, turnMemoryS = 0.2, 1.5
 )
 
 // track is an Actor with the state behind it.
 type track struct {
 	Actor
-	filter     filter
-	seenM      geom.Vec3 // smoothed size of its visible part
-	topSpeed   float64
-	travelledM float64
-	sightings  int
-	evidence   float64
-	unseenS    float64
-	region     Region
+	filter filter
+	// yawRateKnown is how much of the yaw rate's usual variance measurements have taken away.
+	yawRateKnown float64
+	seenM        geom.Vec3 // smoothed size of its visible part
+	topSpeed     float64
+	travelledM   float64
+	sightings    int
+	evidence     float64
+	unseenS      float64
+	region       Region
 }
 
 // Tracker turns detections into actors with lasting identities. The zero value is ready to use.
@@ -76,6 +80,10 @@ func (k *track) rank() int {
 func (t *Tracker) Update(detections []Detection, camera geom.Vec3, elapsedS float64) {
 	for i := range detections {
 		d := &detections[i]
+		if d.Glimpsed {
+			t.tracks[slices.IndexFunc(t.tracks, func(k *track) bool { return k.ID == d.ID })].region = d.Region
+			continue
+		}
 		k := t.match(d)
 		if k == nil && d.ID == 0 && len(t.tracks) < MaxActors {
 			k = t.start(d)
@@ -91,7 +99,7 @@ func (t *Tracker) Update(detections []Detection, camera geom.Vec3, elapsedS floa
 	}
 }
 
-// Confirmed returns the actors fit to report, each with its part of the image, which is nil while it is hidden.
+// Confirmed returns the actors fit to report, each with its part of the image, which is nil while it is wholly hidden.
 func (t *Tracker) Confirmed() (actors []Actor, regions []Region) {
 	for _, k := range t.tracks {
 		if k.Confirmed {
@@ -133,7 +141,12 @@ func (t *Tracker) start(d *Detection) *track {
 }
 
 func (k *track) observe(d *Detection, camera geom.Vec3, elapsedS float64) {
-	k.filter.observeVelocity(d.Velocity, d.VelocityCovariance)
+	if k.Moving {
+		k.observeYawRate(d, elapsedS)
+	}
+	// On a turning body, the box's centre now does not move as the measured point did half a frame ago.
+	velocity := d.Velocity.Add(geom.Vec3{Z: k.YawRate}.Cross(k.Centre.Sub(d.Pivot)))
+	k.filter.observeVelocity(geom.Euler(0, 0, k.YawRate*elapsedS/2).Apply(velocity), d.VelocityCovariance)
 	k.sightings++
 	k.unseenS, k.Visible, k.region = 0, true, d.Region
 
@@ -144,7 +157,7 @@ func (k *track) observe(d *Detection, camera geom.Vec3, elapsedS float64) {
 	if k.Moving {
 		k.Velocity, k.evidence = k.filter.velocity, k.evidence+max(d.Evidence-chanceEvidence, 0)
 		k.travelledM += speed * elapsedS
-		k.steer(speed, elapsedS)
+		k.steer(speed, d.YawRateWeight > 0)
 	} else {
 		k.Velocity, k.YawRate = geom.Vec3{}, 0
 	}
@@ -153,9 +166,18 @@ func (k *track) observe(d *Detection, camera geom.Vec3, elapsedS float64) {
 	k.fitBox(d, camera)
 }
 
+// observeYawRate is a Kalman filter on a rate that dies away.
+func (k *track) observeYawRate(d *Detection, elapsedS float64) {
+	const usual = usualTurnRadPerS * usualTurnRadPerS
+	kept := math.Exp(-elapsedS / turnMemoryS)
+	variance := 1 / (1/(usual-kept*kept*k.yawRateKnown) + d.YawRateWeight)
+	k.YawRate, k.yawRateKnown = kept*k.YawRate+variance*d.YawRateWeight*(d.YawRate-kept*k.YawRate), usual-variance
+}
+
 // steer turns the box towards its travel, the more slowly the less sure that direction is.
-func (k *track) steer(speed, elapsedS float64) {
-	const steadyRad, turnGainPerS, turnMemoryS, sharpestPerM = 0.1, 2, 1.5, 0.2
+// Where the turn is not measured, the yaw rate follows from that too.
+func (k *track) steer(speed float64, turnMeasured bool) {
+	const steadyRad, turnGainPerS, sharpestPerM = 0.1, 2, 0.2
 	doubtRad2 := (k.filter.vv[0].X + k.filter.vv[1].Y) / (speed * speed)
 	miss := geom.WrapAngle(math.Atan2(k.Velocity.Y, k.Velocity.X) - k.YawRad)
 	if math.Abs(miss) > math.Pi/2 && k.travelledM > provenTravelM && k.Class != Pedestrian {
@@ -163,10 +185,10 @@ func (k *track) steer(speed, elapsedS float64) {
 	}
 	trust := steadyRad * steadyRad / (steadyRad*steadyRad + doubtRad2)
 	k.YawRad = geom.WrapAngle(k.YawRad + trust*miss)
-	if k.Confirmed { // the first turns only find the heading
-		rate := k.YawRate*math.Exp(-elapsedS/turnMemoryS) + turnGainPerS*trust*trust*trust*miss
-		k.YawRate = max(-sharpestPerM*speed, min(rate, sharpestPerM*speed))
+	if k.Confirmed && !turnMeasured { // the first turns only find the heading
+		k.YawRate += turnGainPerS * trust * trust * trust * miss
 	}
+	k.YawRate = max(-sharpestPerM*speed, min(k.YawRate, sharpestPerM*speed))
 }
 
 func (k *track) fitBox(d *Detection, camera geom.Vec3) {

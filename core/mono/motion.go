@@ -144,6 +144,7 @@ func (m *motion) detection(scene *actors.Scene, seen *sight.Placed) (detection a
 	for _, p := range seen.Points {
 		detection.Points = append(detection.Points, now.Apply(p))
 	}
+	detection.Pivot = now.Apply(scene.Rig.Ray(seen.At(0.5, 0.5)).Scale(seen.DepthM))
 	detection.GroundZ = now.Apply(scene.Rig.Ray(seen.At(0.5, 1)).Scale(seen.DepthM)).Z
 
 	passing, turn := before.R.Apply(m.back).Scale(-perS), before.R.Mat3().Scale(perS)

@@ -220,3 +220,26 @@ func TestAMiscalibratedRigIsMeasuredAndCorrected(t *testing.T) {
 		}
 	})
 }
+
+func TestACarThatIsMostlyHiddenKeepsItsPixels(t *testing.T) {
+	// A wall comes to hide all of a crossing car but its roof, which is too thin to measure.
+	wall := boxes.Standing(0, 9, -3, geom.V(0.3, 6, 1.42))
+	d := drive{egoM: at(0), traffic: func(s float64) []boxes.Box {
+		return []boxes.Box{wall, boxes.Standing(1, 14, 6-6*s, geom.V(1.8, 3, 1.5))}
+	}}
+	var shown, owned int
+	d.run(t, 18, func(_ int, s float64, out *vision.Output) {
+		if len(out.Actors) == 0 || out.Actors[0].Visible {
+			return
+		}
+		owners := out.Owners.Packed()
+		for i, id := range boxes.Look(boxes.Road(d.traffic(s)...), boxes.Rig.Camera, boxes.CameraAt(0)).ID {
+			if id == 1 {
+				shown, owned = shown+1, owned+int(min(owners[i], 1))
+			}
+		}
+	})
+	if shown == 0 || owned < shown/5 { // in most frames stereo misses so thin a strip
+		t.Errorf("%d of the %d pixels that show of the unmeasured car are its own", owned, shown)
+	}
+}
