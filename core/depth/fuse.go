@@ -24,7 +24,7 @@ const (
 
 // Fuser keeps a disparity and its variance for each pixel, carried from frame to frame by optical flow.
 type Fuser struct {
-	rig                      geom.Rig
+	lens
 	Px, variance             *img.Plane
 	beforePx, beforeVariance *img.Plane
 
@@ -32,19 +32,13 @@ type Fuser struct {
 	now            stereo.Disparity
 	flow           flow.Field
 	owners         *img.Grid[int32]
-	beforeFromNow  [12]float32 // the translation is for each pixel of disparity
-	fx, fy         float32
-	cx, cy         float32
 	right, bottom  float32
 	origin, stride int32
 }
 
 // NewFuser returns a fuser that knows nothing yet.
 func NewFuser(rig geom.Rig) *Fuser {
-	f := &Fuser{
-		rig: rig, fx: float32(rig.Fx), fy: float32(rig.Fy), cx: float32(rig.Cx), cy: float32(rig.Cy),
-		right: float32(rig.Width - 1), bottom: float32(rig.Height - 1),
-	}
+	f := &Fuser{lens: newLens(rig), right: float32(rig.Width - 1), bottom: float32(rig.Height - 1)}
 	img.NewPlanes(rig.Width, rig.Height, &f.Px, &f.variance, &f.beforePx, &f.beforeVariance)
 	f.origin, f.stride = int32(f.Px.Index(0, 0)), int32(f.Px.Stride)
 	return f
@@ -59,8 +53,8 @@ func (f *Fuser) Reset(now stereo.Disparity) {
 // Fuse sets Px from the present disparity and the last result. Pixels with an owner move on their own, and are left as measured.
 func (f *Fuser) Fuse(now stereo.Disparity, toBefore flow.Field, owners *img.Grid[int32], beforeFromNow geom.Pose) {
 	f.Px, f.beforePx, f.variance, f.beforeVariance = f.beforePx, f.Px, f.beforeVariance, f.variance
-	beforeFromNow.T = beforeFromNow.T.Scale(1 / f.rig.FocalBaseline())
-	f.now, f.flow, f.owners, f.beforeFromNow = now, toBefore, owners, beforeFromNow.Rows32()
+	f.now, f.flow, f.owners = now, toBefore, owners
+	f.move(beforeFromNow)
 	parallel.Rows(f.rig.Height, func(y int) { fuseRow(f, f.Px.Index(0, y), float32(y)) })
 	f.Px.Extend()
 }
@@ -70,14 +64,6 @@ func combine(a, varianceA, b, varianceB float32) (mean, variance float32) {
 	doubt := (b - a) * (b - a) / (gate * (varianceA + varianceB))
 	gain := varianceA / (varianceA + varianceB) / (1 + doubt*doubt)
 	return a + gain*(b-a), varianceA * (1 - gain)
-}
-
-// reproject returns where the pixel (u, v) was if it has this disparity, and its disparity then over that now.
-func (f *Fuser) reproject(u, v, disparityPx float32) (wasU, wasV, growth float32) {
-	m := &f.beforeFromNow
-	x, y, z := simd.Rotate(m, (u-f.cx)/f.fx, (v-f.cy)/f.fy, 1)
-	growth = 1 / max(z+m[11]*disparityPx, 0.2)
-	return f.cx + f.fx*(x+m[3]*disparityPx)*growth, f.cy + f.fy*(y+m[7]*disparityPx)*growth, growth
 }
 
 //simd:kernel

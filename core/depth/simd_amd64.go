@@ -3,6 +3,7 @@
 package depth
 
 import (
+	"gswam/core/img"
 	"gswam/core/simd"
 )
 
@@ -24,3 +25,41 @@ func fuseRowAVX512(p0 *Fuser, p1 int, p2 float32)
 
 //go:noescape
 func fuseRowAVX2(p0 *Fuser, p1 int, p2 float32)
+
+// tryNeighbours runs tryNeighboursKernel on the best vector unit.
+func tryNeighbours(t *Trimmer, at int, v float32) {
+	if simd.Active == simd.AVX512 {
+		tryNeighboursAVX512(t, at, v)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		tryNeighboursAVX2(t, at, v)
+		return
+	}
+	tryNeighboursKernel(t, at, v)
+}
+
+//go:noescape
+func tryNeighboursAVX512(p0 *Trimmer, p1 int, p2 float32)
+
+//go:noescape
+func tryNeighboursAVX2(p0 *Trimmer, p1 int, p2 float32)
+
+// adoptBest runs adoptBestKernel on the best vector unit.
+func adoptBest(t *Trimmer, disparityPx *img.Plane, owners *img.Grid[int32], at int) {
+	if simd.Active == simd.AVX512 {
+		adoptBestAVX512(t, disparityPx, owners, at)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		adoptBestAVX2(t, disparityPx, owners, at)
+		return
+	}
+	adoptBestKernel(t, disparityPx, owners, at)
+}
+
+//go:noescape
+func adoptBestAVX512(p0 *Trimmer, p1 *img.Plane, p2 *img.Grid[int32], p3 int)
+
+//go:noescape
+func adoptBestAVX2(p0 *Trimmer, p1 *img.Plane, p2 *img.Grid[int32], p3 int)

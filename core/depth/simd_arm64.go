@@ -3,6 +3,7 @@
 package depth
 
 import (
+	"gswam/core/img"
 	"gswam/core/simd"
 )
 
@@ -17,3 +18,27 @@ func fuseRow(f *Fuser, at int, v float32) {
 
 //go:noescape
 func fuseRowNEON(p0 *Fuser, p1 int, p2 float32)
+
+// tryNeighbours runs tryNeighboursKernel on the best vector unit.
+func tryNeighbours(t *Trimmer, at int, v float32) {
+	if simd.Active == simd.NEON {
+		tryNeighboursNEON(t, at, v)
+		return
+	}
+	tryNeighboursKernel(t, at, v)
+}
+
+//go:noescape
+func tryNeighboursNEON(p0 *Trimmer, p1 int, p2 float32)
+
+// adoptBest runs adoptBestKernel on the best vector unit.
+func adoptBest(t *Trimmer, disparityPx *img.Plane, owners *img.Grid[int32], at int) {
+	if simd.Active == simd.NEON {
+		adoptBestNEON(t, disparityPx, owners, at)
+		return
+	}
+	adoptBestKernel(t, disparityPx, owners, at)
+}
+
+//go:noescape
+func adoptBestNEON(p0 *Trimmer, p1 *img.Plane, p2 *img.Grid[int32], p3 int)

@@ -38,7 +38,7 @@ TEXT ·fuseRowNEON(SB), 0, $0-20
 	VDUP R16, V27.S4
 	MOVW $1050253722, R16
 	VDUP R16, V26.S4
-	MOVD 56(R3), R0
+	MOVD 128(R3), R0
 	MOVD 0(R0), R1
 	MOVD $15(R1), R2
 	MOVD $15, R0
@@ -53,96 +53,96 @@ L1:
 	FMOVQ (R16), F0
 	VADD V0.S4, V2.S4, V1.S4
 	WORD $0x4e21d830 // scvtf v16.4s, v1.4s
-	MOVD 88(R3), R0
+	MOVD 160(R3), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F9
-	MOVD 96(R3), R0
+	MOVD 168(R3), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F1
 	WORD $0x4eb9d7a0 // fsub v0.4s, v29.4s, v25.4s
 	VMOV V25.B16, V8.B16
 	VFMLA V1.S4, V0.S4, V8.S4
-	FMOVS 184(R3), F0
+	FMOVS 112(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0d601 // fsub v1.4s, v16.4s, v0.4s
-	FMOVS 176(R3), F0
+	FMOVS 120(R3), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6e20fc24 // fdiv v4.4s, v1.4s, v0.4s
-	FMOVS 188(R3), F0
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVS 116(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0d681 // fsub v1.4s, v20.4s, v0.4s
-	FMOVS 180(R3), F0
+	FMOVS 124(R3), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6e20fc23 // fdiv v3.4s, v1.4s, v0.4s
-	FMOVS 128(R3), F0
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVS 56(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
-	FMOVS 132(R3), F0
+	FMOVS 60(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V1.B16, V2.B16
 	VFMLA V3.S4, V0.S4, V2.S4
-	FMOVS 136(R3), F0
+	FMOVS 64(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V6.B16
 	VFMLA V10.S4, V0.S4, V6.S4
-	FMOVS 144(R3), F0
+	FMOVS 72(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
-	FMOVS 148(R3), F0
+	FMOVS 76(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V1.B16, V2.B16
 	VFMLA V3.S4, V0.S4, V2.S4
-	FMOVS 152(R3), F0
+	FMOVS 80(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V7.B16
 	VFMLA V10.S4, V0.S4, V7.S4
-	FMOVS 160(R3), F0
+	FMOVS 88(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
-	FMOVS 164(R3), F0
+	FMOVS 92(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V1.B16, V2.B16
 	VFMLA V3.S4, V0.S4, V2.S4
-	FMOVS 168(R3), F0
+	FMOVS 96(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V3.B16
 	VFMLA V10.S4, V0.S4, V3.S4
-	FMOVS 172(R3), F0
+	FMOVS 100(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V3.B16, V1.B16
 	VFMLA V9.S4, V0.S4, V1.S4
 	WORD $0x4e38c420 // fmaxnm v0.4s, v1.4s, v24.4s
 	WORD $0x6e20fd45 // fdiv v5.4s, v10.4s, v0.4s
-	FMOVS 184(R3), F3
+	FMOVS 112(R3), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 176(R3), F2
+	FMOVS 104(R3), F2
 	VDUP V2.S[0], V2.S4
-	FMOVS 140(R3), F0
+	FMOVS 68(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V6.B16, V1.B16
 	VFMLA V9.S4, V0.S4, V1.S4
 	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
 	VMOV V3.B16, V18.B16
 	VFMLA V5.S4, V0.S4, V18.S4
-	FMOVS 188(R3), F3
+	FMOVS 116(R3), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 180(R3), F2
+	FMOVS 108(R3), F2
 	VDUP V2.S[0], V2.S4
-	FMOVS 156(R3), F0
+	FMOVS 84(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V7.B16, V1.B16
 	VFMLA V9.S4, V0.S4, V1.S4
 	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
 	VMOV V3.B16, V17.B16
 	VFMLA V5.S4, V0.S4, V17.S4
-	MOVD 104(R3), R0
+	MOVD 176(R3), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F0
 	WORD $0x4e20d60e // fadd v14.4s, v16.4s, v0.4s
-	MOVD 112(R3), R0
+	MOVD 184(R3), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F0
@@ -150,25 +150,25 @@ L1:
 	WORD $0x6e33e5c1 // fcmge v1.4s, v14.4s, v19.4s
 	WORD $0x6e33e5a0 // fcmge v0.4s, v13.4s, v19.4s
 	VAND V0.B16, V1.B16, V2.B16
-	FMOVS 192(R3), F0
+	FMOVS 200(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e2ee401 // fcmge v1.4s, v0.4s, v14.4s
 	VAND V1.B16, V2.B16, V3.B16
-	FMOVS 196(R3), F0
+	FMOVS 204(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e2de401 // fcmge v1.4s, v0.4s, v13.4s
 	VAND V1.B16, V3.B16, V2.B16
-	MOVD 120(R3), R0
+	MOVD 192(R3), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F0
 	VCMEQ V19.S4, V0.S4, V1.S4
 	VAND V1.B16, V2.B16, V15.B16
-	FMOVS 200(R3), F3
+	FMOVS 208(R3), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x4e37d5a0 // fadd v0.4s, v13.4s, v23.4s
 	WORD $0x4ea1b801 // fcvtzs v1.4s, v0.4s
-	FMOVS 204(R3), F0
+	FMOVS 212(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
 	WORD $0x4e37d5c0 // fadd v0.4s, v14.4s, v23.4s
@@ -179,7 +179,7 @@ L1:
 	VADD V1.S4, V3.S4, V4.S4
 	WORD $0x6e25dca0 // fmul v0.4s, v5.4s, v5.4s
 	WORD $0x6e20fd42 // fdiv v2.4s, v10.4s, v0.4s
-	MOVD 72(R3), R0
+	MOVD 144(R3), R0
 	MOVD 24(R0), R1
 	GATHER(R1, V4, 2, V0)
 	VMOV V0.B16, V1.B16
@@ -187,7 +187,7 @@ L1:
 	VMOV V9.B16, V5.B16
 	VFMLA V1.S4, V2.S4, V5.S4
 	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
-	MOVD 80(R3), R0
+	MOVD 152(R3), R0
 	MOVD 24(R0), R1
 	GATHER(R1, V4, 2, V0)
 	VMOV V28.B16, V1.B16
@@ -211,73 +211,73 @@ L1:
 	WORD $0x4ea1d540 // fsub v0.4s, v10.4s, v1.4s
 	WORD $0x6e20dd0c // fmul v12.4s, v8.4s, v0.4s
 	WORD $0x4e2ad526 // fadd v6.4s, v9.4s, v10.4s
-	FMOVS 184(R3), F0
+	FMOVS 112(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0d601 // fsub v1.4s, v16.4s, v0.4s
-	FMOVS 176(R3), F0
+	FMOVS 120(R3), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6e20fc24 // fdiv v4.4s, v1.4s, v0.4s
-	FMOVS 188(R3), F0
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVS 116(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0d681 // fsub v1.4s, v20.4s, v0.4s
-	FMOVS 180(R3), F0
+	FMOVS 124(R3), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6e20fc23 // fdiv v3.4s, v1.4s, v0.4s
-	FMOVS 128(R3), F0
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVS 56(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
-	FMOVS 132(R3), F0
+	FMOVS 60(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V1.B16, V2.B16
 	VFMLA V3.S4, V0.S4, V2.S4
-	FMOVS 136(R3), F0
+	FMOVS 64(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V7.B16
 	VFMLA V10.S4, V0.S4, V7.S4
-	FMOVS 144(R3), F0
+	FMOVS 72(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
-	FMOVS 148(R3), F0
+	FMOVS 76(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V1.B16, V2.B16
 	VFMLA V3.S4, V0.S4, V2.S4
-	FMOVS 152(R3), F0
+	FMOVS 80(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V8.B16
 	VFMLA V10.S4, V0.S4, V8.S4
-	FMOVS 160(R3), F0
+	FMOVS 88(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
-	FMOVS 164(R3), F0
+	FMOVS 92(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V1.B16, V2.B16
 	VFMLA V3.S4, V0.S4, V2.S4
-	FMOVS 168(R3), F0
+	FMOVS 96(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V3.B16
 	VFMLA V10.S4, V0.S4, V3.S4
-	FMOVS 172(R3), F0
+	FMOVS 100(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V3.B16, V1.B16
 	VFMLA V6.S4, V0.S4, V1.S4
 	WORD $0x4e38c420 // fmaxnm v0.4s, v1.4s, v24.4s
 	WORD $0x6e20fd45 // fdiv v5.4s, v10.4s, v0.4s
-	FMOVS 184(R3), F3
+	FMOVS 112(R3), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 176(R3), F2
+	FMOVS 104(R3), F2
 	VDUP V2.S[0], V2.S4
-	FMOVS 140(R3), F0
+	FMOVS 68(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V7.B16, V1.B16
 	VFMLA V6.S4, V0.S4, V1.S4
 	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
 	VMOV V3.B16, V4.B16
 	VFMLA V5.S4, V0.S4, V4.S4
-	FMOVS 188(R3), F3
+	FMOVS 116(R3), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 180(R3), F2
+	FMOVS 108(R3), F2
 	VDUP V2.S[0], V2.S4
-	FMOVS 156(R3), F0
+	FMOVS 84(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V8.B16, V1.B16
 	VFMLA V6.S4, V0.S4, V1.S4
@@ -317,14 +317,2037 @@ L1:
 	VFMLA V0.S4, V1.S4, V2.S4
 	WORD $0x4ea1d540 // fsub v0.4s, v10.4s, v1.4s
 	WORD $0x6e20dd81 // fmul v1.4s, v12.4s, v0.4s
-	MOVD 56(R3), R0
+	MOVD 128(R3), R0
 	MOVD 24(R0), R2
-	MOVD 64(R3), R0
+	MOVD 136(R3), R0
 	MOVD 24(R0), R1
 	ADD R4<<2, R2, R17
 	FMOVQ F2, 0(R17)
 	ADD R4<<2, R1, R17
 	FMOVQ F1, 0(R17)
+	MOVD $4(R5), R5
+	JMP L1
+L2:
+	RET
+
+TEXT ·tryNeighboursNEON(SB), 0, $0-20
+	MOVD p0+0(FP), R2
+	MOVD p1+8(FP), R9
+	FMOVS p2+16(FP), F17
+	VDUP V17.S[0], V17.S4
+	MOVW $1041865114, R16
+	VDUP R16, V31.S4
+	MOVW $-2147483648, R16
+	VDUP R16, V19.S4
+	MOVW $0, R16
+	VDUP R16, V12.S4
+	MOVW $255, R16
+	VDUP R16, V16.S4
+	MOVW $1132068864, R16
+	VDUP R16, V25.S4
+	MOVW $1132396544, R16
+	VDUP R16, V24.S4
+	MOVW $1106247680, R16
+	VDUP R16, V23.S4
+	MOVW $1091567616, R16
+	VDUP R16, V22.S4
+	MOVW $1077097267, R16
+	VDUP R16, V29.S4
+	MOVW $1051931443, R16
+	VDUP R16, V28.S4
+	MOVW $1069547520, R16
+	VDUP R16, V30.S4
+	MOVW $1065353216, R16
+	VDUP R16, V15.S4
+	MOVW $1045220557, R16
+	VDUP R16, V26.S4
+	MOVD 256(R2), R0
+	MOVD 24(R0), R6
+	MOVD 256(R2), R0
+	MOVD 16(R0), R7
+	MOVD 256(R2), R0
+	MOVD 0(R0), R1
+	MOVD $15(R1), R3
+	MOVD $15, R0
+	BIC R0, R3, R8
+	MOVD $0, R5
+L1:
+	CMP R8, R5
+	BGE L2
+	ADD R5, R9, R4
+	VDUP R5, V2.S4
+	MOVD $iota<>(SB), R16
+	FMOVQ (R16), F0
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4e21d832 // scvtf v18.4s, v1.4s
+	ADD R4<<2, R6, R17
+	FMOVQ 4(R17), F2
+	FMOVQ -4(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e731c23 // bic v3.16b, v1.16b, v19.16b
+	ADD R7, R4, R0
+	ADD R0<<2, R6, R17
+	FMOVQ 0(R17), F2
+	SUB R7, R4, R0
+	ADD R0<<2, R6, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e731c20 // bic v0.16b, v1.16b, v19.16b
+	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
+	WORD $0x6e21dff5 // fmul v21.4s, v31.4s, v1.4s
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 240(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d64e // fadd v14.4s, v18.4s, v0.4s
+	MOVD 248(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d62d // fadd v13.4s, v17.4s, v0.4s
+	WORD $0x4ea2d641 // fsub v1.4s, v18.4s, v2.4s
+	MOVD 360(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d42a // fadd v10.4s, v1.4s, v0.4s
+	MOVD 256(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F11
+	FMOVS 296(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc540 // fmaxnm v0.4s, v10.4s, v12.4s
+	WORD $0x4ea1c407 // fminnm v7.4s, v0.4s, v1.4s
+	FMOVS 300(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc620 // fmaxnm v0.4s, v17.4s, v12.4s
+	WORD $0x4ea1c409 // fminnm v9.4s, v0.4s, v1.4s
+	WORD $0x4e2198e6 // frintm v6.4s, v7.4s
+	WORD $0x4e219928 // frintm v8.4s, v9.4s
+	WORD $0x4ea1b901 // fcvtzs v1.4s, v8.4s
+	FMOVS 288(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
+	WORD $0x4ea1b8c0 // fcvtzs v0.4s, v6.4s
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4eac6422 // smax v2.4s, v1.4s, v12.4s
+	FMOVS 292(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	MOVD 264(R2), R0
+	GATHER(R0, V1, 2, V4)
+	VAND V16.B16, V4.B16, V0.B16
+	WORD $0x4e21d803 // scvtf v3.4s, v0.4s
+	VUSHR $8, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	WORD $0x4ea6d4e1 // fsub v1.4s, v7.4s, v6.4s
+	WORD $0x4ea3d440 // fsub v0.4s, v2.4s, v3.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V1.S4, V0.S4, V5.S4
+	VUSHR $16, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d823 // scvtf v3.4s, v1.4s
+	VUSHR $24, V4.S4, V0.S4
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x4ea6d4e2 // fsub v2.4s, v7.4s, v6.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x4ea8d522 // fsub v2.4s, v9.4s, v8.4s
+	WORD $0x4ea5d420 // fsub v0.4s, v1.4s, v5.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	WORD $0x6eb9e464 // fcmgt v4.4s, v3.4s, v25.4s
+	FMOVS 304(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4e2bc422 // fmaxnm v2.4s, v1.4s, v11.4s
+	FMOVS 304(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	VMOV V4.B16, V5.B16
+	VBSL V0.B16, V2.B16, V5.B16
+	WORD $0x6e2ce541 // fcmge v1.4s, v10.4s, v12.4s
+	WORD $0x6e2ce620 // fcmge v0.4s, v17.4s, v12.4s
+	VAND V0.B16, V1.B16, V2.B16
+	FMOVS 296(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2ae401 // fcmge v1.4s, v0.4s, v10.4s
+	VAND V1.B16, V2.B16, V3.B16
+	FMOVS 300(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e31e401 // fcmge v1.4s, v0.4s, v17.4s
+	VAND V1.B16, V3.B16, V2.B16
+	WORD $0x4eabd4a0 // fsub v0.4s, v5.4s, v11.4s
+	WORD $0x4e731c01 // bic v1.16b, v0.16b, v19.16b
+	WORD $0x4eb5d420 // fsub v0.4s, v1.4s, v21.4s
+	WORD $0x4e2cc401 // fmaxnm v1.4s, v0.4s, v12.4s
+	WORD $0x4eb7c420 // fminnm v0.4s, v1.4s, v23.4s
+	VMOV V2.B16, V11.B16
+	VBSL V22.B16, V0.B16, V11.B16
+	MOVD 256(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F10
+	FMOVS 344(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc5c0 // fmaxnm v0.4s, v14.4s, v12.4s
+	WORD $0x4ea1c407 // fminnm v7.4s, v0.4s, v1.4s
+	FMOVS 348(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc5a0 // fmaxnm v0.4s, v13.4s, v12.4s
+	WORD $0x4ea1c409 // fminnm v9.4s, v0.4s, v1.4s
+	WORD $0x4e2198e6 // frintm v6.4s, v7.4s
+	WORD $0x4e219928 // frintm v8.4s, v9.4s
+	WORD $0x4ea1b901 // fcvtzs v1.4s, v8.4s
+	FMOVS 336(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
+	WORD $0x4ea1b8c0 // fcvtzs v0.4s, v6.4s
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4eac6422 // smax v2.4s, v1.4s, v12.4s
+	FMOVS 340(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	MOVD 312(R2), R0
+	GATHER(R0, V1, 2, V4)
+	VAND V16.B16, V4.B16, V0.B16
+	WORD $0x4e21d803 // scvtf v3.4s, v0.4s
+	VUSHR $8, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	WORD $0x4ea6d4e1 // fsub v1.4s, v7.4s, v6.4s
+	WORD $0x4ea3d440 // fsub v0.4s, v2.4s, v3.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V1.S4, V0.S4, V5.S4
+	VUSHR $16, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d823 // scvtf v3.4s, v1.4s
+	VUSHR $24, V4.S4, V0.S4
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x4ea6d4e2 // fsub v2.4s, v7.4s, v6.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x4ea8d522 // fsub v2.4s, v9.4s, v8.4s
+	WORD $0x4ea5d420 // fsub v0.4s, v1.4s, v5.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	WORD $0x6eb9e464 // fcmgt v4.4s, v3.4s, v25.4s
+	FMOVS 352(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4e2ac422 // fmaxnm v2.4s, v1.4s, v10.4s
+	FMOVS 352(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	VMOV V4.B16, V5.B16
+	VBSL V0.B16, V2.B16, V5.B16
+	WORD $0x6e2ce5c1 // fcmge v1.4s, v14.4s, v12.4s
+	WORD $0x6e2ce5a0 // fcmge v0.4s, v13.4s, v12.4s
+	VAND V0.B16, V1.B16, V2.B16
+	FMOVS 344(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2ee401 // fcmge v1.4s, v0.4s, v14.4s
+	VAND V1.B16, V2.B16, V3.B16
+	FMOVS 348(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2de401 // fcmge v1.4s, v0.4s, v13.4s
+	VAND V1.B16, V3.B16, V2.B16
+	WORD $0x4eaad4a0 // fsub v0.4s, v5.4s, v10.4s
+	WORD $0x4e731c01 // bic v1.16b, v0.16b, v19.16b
+	WORD $0x4eb5d420 // fsub v0.4s, v1.4s, v21.4s
+	WORD $0x4e2cc401 // fmaxnm v1.4s, v0.4s, v12.4s
+	WORD $0x4eb7c420 // fminnm v0.4s, v1.4s, v23.4s
+	VMOV V2.B16, V1.B16
+	VBSL V22.B16, V0.B16, V1.B16
+	WORD $0x4ea1c560 // fminnm v0.4s, v11.4s, v1.4s
+	WORD $0x6e20dfa2 // fmul v2.4s, v29.4s, v0.4s
+	WORD $0x4e21c560 // fmaxnm v0.4s, v11.4s, v1.4s
+	VMOV V2.B16, V27.B16
+	VFMLA V0.S4, V28.S4, V27.S4
+	MOVD 384(R2), R0
+	ADD R0, R4, R3
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e731c20 // bic v0.16b, v1.16b, v19.16b
+	WORD $0x6ebee403 // fcmgt v3.4s, v0.4s, v30.4s
+	MOVD 376(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 376(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VCMEQ V0.S4, V2.S4, V1.S4
+	WORD $0x6e205820 // not v0.16b, v1.16b
+	VORR V0.B16, V3.B16, V20.B16
+	MOVD 448(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ F12, 0(R17)
+	WORD $0x6eb0aa80 // umaxv s0, v20.4s
+	FMOVS F0, R16
+	CBZ R16, L3
+	MOVD 384(R2), R0
+	ADD R0, R4, R3
+	FMOVS 416(R2), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 420(R2), F11
+	VDUP V11.S[0], V11.S4
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F5
+	FMOVS 112(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d641 // fsub v1.4s, v18.4s, v0.4s
+	FMOVS 120(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVS 116(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d621 // fsub v1.4s, v17.4s, v0.4s
+	FMOVS 124(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVS 56(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 60(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 64(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V6.B16
+	VFMLA V15.S4, V0.S4, V6.S4
+	FMOVS 72(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 76(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 80(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V7.B16
+	VFMLA V15.S4, V0.S4, V7.S4
+	FMOVS 88(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 92(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 96(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V3.B16
+	VFMLA V15.S4, V0.S4, V3.S4
+	FMOVS 100(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V3.B16, V1.B16
+	VFMLA V5.S4, V0.S4, V1.S4
+	WORD $0x4e3ac420 // fmaxnm v0.4s, v1.4s, v26.4s
+	WORD $0x6e20fde4 // fdiv v4.4s, v15.4s, v0.4s
+	FMOVS 112(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 104(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 68(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V6.B16, V1.B16
+	VFMLA V5.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V8.B16
+	VFMLA V4.S4, V0.S4, V8.S4
+	FMOVS 116(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 108(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 84(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V7.B16, V1.B16
+	VFMLA V5.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V9.B16
+	VFMLA V4.S4, V0.S4, V9.S4
+	WORD $0x4e2ad642 // fadd v2.4s, v18.4s, v10.4s
+	WORD $0x4e2bd623 // fadd v3.4s, v17.4s, v11.4s
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F6
+	FMOVS 112(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	FMOVS 120(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVS 116(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d461 // fsub v1.4s, v3.4s, v0.4s
+	FMOVS 124(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVS 56(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 60(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 64(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V5.B16
+	VFMLA V15.S4, V0.S4, V5.S4
+	FMOVS 72(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 76(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 80(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V7.B16
+	VFMLA V15.S4, V0.S4, V7.S4
+	FMOVS 88(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 92(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 96(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V3.B16
+	VFMLA V15.S4, V0.S4, V3.S4
+	FMOVS 100(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V3.B16, V1.B16
+	VFMLA V6.S4, V0.S4, V1.S4
+	WORD $0x4e3ac420 // fmaxnm v0.4s, v1.4s, v26.4s
+	WORD $0x6e20fde4 // fdiv v4.4s, v15.4s, v0.4s
+	FMOVS 112(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 104(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 68(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V5.B16, V1.B16
+	VFMLA V6.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVS 116(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 108(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 84(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V7.B16, V1.B16
+	VFMLA V6.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V6.B16
+	VFMLA V4.S4, V0.S4, V6.S4
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F3
+	WORD $0x4e2ad642 // fadd v2.4s, v18.4s, v10.4s
+	MOVD 240(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	WORD $0x4e28d420 // fadd v0.4s, v1.4s, v8.4s
+	WORD $0x4ea5d40e // fsub v14.4s, v0.4s, v5.4s
+	WORD $0x4e2bd622 // fadd v2.4s, v17.4s, v11.4s
+	MOVD 248(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4ea6d40d // fsub v13.4s, v0.4s, v6.4s
+	WORD $0x4ea3d641 // fsub v1.4s, v18.4s, v3.4s
+	MOVD 360(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d42a // fadd v10.4s, v1.4s, v0.4s
+	MOVD 256(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F11
+	FMOVS 296(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc540 // fmaxnm v0.4s, v10.4s, v12.4s
+	WORD $0x4ea1c407 // fminnm v7.4s, v0.4s, v1.4s
+	FMOVS 300(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc620 // fmaxnm v0.4s, v17.4s, v12.4s
+	WORD $0x4ea1c409 // fminnm v9.4s, v0.4s, v1.4s
+	WORD $0x4e2198e6 // frintm v6.4s, v7.4s
+	WORD $0x4e219928 // frintm v8.4s, v9.4s
+	WORD $0x4ea1b901 // fcvtzs v1.4s, v8.4s
+	FMOVS 288(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
+	WORD $0x4ea1b8c0 // fcvtzs v0.4s, v6.4s
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4eac6422 // smax v2.4s, v1.4s, v12.4s
+	FMOVS 292(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	MOVD 264(R2), R0
+	GATHER(R0, V1, 2, V4)
+	VAND V16.B16, V4.B16, V0.B16
+	WORD $0x4e21d803 // scvtf v3.4s, v0.4s
+	VUSHR $8, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	WORD $0x4ea6d4e1 // fsub v1.4s, v7.4s, v6.4s
+	WORD $0x4ea3d440 // fsub v0.4s, v2.4s, v3.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V1.S4, V0.S4, V5.S4
+	VUSHR $16, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d823 // scvtf v3.4s, v1.4s
+	VUSHR $24, V4.S4, V0.S4
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x4ea6d4e2 // fsub v2.4s, v7.4s, v6.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x4ea8d522 // fsub v2.4s, v9.4s, v8.4s
+	WORD $0x4ea5d420 // fsub v0.4s, v1.4s, v5.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	WORD $0x6eb9e464 // fcmgt v4.4s, v3.4s, v25.4s
+	FMOVS 304(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4e2bc422 // fmaxnm v2.4s, v1.4s, v11.4s
+	FMOVS 304(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	VMOV V4.B16, V5.B16
+	VBSL V0.B16, V2.B16, V5.B16
+	WORD $0x6e2ce541 // fcmge v1.4s, v10.4s, v12.4s
+	WORD $0x6e2ce620 // fcmge v0.4s, v17.4s, v12.4s
+	VAND V0.B16, V1.B16, V2.B16
+	FMOVS 296(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2ae401 // fcmge v1.4s, v0.4s, v10.4s
+	VAND V1.B16, V2.B16, V3.B16
+	FMOVS 300(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e31e401 // fcmge v1.4s, v0.4s, v17.4s
+	VAND V1.B16, V3.B16, V2.B16
+	WORD $0x4eabd4a0 // fsub v0.4s, v5.4s, v11.4s
+	WORD $0x4e731c01 // bic v1.16b, v0.16b, v19.16b
+	WORD $0x4eb5d420 // fsub v0.4s, v1.4s, v21.4s
+	WORD $0x4e2cc401 // fmaxnm v1.4s, v0.4s, v12.4s
+	WORD $0x4eb7c420 // fminnm v0.4s, v1.4s, v23.4s
+	VMOV V2.B16, V11.B16
+	VBSL V22.B16, V0.B16, V11.B16
+	MOVD 256(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F10
+	FMOVS 344(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc5c0 // fmaxnm v0.4s, v14.4s, v12.4s
+	WORD $0x4ea1c407 // fminnm v7.4s, v0.4s, v1.4s
+	FMOVS 348(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc5a0 // fmaxnm v0.4s, v13.4s, v12.4s
+	WORD $0x4ea1c409 // fminnm v9.4s, v0.4s, v1.4s
+	WORD $0x4e2198e6 // frintm v6.4s, v7.4s
+	WORD $0x4e219928 // frintm v8.4s, v9.4s
+	WORD $0x4ea1b901 // fcvtzs v1.4s, v8.4s
+	FMOVS 336(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
+	WORD $0x4ea1b8c0 // fcvtzs v0.4s, v6.4s
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4eac6422 // smax v2.4s, v1.4s, v12.4s
+	FMOVS 340(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	MOVD 312(R2), R0
+	GATHER(R0, V1, 2, V4)
+	VAND V16.B16, V4.B16, V0.B16
+	WORD $0x4e21d803 // scvtf v3.4s, v0.4s
+	VUSHR $8, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	WORD $0x4ea6d4e1 // fsub v1.4s, v7.4s, v6.4s
+	WORD $0x4ea3d440 // fsub v0.4s, v2.4s, v3.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V1.S4, V0.S4, V5.S4
+	VUSHR $16, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d823 // scvtf v3.4s, v1.4s
+	VUSHR $24, V4.S4, V0.S4
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x4ea6d4e2 // fsub v2.4s, v7.4s, v6.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x4ea8d522 // fsub v2.4s, v9.4s, v8.4s
+	WORD $0x4ea5d420 // fsub v0.4s, v1.4s, v5.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	WORD $0x6eb9e464 // fcmgt v4.4s, v3.4s, v25.4s
+	FMOVS 352(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4e2ac422 // fmaxnm v2.4s, v1.4s, v10.4s
+	FMOVS 352(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	VMOV V4.B16, V5.B16
+	VBSL V0.B16, V2.B16, V5.B16
+	WORD $0x6e2ce5c1 // fcmge v1.4s, v14.4s, v12.4s
+	WORD $0x6e2ce5a0 // fcmge v0.4s, v13.4s, v12.4s
+	VAND V0.B16, V1.B16, V2.B16
+	FMOVS 344(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2ee401 // fcmge v1.4s, v0.4s, v14.4s
+	VAND V1.B16, V2.B16, V3.B16
+	FMOVS 348(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2de401 // fcmge v1.4s, v0.4s, v13.4s
+	VAND V1.B16, V3.B16, V2.B16
+	WORD $0x4eaad4a0 // fsub v0.4s, v5.4s, v10.4s
+	WORD $0x4e731c01 // bic v1.16b, v0.16b, v19.16b
+	WORD $0x4eb5d420 // fsub v0.4s, v1.4s, v21.4s
+	WORD $0x4e2cc401 // fmaxnm v1.4s, v0.4s, v12.4s
+	WORD $0x4eb7c420 // fminnm v0.4s, v1.4s, v23.4s
+	VMOV V2.B16, V1.B16
+	VBSL V22.B16, V0.B16, V1.B16
+	WORD $0x4ea1c560 // fminnm v0.4s, v11.4s, v1.4s
+	WORD $0x6e20dfa2 // fmul v2.4s, v29.4s, v0.4s
+	WORD $0x4e21c560 // fmaxnm v0.4s, v11.4s, v1.4s
+	VMOV V2.B16, V1.B16
+	VFMLA V0.S4, V28.S4, V1.S4
+	WORD $0x4ea1d760 // fsub v0.4s, v27.4s, v1.4s
+	VMOV V20.B16, V1.B16
+	VBSL V12.B16, V0.B16, V1.B16
+	MOVD 448(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ F1, 0(R17)
+L3:
+	MOVD 392(R2), R0
+	ADD R0, R4, R3
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e731c20 // bic v0.16b, v1.16b, v19.16b
+	WORD $0x6ebee403 // fcmgt v3.4s, v0.4s, v30.4s
+	MOVD 376(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 376(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VCMEQ V0.S4, V2.S4, V1.S4
+	WORD $0x6e205820 // not v0.16b, v1.16b
+	VORR V0.B16, V3.B16, V20.B16
+	MOVD 456(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ F12, 0(R17)
+	WORD $0x6eb0aa80 // umaxv s0, v20.4s
+	FMOVS F0, R16
+	CBZ R16, L5
+	MOVD 392(R2), R0
+	ADD R0, R4, R3
+	FMOVS 424(R2), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 428(R2), F11
+	VDUP V11.S[0], V11.S4
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F5
+	FMOVS 112(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d641 // fsub v1.4s, v18.4s, v0.4s
+	FMOVS 120(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVS 116(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d621 // fsub v1.4s, v17.4s, v0.4s
+	FMOVS 124(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVS 56(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 60(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 64(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V6.B16
+	VFMLA V15.S4, V0.S4, V6.S4
+	FMOVS 72(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 76(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 80(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V7.B16
+	VFMLA V15.S4, V0.S4, V7.S4
+	FMOVS 88(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 92(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 96(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V3.B16
+	VFMLA V15.S4, V0.S4, V3.S4
+	FMOVS 100(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V3.B16, V1.B16
+	VFMLA V5.S4, V0.S4, V1.S4
+	WORD $0x4e3ac420 // fmaxnm v0.4s, v1.4s, v26.4s
+	WORD $0x6e20fde4 // fdiv v4.4s, v15.4s, v0.4s
+	FMOVS 112(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 104(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 68(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V6.B16, V1.B16
+	VFMLA V5.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V8.B16
+	VFMLA V4.S4, V0.S4, V8.S4
+	FMOVS 116(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 108(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 84(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V7.B16, V1.B16
+	VFMLA V5.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V9.B16
+	VFMLA V4.S4, V0.S4, V9.S4
+	WORD $0x4e2ad642 // fadd v2.4s, v18.4s, v10.4s
+	WORD $0x4e2bd623 // fadd v3.4s, v17.4s, v11.4s
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F6
+	FMOVS 112(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	FMOVS 120(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVS 116(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d461 // fsub v1.4s, v3.4s, v0.4s
+	FMOVS 124(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVS 56(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 60(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 64(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V5.B16
+	VFMLA V15.S4, V0.S4, V5.S4
+	FMOVS 72(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 76(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 80(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V7.B16
+	VFMLA V15.S4, V0.S4, V7.S4
+	FMOVS 88(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 92(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 96(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V3.B16
+	VFMLA V15.S4, V0.S4, V3.S4
+	FMOVS 100(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V3.B16, V1.B16
+	VFMLA V6.S4, V0.S4, V1.S4
+	WORD $0x4e3ac420 // fmaxnm v0.4s, v1.4s, v26.4s
+	WORD $0x6e20fde4 // fdiv v4.4s, v15.4s, v0.4s
+	FMOVS 112(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 104(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 68(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V5.B16, V1.B16
+	VFMLA V6.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVS 116(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 108(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 84(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V7.B16, V1.B16
+	VFMLA V6.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V6.B16
+	VFMLA V4.S4, V0.S4, V6.S4
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F3
+	WORD $0x4e2ad642 // fadd v2.4s, v18.4s, v10.4s
+	MOVD 240(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	WORD $0x4e28d420 // fadd v0.4s, v1.4s, v8.4s
+	WORD $0x4ea5d40e // fsub v14.4s, v0.4s, v5.4s
+	WORD $0x4e2bd622 // fadd v2.4s, v17.4s, v11.4s
+	MOVD 248(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4ea6d40d // fsub v13.4s, v0.4s, v6.4s
+	WORD $0x4ea3d641 // fsub v1.4s, v18.4s, v3.4s
+	MOVD 360(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d42a // fadd v10.4s, v1.4s, v0.4s
+	MOVD 256(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F11
+	FMOVS 296(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc540 // fmaxnm v0.4s, v10.4s, v12.4s
+	WORD $0x4ea1c407 // fminnm v7.4s, v0.4s, v1.4s
+	FMOVS 300(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc620 // fmaxnm v0.4s, v17.4s, v12.4s
+	WORD $0x4ea1c409 // fminnm v9.4s, v0.4s, v1.4s
+	WORD $0x4e2198e6 // frintm v6.4s, v7.4s
+	WORD $0x4e219928 // frintm v8.4s, v9.4s
+	WORD $0x4ea1b901 // fcvtzs v1.4s, v8.4s
+	FMOVS 288(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
+	WORD $0x4ea1b8c0 // fcvtzs v0.4s, v6.4s
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4eac6422 // smax v2.4s, v1.4s, v12.4s
+	FMOVS 292(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	MOVD 264(R2), R0
+	GATHER(R0, V1, 2, V4)
+	VAND V16.B16, V4.B16, V0.B16
+	WORD $0x4e21d803 // scvtf v3.4s, v0.4s
+	VUSHR $8, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	WORD $0x4ea6d4e1 // fsub v1.4s, v7.4s, v6.4s
+	WORD $0x4ea3d440 // fsub v0.4s, v2.4s, v3.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V1.S4, V0.S4, V5.S4
+	VUSHR $16, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d823 // scvtf v3.4s, v1.4s
+	VUSHR $24, V4.S4, V0.S4
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x4ea6d4e2 // fsub v2.4s, v7.4s, v6.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x4ea8d522 // fsub v2.4s, v9.4s, v8.4s
+	WORD $0x4ea5d420 // fsub v0.4s, v1.4s, v5.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	WORD $0x6eb9e464 // fcmgt v4.4s, v3.4s, v25.4s
+	FMOVS 304(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4e2bc422 // fmaxnm v2.4s, v1.4s, v11.4s
+	FMOVS 304(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	VMOV V4.B16, V5.B16
+	VBSL V0.B16, V2.B16, V5.B16
+	WORD $0x6e2ce541 // fcmge v1.4s, v10.4s, v12.4s
+	WORD $0x6e2ce620 // fcmge v0.4s, v17.4s, v12.4s
+	VAND V0.B16, V1.B16, V2.B16
+	FMOVS 296(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2ae401 // fcmge v1.4s, v0.4s, v10.4s
+	VAND V1.B16, V2.B16, V3.B16
+	FMOVS 300(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e31e401 // fcmge v1.4s, v0.4s, v17.4s
+	VAND V1.B16, V3.B16, V2.B16
+	WORD $0x4eabd4a0 // fsub v0.4s, v5.4s, v11.4s
+	WORD $0x4e731c01 // bic v1.16b, v0.16b, v19.16b
+	WORD $0x4eb5d420 // fsub v0.4s, v1.4s, v21.4s
+	WORD $0x4e2cc401 // fmaxnm v1.4s, v0.4s, v12.4s
+	WORD $0x4eb7c420 // fminnm v0.4s, v1.4s, v23.4s
+	VMOV V2.B16, V11.B16
+	VBSL V22.B16, V0.B16, V11.B16
+	MOVD 256(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F10
+	FMOVS 344(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc5c0 // fmaxnm v0.4s, v14.4s, v12.4s
+	WORD $0x4ea1c407 // fminnm v7.4s, v0.4s, v1.4s
+	FMOVS 348(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc5a0 // fmaxnm v0.4s, v13.4s, v12.4s
+	WORD $0x4ea1c409 // fminnm v9.4s, v0.4s, v1.4s
+	WORD $0x4e2198e6 // frintm v6.4s, v7.4s
+	WORD $0x4e219928 // frintm v8.4s, v9.4s
+	WORD $0x4ea1b901 // fcvtzs v1.4s, v8.4s
+	FMOVS 336(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
+	WORD $0x4ea1b8c0 // fcvtzs v0.4s, v6.4s
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4eac6422 // smax v2.4s, v1.4s, v12.4s
+	FMOVS 340(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	MOVD 312(R2), R0
+	GATHER(R0, V1, 2, V4)
+	VAND V16.B16, V4.B16, V0.B16
+	WORD $0x4e21d803 // scvtf v3.4s, v0.4s
+	VUSHR $8, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	WORD $0x4ea6d4e1 // fsub v1.4s, v7.4s, v6.4s
+	WORD $0x4ea3d440 // fsub v0.4s, v2.4s, v3.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V1.S4, V0.S4, V5.S4
+	VUSHR $16, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d823 // scvtf v3.4s, v1.4s
+	VUSHR $24, V4.S4, V0.S4
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x4ea6d4e2 // fsub v2.4s, v7.4s, v6.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x4ea8d522 // fsub v2.4s, v9.4s, v8.4s
+	WORD $0x4ea5d420 // fsub v0.4s, v1.4s, v5.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	WORD $0x6eb9e464 // fcmgt v4.4s, v3.4s, v25.4s
+	FMOVS 352(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4e2ac422 // fmaxnm v2.4s, v1.4s, v10.4s
+	FMOVS 352(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	VMOV V4.B16, V5.B16
+	VBSL V0.B16, V2.B16, V5.B16
+	WORD $0x6e2ce5c1 // fcmge v1.4s, v14.4s, v12.4s
+	WORD $0x6e2ce5a0 // fcmge v0.4s, v13.4s, v12.4s
+	VAND V0.B16, V1.B16, V2.B16
+	FMOVS 344(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2ee401 // fcmge v1.4s, v0.4s, v14.4s
+	VAND V1.B16, V2.B16, V3.B16
+	FMOVS 348(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2de401 // fcmge v1.4s, v0.4s, v13.4s
+	VAND V1.B16, V3.B16, V2.B16
+	WORD $0x4eaad4a0 // fsub v0.4s, v5.4s, v10.4s
+	WORD $0x4e731c01 // bic v1.16b, v0.16b, v19.16b
+	WORD $0x4eb5d420 // fsub v0.4s, v1.4s, v21.4s
+	WORD $0x4e2cc401 // fmaxnm v1.4s, v0.4s, v12.4s
+	WORD $0x4eb7c420 // fminnm v0.4s, v1.4s, v23.4s
+	VMOV V2.B16, V1.B16
+	VBSL V22.B16, V0.B16, V1.B16
+	WORD $0x4ea1c560 // fminnm v0.4s, v11.4s, v1.4s
+	WORD $0x6e20dfa2 // fmul v2.4s, v29.4s, v0.4s
+	WORD $0x4e21c560 // fmaxnm v0.4s, v11.4s, v1.4s
+	VMOV V2.B16, V1.B16
+	VFMLA V0.S4, V28.S4, V1.S4
+	WORD $0x4ea1d760 // fsub v0.4s, v27.4s, v1.4s
+	VMOV V20.B16, V1.B16
+	VBSL V12.B16, V0.B16, V1.B16
+	MOVD 456(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ F1, 0(R17)
+L5:
+	MOVD 400(R2), R0
+	ADD R0, R4, R3
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e731c20 // bic v0.16b, v1.16b, v19.16b
+	WORD $0x6ebee403 // fcmgt v3.4s, v0.4s, v30.4s
+	MOVD 376(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 376(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VCMEQ V0.S4, V2.S4, V1.S4
+	WORD $0x6e205820 // not v0.16b, v1.16b
+	VORR V0.B16, V3.B16, V20.B16
+	MOVD 464(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ F12, 0(R17)
+	WORD $0x6eb0aa80 // umaxv s0, v20.4s
+	FMOVS F0, R16
+	CBZ R16, L7
+	MOVD 400(R2), R0
+	ADD R0, R4, R3
+	FMOVS 432(R2), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 436(R2), F11
+	VDUP V11.S[0], V11.S4
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F5
+	FMOVS 112(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d641 // fsub v1.4s, v18.4s, v0.4s
+	FMOVS 120(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVS 116(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d621 // fsub v1.4s, v17.4s, v0.4s
+	FMOVS 124(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVS 56(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 60(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 64(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V6.B16
+	VFMLA V15.S4, V0.S4, V6.S4
+	FMOVS 72(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 76(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 80(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V7.B16
+	VFMLA V15.S4, V0.S4, V7.S4
+	FMOVS 88(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 92(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 96(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V3.B16
+	VFMLA V15.S4, V0.S4, V3.S4
+	FMOVS 100(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V3.B16, V1.B16
+	VFMLA V5.S4, V0.S4, V1.S4
+	WORD $0x4e3ac420 // fmaxnm v0.4s, v1.4s, v26.4s
+	WORD $0x6e20fde4 // fdiv v4.4s, v15.4s, v0.4s
+	FMOVS 112(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 104(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 68(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V6.B16, V1.B16
+	VFMLA V5.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V8.B16
+	VFMLA V4.S4, V0.S4, V8.S4
+	FMOVS 116(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 108(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 84(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V7.B16, V1.B16
+	VFMLA V5.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V9.B16
+	VFMLA V4.S4, V0.S4, V9.S4
+	WORD $0x4e2ad642 // fadd v2.4s, v18.4s, v10.4s
+	WORD $0x4e2bd623 // fadd v3.4s, v17.4s, v11.4s
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F6
+	FMOVS 112(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	FMOVS 120(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVS 116(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d461 // fsub v1.4s, v3.4s, v0.4s
+	FMOVS 124(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVS 56(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 60(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 64(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V5.B16
+	VFMLA V15.S4, V0.S4, V5.S4
+	FMOVS 72(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 76(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 80(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V7.B16
+	VFMLA V15.S4, V0.S4, V7.S4
+	FMOVS 88(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 92(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 96(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V3.B16
+	VFMLA V15.S4, V0.S4, V3.S4
+	FMOVS 100(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V3.B16, V1.B16
+	VFMLA V6.S4, V0.S4, V1.S4
+	WORD $0x4e3ac420 // fmaxnm v0.4s, v1.4s, v26.4s
+	WORD $0x6e20fde4 // fdiv v4.4s, v15.4s, v0.4s
+	FMOVS 112(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 104(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 68(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V5.B16, V1.B16
+	VFMLA V6.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVS 116(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 108(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 84(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V7.B16, V1.B16
+	VFMLA V6.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V6.B16
+	VFMLA V4.S4, V0.S4, V6.S4
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F3
+	WORD $0x4e2ad642 // fadd v2.4s, v18.4s, v10.4s
+	MOVD 240(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	WORD $0x4e28d420 // fadd v0.4s, v1.4s, v8.4s
+	WORD $0x4ea5d40e // fsub v14.4s, v0.4s, v5.4s
+	WORD $0x4e2bd622 // fadd v2.4s, v17.4s, v11.4s
+	MOVD 248(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4ea6d40d // fsub v13.4s, v0.4s, v6.4s
+	WORD $0x4ea3d641 // fsub v1.4s, v18.4s, v3.4s
+	MOVD 360(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d42a // fadd v10.4s, v1.4s, v0.4s
+	MOVD 256(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F11
+	FMOVS 296(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc540 // fmaxnm v0.4s, v10.4s, v12.4s
+	WORD $0x4ea1c407 // fminnm v7.4s, v0.4s, v1.4s
+	FMOVS 300(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc620 // fmaxnm v0.4s, v17.4s, v12.4s
+	WORD $0x4ea1c409 // fminnm v9.4s, v0.4s, v1.4s
+	WORD $0x4e2198e6 // frintm v6.4s, v7.4s
+	WORD $0x4e219928 // frintm v8.4s, v9.4s
+	WORD $0x4ea1b901 // fcvtzs v1.4s, v8.4s
+	FMOVS 288(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
+	WORD $0x4ea1b8c0 // fcvtzs v0.4s, v6.4s
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4eac6422 // smax v2.4s, v1.4s, v12.4s
+	FMOVS 292(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	MOVD 264(R2), R0
+	GATHER(R0, V1, 2, V4)
+	VAND V16.B16, V4.B16, V0.B16
+	WORD $0x4e21d803 // scvtf v3.4s, v0.4s
+	VUSHR $8, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	WORD $0x4ea6d4e1 // fsub v1.4s, v7.4s, v6.4s
+	WORD $0x4ea3d440 // fsub v0.4s, v2.4s, v3.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V1.S4, V0.S4, V5.S4
+	VUSHR $16, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d823 // scvtf v3.4s, v1.4s
+	VUSHR $24, V4.S4, V0.S4
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x4ea6d4e2 // fsub v2.4s, v7.4s, v6.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x4ea8d522 // fsub v2.4s, v9.4s, v8.4s
+	WORD $0x4ea5d420 // fsub v0.4s, v1.4s, v5.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	WORD $0x6eb9e464 // fcmgt v4.4s, v3.4s, v25.4s
+	FMOVS 304(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4e2bc422 // fmaxnm v2.4s, v1.4s, v11.4s
+	FMOVS 304(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	VMOV V4.B16, V5.B16
+	VBSL V0.B16, V2.B16, V5.B16
+	WORD $0x6e2ce541 // fcmge v1.4s, v10.4s, v12.4s
+	WORD $0x6e2ce620 // fcmge v0.4s, v17.4s, v12.4s
+	VAND V0.B16, V1.B16, V2.B16
+	FMOVS 296(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2ae401 // fcmge v1.4s, v0.4s, v10.4s
+	VAND V1.B16, V2.B16, V3.B16
+	FMOVS 300(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e31e401 // fcmge v1.4s, v0.4s, v17.4s
+	VAND V1.B16, V3.B16, V2.B16
+	WORD $0x4eabd4a0 // fsub v0.4s, v5.4s, v11.4s
+	WORD $0x4e731c01 // bic v1.16b, v0.16b, v19.16b
+	WORD $0x4eb5d420 // fsub v0.4s, v1.4s, v21.4s
+	WORD $0x4e2cc401 // fmaxnm v1.4s, v0.4s, v12.4s
+	WORD $0x4eb7c420 // fminnm v0.4s, v1.4s, v23.4s
+	VMOV V2.B16, V11.B16
+	VBSL V22.B16, V0.B16, V11.B16
+	MOVD 256(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F10
+	FMOVS 344(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc5c0 // fmaxnm v0.4s, v14.4s, v12.4s
+	WORD $0x4ea1c407 // fminnm v7.4s, v0.4s, v1.4s
+	FMOVS 348(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc5a0 // fmaxnm v0.4s, v13.4s, v12.4s
+	WORD $0x4ea1c409 // fminnm v9.4s, v0.4s, v1.4s
+	WORD $0x4e2198e6 // frintm v6.4s, v7.4s
+	WORD $0x4e219928 // frintm v8.4s, v9.4s
+	WORD $0x4ea1b901 // fcvtzs v1.4s, v8.4s
+	FMOVS 336(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
+	WORD $0x4ea1b8c0 // fcvtzs v0.4s, v6.4s
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4eac6422 // smax v2.4s, v1.4s, v12.4s
+	FMOVS 340(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	MOVD 312(R2), R0
+	GATHER(R0, V1, 2, V4)
+	VAND V16.B16, V4.B16, V0.B16
+	WORD $0x4e21d803 // scvtf v3.4s, v0.4s
+	VUSHR $8, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	WORD $0x4ea6d4e1 // fsub v1.4s, v7.4s, v6.4s
+	WORD $0x4ea3d440 // fsub v0.4s, v2.4s, v3.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V1.S4, V0.S4, V5.S4
+	VUSHR $16, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d823 // scvtf v3.4s, v1.4s
+	VUSHR $24, V4.S4, V0.S4
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x4ea6d4e2 // fsub v2.4s, v7.4s, v6.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x4ea8d522 // fsub v2.4s, v9.4s, v8.4s
+	WORD $0x4ea5d420 // fsub v0.4s, v1.4s, v5.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	WORD $0x6eb9e464 // fcmgt v4.4s, v3.4s, v25.4s
+	FMOVS 352(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4e2ac422 // fmaxnm v2.4s, v1.4s, v10.4s
+	FMOVS 352(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	VMOV V4.B16, V5.B16
+	VBSL V0.B16, V2.B16, V5.B16
+	WORD $0x6e2ce5c1 // fcmge v1.4s, v14.4s, v12.4s
+	WORD $0x6e2ce5a0 // fcmge v0.4s, v13.4s, v12.4s
+	VAND V0.B16, V1.B16, V2.B16
+	FMOVS 344(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2ee401 // fcmge v1.4s, v0.4s, v14.4s
+	VAND V1.B16, V2.B16, V3.B16
+	FMOVS 348(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2de401 // fcmge v1.4s, v0.4s, v13.4s
+	VAND V1.B16, V3.B16, V2.B16
+	WORD $0x4eaad4a0 // fsub v0.4s, v5.4s, v10.4s
+	WORD $0x4e731c01 // bic v1.16b, v0.16b, v19.16b
+	WORD $0x4eb5d420 // fsub v0.4s, v1.4s, v21.4s
+	WORD $0x4e2cc401 // fmaxnm v1.4s, v0.4s, v12.4s
+	WORD $0x4eb7c420 // fminnm v0.4s, v1.4s, v23.4s
+	VMOV V2.B16, V1.B16
+	VBSL V22.B16, V0.B16, V1.B16
+	WORD $0x4ea1c560 // fminnm v0.4s, v11.4s, v1.4s
+	WORD $0x6e20dfa2 // fmul v2.4s, v29.4s, v0.4s
+	WORD $0x4e21c560 // fmaxnm v0.4s, v11.4s, v1.4s
+	VMOV V2.B16, V1.B16
+	VFMLA V0.S4, V28.S4, V1.S4
+	WORD $0x4ea1d760 // fsub v0.4s, v27.4s, v1.4s
+	VMOV V20.B16, V1.B16
+	VBSL V12.B16, V0.B16, V1.B16
+	MOVD 464(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ F1, 0(R17)
+L7:
+	MOVD 408(R2), R0
+	ADD R0, R4, R3
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e731c20 // bic v0.16b, v1.16b, v19.16b
+	WORD $0x6ebee403 // fcmgt v3.4s, v0.4s, v30.4s
+	MOVD 376(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 376(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VCMEQ V0.S4, V2.S4, V1.S4
+	WORD $0x6e205820 // not v0.16b, v1.16b
+	VORR V0.B16, V3.B16, V20.B16
+	MOVD 472(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ F12, 0(R17)
+	WORD $0x6eb0aa80 // umaxv s0, v20.4s
+	FMOVS F0, R16
+	CBZ R16, L9
+	MOVD 408(R2), R0
+	ADD R0, R4, R3
+	FMOVS 440(R2), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 444(R2), F11
+	VDUP V11.S[0], V11.S4
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F5
+	FMOVS 112(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d641 // fsub v1.4s, v18.4s, v0.4s
+	FMOVS 120(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVS 116(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d621 // fsub v1.4s, v17.4s, v0.4s
+	FMOVS 124(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVS 56(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 60(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 64(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V6.B16
+	VFMLA V15.S4, V0.S4, V6.S4
+	FMOVS 72(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 76(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 80(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V7.B16
+	VFMLA V15.S4, V0.S4, V7.S4
+	FMOVS 88(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 92(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 96(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V3.B16
+	VFMLA V15.S4, V0.S4, V3.S4
+	FMOVS 100(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V3.B16, V1.B16
+	VFMLA V5.S4, V0.S4, V1.S4
+	WORD $0x4e3ac420 // fmaxnm v0.4s, v1.4s, v26.4s
+	WORD $0x6e20fde4 // fdiv v4.4s, v15.4s, v0.4s
+	FMOVS 112(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 104(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 68(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V6.B16, V1.B16
+	VFMLA V5.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V8.B16
+	VFMLA V4.S4, V0.S4, V8.S4
+	FMOVS 116(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 108(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 84(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V7.B16, V1.B16
+	VFMLA V5.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V9.B16
+	VFMLA V4.S4, V0.S4, V9.S4
+	WORD $0x4e2ad642 // fadd v2.4s, v18.4s, v10.4s
+	WORD $0x4e2bd623 // fadd v3.4s, v17.4s, v11.4s
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F6
+	FMOVS 112(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	FMOVS 120(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVS 116(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d461 // fsub v1.4s, v3.4s, v0.4s
+	FMOVS 124(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVS 56(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 60(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 64(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V5.B16
+	VFMLA V15.S4, V0.S4, V5.S4
+	FMOVS 72(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 76(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 80(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V7.B16
+	VFMLA V15.S4, V0.S4, V7.S4
+	FMOVS 88(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
+	FMOVS 92(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V3.S4, V0.S4, V2.S4
+	FMOVS 96(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V3.B16
+	VFMLA V15.S4, V0.S4, V3.S4
+	FMOVS 100(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V3.B16, V1.B16
+	VFMLA V6.S4, V0.S4, V1.S4
+	WORD $0x4e3ac420 // fmaxnm v0.4s, v1.4s, v26.4s
+	WORD $0x6e20fde4 // fdiv v4.4s, v15.4s, v0.4s
+	FMOVS 112(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 104(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 68(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V5.B16, V1.B16
+	VFMLA V6.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V4.S4, V0.S4, V5.S4
+	FMOVS 116(R2), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 108(R2), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 84(R2), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V7.B16, V1.B16
+	VFMLA V6.S4, V0.S4, V1.S4
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	VMOV V3.B16, V6.B16
+	VFMLA V4.S4, V0.S4, V6.S4
+	MOVD 368(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F3
+	WORD $0x4e2ad642 // fadd v2.4s, v18.4s, v10.4s
+	MOVD 240(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	WORD $0x4e28d420 // fadd v0.4s, v1.4s, v8.4s
+	WORD $0x4ea5d40e // fsub v14.4s, v0.4s, v5.4s
+	WORD $0x4e2bd622 // fadd v2.4s, v17.4s, v11.4s
+	MOVD 248(R2), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4ea6d40d // fsub v13.4s, v0.4s, v6.4s
+	WORD $0x4ea3d641 // fsub v1.4s, v18.4s, v3.4s
+	MOVD 360(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e20d42a // fadd v10.4s, v1.4s, v0.4s
+	MOVD 256(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F11
+	FMOVS 296(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc540 // fmaxnm v0.4s, v10.4s, v12.4s
+	WORD $0x4ea1c407 // fminnm v7.4s, v0.4s, v1.4s
+	FMOVS 300(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc620 // fmaxnm v0.4s, v17.4s, v12.4s
+	WORD $0x4ea1c409 // fminnm v9.4s, v0.4s, v1.4s
+	WORD $0x4e2198e6 // frintm v6.4s, v7.4s
+	WORD $0x4e219928 // frintm v8.4s, v9.4s
+	WORD $0x4ea1b901 // fcvtzs v1.4s, v8.4s
+	FMOVS 288(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
+	WORD $0x4ea1b8c0 // fcvtzs v0.4s, v6.4s
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4eac6422 // smax v2.4s, v1.4s, v12.4s
+	FMOVS 292(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	MOVD 264(R2), R0
+	GATHER(R0, V1, 2, V4)
+	VAND V16.B16, V4.B16, V0.B16
+	WORD $0x4e21d803 // scvtf v3.4s, v0.4s
+	VUSHR $8, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	WORD $0x4ea6d4e1 // fsub v1.4s, v7.4s, v6.4s
+	WORD $0x4ea3d440 // fsub v0.4s, v2.4s, v3.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V1.S4, V0.S4, V5.S4
+	VUSHR $16, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d823 // scvtf v3.4s, v1.4s
+	VUSHR $24, V4.S4, V0.S4
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x4ea6d4e2 // fsub v2.4s, v7.4s, v6.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x4ea8d522 // fsub v2.4s, v9.4s, v8.4s
+	WORD $0x4ea5d420 // fsub v0.4s, v1.4s, v5.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	WORD $0x6eb9e464 // fcmgt v4.4s, v3.4s, v25.4s
+	FMOVS 304(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4e2bc422 // fmaxnm v2.4s, v1.4s, v11.4s
+	FMOVS 304(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	VMOV V4.B16, V5.B16
+	VBSL V0.B16, V2.B16, V5.B16
+	WORD $0x6e2ce541 // fcmge v1.4s, v10.4s, v12.4s
+	WORD $0x6e2ce620 // fcmge v0.4s, v17.4s, v12.4s
+	VAND V0.B16, V1.B16, V2.B16
+	FMOVS 296(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2ae401 // fcmge v1.4s, v0.4s, v10.4s
+	VAND V1.B16, V2.B16, V3.B16
+	FMOVS 300(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e31e401 // fcmge v1.4s, v0.4s, v17.4s
+	VAND V1.B16, V3.B16, V2.B16
+	WORD $0x4eabd4a0 // fsub v0.4s, v5.4s, v11.4s
+	WORD $0x4e731c01 // bic v1.16b, v0.16b, v19.16b
+	WORD $0x4eb5d420 // fsub v0.4s, v1.4s, v21.4s
+	WORD $0x4e2cc401 // fmaxnm v1.4s, v0.4s, v12.4s
+	WORD $0x4eb7c420 // fminnm v0.4s, v1.4s, v23.4s
+	VMOV V2.B16, V11.B16
+	VBSL V22.B16, V0.B16, V11.B16
+	MOVD 256(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F10
+	FMOVS 344(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc5c0 // fmaxnm v0.4s, v14.4s, v12.4s
+	WORD $0x4ea1c407 // fminnm v7.4s, v0.4s, v1.4s
+	FMOVS 348(R2), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x4e2cc5a0 // fmaxnm v0.4s, v13.4s, v12.4s
+	WORD $0x4ea1c409 // fminnm v9.4s, v0.4s, v1.4s
+	WORD $0x4e2198e6 // frintm v6.4s, v7.4s
+	WORD $0x4e219928 // frintm v8.4s, v9.4s
+	WORD $0x4ea1b901 // fcvtzs v1.4s, v8.4s
+	FMOVS 336(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
+	WORD $0x4ea1b8c0 // fcvtzs v0.4s, v6.4s
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4eac6422 // smax v2.4s, v1.4s, v12.4s
+	FMOVS 340(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	MOVD 312(R2), R0
+	GATHER(R0, V1, 2, V4)
+	VAND V16.B16, V4.B16, V0.B16
+	WORD $0x4e21d803 // scvtf v3.4s, v0.4s
+	VUSHR $8, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	WORD $0x4ea6d4e1 // fsub v1.4s, v7.4s, v6.4s
+	WORD $0x4ea3d440 // fsub v0.4s, v2.4s, v3.4s
+	VMOV V3.B16, V5.B16
+	VFMLA V1.S4, V0.S4, V5.S4
+	VUSHR $16, V4.S4, V0.S4
+	VAND V16.B16, V0.B16, V1.B16
+	WORD $0x4e21d823 // scvtf v3.4s, v1.4s
+	VUSHR $24, V4.S4, V0.S4
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x4ea6d4e2 // fsub v2.4s, v7.4s, v6.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x4ea8d522 // fsub v2.4s, v9.4s, v8.4s
+	WORD $0x4ea5d420 // fsub v0.4s, v1.4s, v5.4s
+	VMOV V5.B16, V3.B16
+	VFMLA V2.S4, V0.S4, V3.S4
+	WORD $0x6eb9e464 // fcmgt v4.4s, v3.4s, v25.4s
+	FMOVS 352(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4e2ac422 // fmaxnm v2.4s, v1.4s, v10.4s
+	FMOVS 352(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	VMOV V4.B16, V5.B16
+	VBSL V0.B16, V2.B16, V5.B16
+	WORD $0x6e2ce5c1 // fcmge v1.4s, v14.4s, v12.4s
+	WORD $0x6e2ce5a0 // fcmge v0.4s, v13.4s, v12.4s
+	VAND V0.B16, V1.B16, V2.B16
+	FMOVS 344(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2ee401 // fcmge v1.4s, v0.4s, v14.4s
+	VAND V1.B16, V2.B16, V3.B16
+	FMOVS 348(R2), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e2de401 // fcmge v1.4s, v0.4s, v13.4s
+	VAND V1.B16, V3.B16, V2.B16
+	WORD $0x4eaad4a0 // fsub v0.4s, v5.4s, v10.4s
+	WORD $0x4e731c01 // bic v1.16b, v0.16b, v19.16b
+	WORD $0x4eb5d420 // fsub v0.4s, v1.4s, v21.4s
+	WORD $0x4e2cc401 // fmaxnm v1.4s, v0.4s, v12.4s
+	WORD $0x4eb7c420 // fminnm v0.4s, v1.4s, v23.4s
+	VMOV V2.B16, V1.B16
+	VBSL V22.B16, V0.B16, V1.B16
+	WORD $0x4ea1c560 // fminnm v0.4s, v11.4s, v1.4s
+	WORD $0x6e20dfa2 // fmul v2.4s, v29.4s, v0.4s
+	WORD $0x4e21c560 // fmaxnm v0.4s, v11.4s, v1.4s
+	VMOV V2.B16, V1.B16
+	VFMLA V0.S4, V28.S4, V1.S4
+	WORD $0x4ea1d760 // fsub v0.4s, v27.4s, v1.4s
+	VMOV V20.B16, V1.B16
+	VBSL V12.B16, V0.B16, V1.B16
+	MOVD 472(R2), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ F1, 0(R17)
+L9:
+	MOVD $4(R5), R5
+	JMP L1
+L2:
+	RET
+
+TEXT ·adoptBestNEON(SB), 0, $0-32
+	MOVD p0+0(FP), R3
+	MOVD p1+8(FP), R9
+	MOVD p2+16(FP), R8
+	MOVD p3+24(FP), R7
+	MOVW $1084227584, R16
+	VDUP R16, V12.S4
+	MOVW $-2147483648, R16
+	VDUP R16, V11.S4
+	MOVW $1069547520, R16
+	VDUP R16, V10.S4
+	MOVD 256(R3), R0
+	MOVD 0(R0), R1
+	MOVD $15(R1), R2
+	MOVD $15, R0
+	BIC R0, R2, R6
+	MOVD $0, R5
+L1:
+	CMP R6, R5
+	BGE L2
+	ADD R5, R7, R4
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F9
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F7
+	MOVD 480(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6eace4a4 // fcmgt v4.4s, v5.4s, v12.4s
+	MOVD 384(R3), R0
+	ADD R0, R4, R2
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e6b1c20 // bic v0.16b, v1.16b, v11.16b
+	WORD $0x6eaae403 // fcmgt v3.4s, v0.4s, v10.4s
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VCMEQ V0.S4, V2.S4, V1.S4
+	WORD $0x6e205820 // not v0.16b, v1.16b
+	VORR V0.B16, V3.B16, V1.B16
+	VAND V1.B16, V4.B16, V2.B16
+	MOVD 384(R3), R0
+	ADD R0, R4, R2
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F1
+	MOVD 384(R3), R0
+	ADD R0, R4, R2
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VMOV V2.B16, V6.B16
+	VBSL V12.B16, V5.B16, V6.B16
+	VMOV V2.B16, V8.B16
+	VBSL V9.B16, V1.B16, V8.B16
+	VMOV V2.B16, V9.B16
+	VBSL V7.B16, V0.B16, V9.B16
+	MOVD 488(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6ea6e4a4 // fcmgt v4.4s, v5.4s, v6.4s
+	MOVD 392(R3), R0
+	ADD R0, R4, R2
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e6b1c20 // bic v0.16b, v1.16b, v11.16b
+	WORD $0x6eaae403 // fcmgt v3.4s, v0.4s, v10.4s
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VCMEQ V0.S4, V2.S4, V1.S4
+	WORD $0x6e205820 // not v0.16b, v1.16b
+	VORR V0.B16, V3.B16, V1.B16
+	VAND V1.B16, V4.B16, V2.B16
+	MOVD 392(R3), R0
+	ADD R0, R4, R2
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F1
+	MOVD 392(R3), R0
+	ADD R0, R4, R2
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VMOV V2.B16, V7.B16
+	VBSL V6.B16, V5.B16, V7.B16
+	VMOV V2.B16, V6.B16
+	VBSL V8.B16, V1.B16, V6.B16
+	VMOV V2.B16, V8.B16
+	VBSL V9.B16, V0.B16, V8.B16
+	MOVD 496(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F5
+	WORD $0x6ea7e4a4 // fcmgt v4.4s, v5.4s, v7.4s
+	MOVD 400(R3), R0
+	ADD R0, R4, R2
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e6b1c20 // bic v0.16b, v1.16b, v11.16b
+	WORD $0x6eaae403 // fcmgt v3.4s, v0.4s, v10.4s
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VCMEQ V0.S4, V2.S4, V1.S4
+	WORD $0x6e205820 // not v0.16b, v1.16b
+	VORR V0.B16, V3.B16, V1.B16
+	VAND V1.B16, V4.B16, V2.B16
+	MOVD 400(R3), R0
+	ADD R0, R4, R2
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F3
+	MOVD 400(R3), R0
+	ADD R0, R4, R2
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VMOV V2.B16, V1.B16
+	VBSL V7.B16, V5.B16, V1.B16
+	VMOV V2.B16, V5.B16
+	VBSL V6.B16, V3.B16, V5.B16
+	VMOV V2.B16, V6.B16
+	VBSL V8.B16, V0.B16, V6.B16
+	MOVD 504(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6ea1e404 // fcmgt v4.4s, v0.4s, v1.4s
+	MOVD 408(R3), R0
+	ADD R0, R4, R2
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e6b1c20 // bic v0.16b, v1.16b, v11.16b
+	WORD $0x6eaae403 // fcmgt v3.4s, v0.4s, v10.4s
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R4<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VCMEQ V0.S4, V2.S4, V1.S4
+	WORD $0x6e205820 // not v0.16b, v1.16b
+	VORR V0.B16, V3.B16, V1.B16
+	VAND V1.B16, V4.B16, V3.B16
+	MOVD 408(R3), R0
+	ADD R0, R4, R2
+	MOVD 368(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 408(R3), R0
+	ADD R0, R4, R2
+	MOVD 376(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VMOV V3.B16, V1.B16
+	VBSL V5.B16, V2.B16, V1.B16
+	VMOV V3.B16, V2.B16
+	VBSL V6.B16, V0.B16, V2.B16
+	MOVD 24(R9), R0
+	MOVD 24(R8), R1
+	ADD R4<<2, R0, R17
+	FMOVQ F1, 0(R17)
+	ADD R4<<2, R1, R17
+	FMOVQ F2, 0(R17)
 	MOVD $4(R5), R5
 	JMP L1
 L2:

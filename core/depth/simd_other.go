@@ -4,9 +4,21 @@
 
 package depth
 
-import ()
+import (
+	"gswam/core/img"
+)
 
 // fuseRow runs fuseRowKernel on the best vector unit.
 func fuseRow(f *Fuser, at int, v float32) {
 	fuseRowKernel(f, at, v)
+}
+
+// tryNeighbours runs tryNeighboursKernel on the best vector unit.
+func tryNeighbours(t *Trimmer, at int, v float32) {
+	tryNeighboursKernel(t, at, v)
+}
+
+// adoptBest runs adoptBestKernel on the best vector unit.
+func adoptBest(t *Trimmer, disparityPx *img.Plane, owners *img.Grid[int32], at int) {
+	adoptBestKernel(t, disparityPx, owners, at)
 }

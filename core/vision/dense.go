@@ -1,15 +1,22 @@
 package vision
 
 import (
+	"gswam/core/depth"
 	"gswam/core/flow"
 	"gswam/core/simd"
 )
 
-// fuseDepth sets the output's depth.
-func (p *Pipeline) fuseDepth() {
+// refineDepth sets the output's depth, and with two cameras corrects the outlines of its owners.
+func (p *Pipeline) refineDepth(in Input, bodies []flow.Body) {
 	s, out := &p.scene, &p.out
 	if out.Valid && p.frames > 1 && p.stages.single == nil { // one camera filters its own depth
 		p.fuser.Fuse(s.Now.Disparity, s.Flow, out.Owners, s.BeforeFromNow())
+		if in.DepthM == nil {
+			p.rigid.SetRigid(s.Rig, p.fuser.Px, s.BeforeFromNow(), out.Owners, bodies)
+			p.trimmer.Trim(p.fuser.Px, out.Owners, depth.TrimInput{
+				Now: s.Now.Image, Right: p.right, Before: s.Before.Image, Bias: out.Bias, BeforeFromNow: s.BeforeFromNow(), Rigid: p.rigid,
+			})
+		}
 	} else {
 		p.fuser.Reset(s.Now.Disparity)
 	}

@@ -2,6 +2,8 @@
 package vision
 
 import (
+	"image"
+
 	"gswam/core/actors"
 	"gswam/core/depth"
 	"gswam/core/flow"
@@ -81,6 +83,7 @@ type Pipeline struct {
 	rigid    flow.Field
 	drift    *flow.Drift
 	fuser    *depth.Fuser
+	trimmer  *depth.Trimmer
 	out      Output
 	frames   int
 }
@@ -100,6 +103,7 @@ func New(rig geom.Rig, stages Stages) *Pipeline {
 		rigid:    flow.NewField(width, height),
 		drift:    drift,
 		fuser:    depth.NewFuser(rig),
+		trimmer:  depth.NewTrimmer(rig),
 		out:      Output{InverseDepth: img.NewPlane(width, height), Owners: img.NewGrid[int32](width, height), Drift: drift.Velocity, Doubt: drift.Doubt},
 	}
 }
@@ -127,7 +131,7 @@ func (p *Pipeline) Step(in Input) *Output {
 		in.Tracked(out)
 	}
 
-	p.fuseDepth()
+	p.refineDepth(in, bodies)
 	if p.frames > 1 {
 		p.findDrift(bodies)
 	}
@@ -177,12 +181,13 @@ func (p *Pipeline) start(in Input) {
 // label marks each actor's pixels, and returns how they moved before the camera.
 func (p *Pipeline) label(list []actors.Actor, regions []actors.Region) (bodies []flow.Body) {
 	s := &p.scene
-	beforeFromWorld := s.Before.WorldFromCamera.Inverse()
+	beforeFromWorld, whole := s.Before.WorldFromCamera.Inverse(), image.Rect(0, 0, s.Rig.Width, s.Rig.Height)
 	p.out.Owners.Fill(0)
 	for i, region := range regions {
 		if region != nil {
 			owner, motion := int32(i+1), beforeFromWorld.Mul(list[i].Motion(-s.ElapsedS)).Mul(s.Now.WorldFromCamera)
-			bodies = append(bodies, flow.Body{Owner: owner, Bounds: region.Paint(p.out.Owners, owner), ToFromFrom: motion})
+			bounds := region.Paint(p.out.Owners, owner)
+			bodies = append(bodies, flow.Body{Owner: owner, Bounds: bounds.Inset(-depth.TrimReachPx).Intersect(whole), ToFromFrom: motion})
 		}
 	}
 	return bodies
