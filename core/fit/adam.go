@@ -35,7 +35,7 @@ func (r Rates) AtStep(step, steps int) Rates {
 const (
 	firstDecay, secondDecay = 0.7, 0.95
 	// negligible is a change of squared error too small to follow at full speed.
-	negligible = 1e-3
+	negligible = 3e-4
 	// leastOpacity keeps a splat within reach of gradients, so that it can come back.
 	leastOpacity, mostOpacity = 0.02, 0.98
 )

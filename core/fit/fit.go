@@ -65,7 +65,7 @@ func (f *Fitter) differentiate(t *Target) []raster.Gradient {
 
 const (
 	// otherOutlier is the error of colour at which a pixel of another view counts half.
-	otherOutlier = 0.1
+	otherOutlier = 0.025
 	// leastAlpha is the cover that the splats must keep in their own view, with room to be magnified.
 	leastAlpha = 0.45
 	// faint is the alpha below which a pixel has no colour to compare.

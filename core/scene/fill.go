@@ -41,8 +41,8 @@ func (f *filler) fill(colour img.Colour, cover *img.Plane) {
 		coarser := f.rows[channel]
 		clear(coarser)
 		for n, l := range slices.Backward(f.levels) {
-			// A coarse cell is trusted well before it is wholly covered, which keeps the fill local.
-			plane, trust := l[channel], float32(4)
+			// A coarse cell is trusted before it is wholly covered, which keeps the fill local.
+			plane, trust := l[channel], float32(2)
 			if n == 0 {
 				trust = 1
 			}

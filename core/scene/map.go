@@ -127,7 +127,7 @@ func (s *Snapshot) Advanced(o *Observation) *Snapshot {
 
 // begin returns the change that moves the bodies on to o, and ends those that it has lost.
 func (m *Map) begin(o *Observation) *Change {
-	change := &Change{Snapshot: m.now.Advanced(o)}
+	change := &Change{Snapshot: m.now.Advanced(o), Unplaced: o.Unplaced}
 	for _, body := range m.now.Bodies {
 		if o.Unplaced || !slices.ContainsFunc(change.Bodies, func(b Body) bool { return b.ID == body.ID }) {
 			change.end(body.Layers...)

@@ -39,6 +39,26 @@ type Picture struct {
 	FilledShare float64
 }
 
+// Mix blends a share of another picture of the same shot into p. Where only one has splats, that one shows.
+func (p *Picture) Mix(other *Picture, share float64) {
+	filled := 0
+	for i, otherM := range other.Depth {
+		weight := float32(share)
+		switch {
+		case p.Depth[i] == 0 && otherM == 0:
+			filled++
+		case p.Depth[i] == 0:
+			weight, p.Depth[i], p.Actor[i] = 1, otherM, other.Actor[i]
+		case otherM == 0:
+			continue
+		}
+		for c := 3 * i; c < 3*i+3; c++ {
+			p.Colour.Pix[c] = uint8(simd.Lerp(float32(p.Colour.Pix[c]), float32(other.Colour.Pix[c]), weight) + 0.5)
+		}
+	}
+	p.FilledShare = float64(filled) / float64(len(p.Depth))
+}
+
 // Painter draws snapshots, keeping its memory between pictures. The zero value is
 // ready to use, by one goroutine at a time.
 type Painter struct {
@@ -136,14 +156,20 @@ func RasterView(camera geom.Camera) raster.View {
 //
 //simd:kernel
 func composeKernel(surface, bank *raster.Image, at int, gain float32) {
-	const tiny, clearlyNearer, solid = 1e-6, 0.6, 0.5
+	const tiny, solid = 1e-6, 0.5
+	// What share of the surface's depth a banked splat must lie within to stand before it: from far off
+	// the camera's path, or as the part of an actor that was hidden when the surface was seen.
+	const staticNearer, actorNearer = 0.6, 0.9
+	// The bank's place is less exact than the surface's, so the fill has a share in its pixels, which softens them.
+	const bankTrust = 0.5
 	for x := range simd.Lanes(surface.R.Width) {
 		i := at + x
 		frontAlpha, backAlpha := max(surface.Alpha.Pix[i], tiny), max(bank.Alpha.Pix[i], tiny)
 		frontM, backM := surface.DepthM.Pix[i]/frontAlpha, bank.DepthM.Pix[i]/backAlpha
-		// From far off the camera's path, something banked can stand before the surface.
-		front := simd.Pick(backAlpha > solid && backM < clearlyNearer*frontM, 0, cover(frontAlpha))
-		back := (1 - front) * cover(backAlpha)
+		emerged := bank.Owner.Pix[i] != 0 && bank.Owner.Pix[i] != surface.Owner.Pix[i]
+		before := backAlpha > solid && backM < simd.Pick[float32](emerged, actorNearer, staticNearer)*frontM
+		front := simd.Pick(before, 0, cover(frontAlpha))
+		back := (1 - front) * cover(backAlpha) * simd.Pick[float32](before && frontAlpha > coveredAlpha, 1, bankTrust)
 		perAlpha, backGain := 1/frontAlpha, back/backAlpha
 		surface.R.Pix[i] = front*exposed(perAlpha*surface.R.Pix[i], gain) + backGain*bank.R.Pix[i]
 		surface.G.Pix[i] = front*exposed(perAlpha*surface.G.Pix[i], gain) + backGain*bank.G.Pix[i]

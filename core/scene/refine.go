@@ -8,9 +8,9 @@ import (
 )
 
 // keyframes is how many images new splats are fitted to: their own, and those just before.
-const keyframes = 3
+const keyframes = 4
 
-var refineRates = fit.Rates{Mean: 0.08, InverseDepth: 3e-4, Depth: 0.02, Rotation: 0.03, Scale: 0.05, Opacity: 0.03, Colour: 0.02}
+var refineRates = fit.Rates{Mean: 0.05, InverseDepth: 2e-4, Depth: 0.02, Rotation: 0.03, Scale: 0.05, Opacity: 0.015, Colour: 0.006}
 
 // keyframe is a recent image, and where everything then was.
 type keyframe struct {

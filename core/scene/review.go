@@ -23,8 +23,8 @@ const (
 	leastNews = 0.04
 	// bankedSpeedMPerS is the most that a banked splat may have been moving: anything faster is not there any more.
 	bankedSpeedMPerS = 1.5
-	// bankedDoubtPxPerS keeps out splats whose place was never well known.
-	bankedDoubtPxPerS = 4
+	// These keep out splats whose place was never well known. Every actor's is less so than the static scene's.
+	bankedDoubtPxPerS, bankedActorDoubtPxPerS = 4, 12
 
 	// A tile is settled when its splats cover it, at about the size they were made for, with this little error.
 	settledCover  = 0.93
@@ -63,7 +63,7 @@ type verdict struct {
 // lens is what sightKernel needs of a view and a layer.
 type lens struct {
 	cameraFromSet               [12]float32
-	elapsedS, fastestSquared    float32
+	elapsedS, mostDoubtPxPerS   float32
 	fx, fy, cx, cy              float32
 	right, bottom               float32
 	stride, height, tileColumns int32
@@ -117,9 +117,9 @@ func (r *review) summon(v *view, o *Observation, bodies []Body) (list []*verdict
 	columns, _ := tileCounts(c)
 	for _, body := range bodies {
 		// Only the static scene settles: an actor is worth its newest view.
-		var settling []*Layer
+		settling, mostDoubtPxPerS := []*Layer(nil), float32(bankedActorDoubtPxPerS)
 		if body.ID == StaticID {
-			settling = largestSurfaces(body.Layers)
+			settling, mostDoubtPxPerS = largestSurfaces(body.Layers), bankedDoubtPxPerS
 		}
 		for _, layer := range body.Layers {
 			cameraFromSet := o.WorldFromCamera.Inverse().Mul(body.WorldFromBody).Mul(layer.BodyFromSet)
@@ -127,7 +127,7 @@ func (r *review) summon(v *view, o *Observation, bodies []Body) (list []*verdict
 				continue
 			}
 			each := &verdict{layer: layer, mayStayOnSurface: slices.Contains(settling, layer), lens: lens{
-				cameraFromSet.Rows32(), layer.ElapsedS(o.StampS), bankedSpeedMPerS * bankedSpeedMPerS,
+				cameraFromSet.Rows32(), layer.ElapsedS(o.StampS), mostDoubtPxPerS,
 				float32(c.Fx), float32(c.Fy), float32(c.Cx), float32(c.Cy), float32(c.Width - 1), float32(c.Height - 1),
 				int32(v.packed.Stride), int32(c.Height), int32(columns), v.packed.Pix[v.packed.Index(0, 0):], v.luma.Pix[v.luma.Index(0, 0):],
 			}}
@@ -183,7 +183,7 @@ func sightKernel(sightings []sighting, blocks []splat.Block, count int, l *lens)
 			}
 			if !inView || gap > tolerance {
 				speedSquared := b.VelocityX[i]*b.VelocityX[i] + b.VelocityY[i]*b.VelocityY[i] + b.VelocityZ[i]*b.VelocityZ[i]
-				worthKeeping := speedSquared < l.fastestSquared && b.Growth[i]*b.ScaleX[i]*l.fx < bankedDoubtPxPerS*b.Z[i] && (!inView || pixel&actorBit != 0 || simd.Abs(miss) > leastNews)
+				worthKeeping := speedSquared < bankedSpeedMPerS*bankedSpeedMPerS && b.Growth[i]*b.ScaleX[i]*l.fx < l.mostDoubtPxPerS*b.Z[i] && (!inView || pixel&actorBit != 0 || simd.Abs(miss) > leastNews)
 				place = simd.Pick[int32](worthKeeping, placeBanked, placeEnded)
 			}
 			telling := inView && simd.Abs(gap) < tolerance && tellsExposure(was, is)

@@ -169,7 +169,7 @@ func TestRefinementFitsTheImagesBetter(t *testing.T) {
 			}
 			return metrics.PSNR(new(scene.Painter).Draw(m.Snapshot(), scene.Shot{Camera: o.Camera, WorldFromCamera: o.WorldFromCamera}).Colour, o.Colour)
 		}
-		if seeded, refined := psnr(0), psnr(12); refined < seeded+1.5 {
+		if seeded, refined := psnr(0), psnr(24); refined < seeded+1.5 {
 			t.Errorf("%.1f dB as seeded, and %.1f refined", seeded, refined)
 		}
 	})

@@ -8,7 +8,7 @@ import (
 )
 
 // seedSigma is a new splat's deviation, as a share of the square of pixels that it stands for.
-const seedSigma = 0.5
+const seedSigma = 0.45
 
 // farthestM is the depth given to whatever stereo puts at or beyond infinity.
 const farthestM = 2000

@@ -164,23 +164,25 @@ TEXT ·composeNEON(SB), 0, $0-28
 	FMOVS p3+24(FP), F11
 	VDUP V11.S[0], V11.S4
 	MOVW $897988541, R16
-	VDUP R16, V18.S4
-	MOVW $1056964608, R16
-	VDUP R16, V20.S4
-	MOVW $1058642330, R16
 	VDUP R16, V19.S4
 	MOVW $0, R16
 	VDUP R16, V10.S4
+	MOVW $1056964608, R16
+	VDUP R16, V18.S4
+	MOVW $1063675494, R16
+	VDUP R16, V14.S4
+	MOVW $1058642330, R16
+	VDUP R16, V21.S4
 	MOVW $1008981770, R16
 	VDUP R16, V17.S4
 	MOVW $1079816333, R16
 	VDUP R16, V16.S4
 	MOVW $1065353216, R16
 	VDUP R16, V9.S4
-	MOVW $1063675494, R16
-	VDUP R16, V15.S4
+	MOVW $1050253722, R16
+	VDUP R16, V20.S4
 	MOVW $1092616192, R16
-	VDUP R16, V14.S4
+	VDUP R16, V15.S4
 	MOVD 0(R3), R0
 	MOVD 0(R0), R1
 	MOVD $15(R1), R2
@@ -195,47 +197,71 @@ L1:
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x4e32c405 // fmaxnm v5.4s, v0.4s, v18.4s
+	WORD $0x4e33c407 // fmaxnm v7.4s, v0.4s, v19.4s
 	MOVD 32(R4), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x4e32c404 // fmaxnm v4.4s, v0.4s, v18.4s
+	WORD $0x4e33c405 // fmaxnm v5.4s, v0.4s, v19.4s
 	MOVD 24(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e25fc0d // fdiv v13.4s, v0.4s, v5.4s
+	WORD $0x6e27fc0d // fdiv v13.4s, v0.4s, v7.4s
 	MOVD 24(R4), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e24fc0c // fdiv v12.4s, v0.4s, v4.4s
-	WORD $0x6eb4e482 // fcmgt v2.4s, v4.4s, v20.4s
-	WORD $0x6e2dde60 // fmul v0.4s, v19.4s, v13.4s
-	WORD $0x6eace401 // fcmgt v1.4s, v0.4s, v12.4s
-	VAND V1.B16, V2.B16, V3.B16
+	WORD $0x6e25fc0c // fdiv v12.4s, v0.4s, v5.4s
+	MOVD 40(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VCMEQ V10.S4, V0.S4, V1.S4
+	WORD $0x6e205823 // not v3.16b, v1.16b
+	MOVD 40(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	MOVD 40(R3), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VCMEQ V0.S4, V2.S4, V1.S4
+	WORD $0x6e205820 // not v0.16b, v1.16b
+	VAND V0.B16, V3.B16, V1.B16
+	WORD $0x6eb2e4a2 // fcmgt v2.4s, v5.4s, v18.4s
+	VMOV V1.B16, V0.B16
+	VBSL V21.B16, V14.B16, V0.B16
+	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
+	WORD $0x6eace420 // fcmgt v0.4s, v1.4s, v12.4s
+	VAND V0.B16, V2.B16, V4.B16
+	WORD $0x4eb1d4e0 // fsub v0.4s, v7.4s, v17.4s
+	WORD $0x6e30dc01 // fmul v1.4s, v0.4s, v16.4s
+	WORD $0x4e2ac420 // fmaxnm v0.4s, v1.4s, v10.4s
+	WORD $0x4ea9c401 // fminnm v1.4s, v0.4s, v9.4s
+	VMOV V4.B16, V6.B16
+	VBSL V1.B16, V10.B16, V6.B16
+	WORD $0x4ea6d523 // fsub v3.4s, v9.4s, v6.4s
 	WORD $0x4eb1d4a0 // fsub v0.4s, v5.4s, v17.4s
 	WORD $0x6e30dc01 // fmul v1.4s, v0.4s, v16.4s
 	WORD $0x4e2ac420 // fmaxnm v0.4s, v1.4s, v10.4s
 	WORD $0x4ea9c401 // fminnm v1.4s, v0.4s, v9.4s
-	VMOV V3.B16, V6.B16
-	VBSL V1.B16, V10.B16, V6.B16
-	WORD $0x4ea6d522 // fsub v2.4s, v9.4s, v6.4s
-	WORD $0x4eb1d480 // fsub v0.4s, v4.4s, v17.4s
-	WORD $0x6e30dc01 // fmul v1.4s, v0.4s, v16.4s
-	WORD $0x4e2ac420 // fmaxnm v0.4s, v1.4s, v10.4s
-	WORD $0x4ea9c401 // fminnm v1.4s, v0.4s, v9.4s
-	WORD $0x6e21dc48 // fmul v8.4s, v2.4s, v1.4s
-	WORD $0x6e25fd27 // fdiv v7.4s, v9.4s, v5.4s
-	WORD $0x6e24fd05 // fdiv v5.4s, v8.4s, v4.4s
+	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
+	WORD $0x6eb4e4e0 // fcmgt v0.4s, v7.4s, v20.4s
+	VAND V0.B16, V4.B16, V1.B16
+	VMOV V1.B16, V0.B16
+	VBSL V18.B16, V9.B16, V0.B16
+	WORD $0x6e20dc48 // fmul v8.4s, v2.4s, v0.4s
+	WORD $0x6e27fd24 // fdiv v4.4s, v9.4s, v7.4s
+	WORD $0x6e25fd07 // fdiv v7.4s, v8.4s, v5.4s
 	MOVD 0(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dce3 // fmul v3.4s, v7.4s, v0.4s
-	WORD $0x4eafd460 // fsub v0.4s, v3.4s, v15.4s
-	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
+	WORD $0x6e20dc83 // fmul v3.4s, v4.4s, v0.4s
+	WORD $0x4eaed460 // fsub v0.4s, v3.4s, v14.4s
+	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
 	WORD $0x4e2ac420 // fmaxnm v0.4s, v1.4s, v10.4s
 	WORD $0x4ea9c402 // fminnm v2.4s, v0.4s, v9.4s
 	WORD $0x4eabd520 // fsub v0.4s, v9.4s, v11.4s
@@ -248,7 +274,7 @@ L1:
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
 	VMOV V2.B16, V1.B16
-	VFMLA V0.S4, V5.S4, V1.S4
+	VFMLA V0.S4, V7.S4, V1.S4
 	MOVD 0(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
@@ -257,9 +283,9 @@ L1:
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dce3 // fmul v3.4s, v7.4s, v0.4s
-	WORD $0x4eafd460 // fsub v0.4s, v3.4s, v15.4s
-	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
+	WORD $0x6e20dc83 // fmul v3.4s, v4.4s, v0.4s
+	WORD $0x4eaed460 // fsub v0.4s, v3.4s, v14.4s
+	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
 	WORD $0x4e2ac420 // fmaxnm v0.4s, v1.4s, v10.4s
 	WORD $0x4ea9c402 // fminnm v2.4s, v0.4s, v9.4s
 	WORD $0x4eabd520 // fsub v0.4s, v9.4s, v11.4s
@@ -272,7 +298,7 @@ L1:
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
 	VMOV V2.B16, V1.B16
-	VFMLA V0.S4, V5.S4, V1.S4
+	VFMLA V0.S4, V7.S4, V1.S4
 	MOVD 8(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
@@ -281,9 +307,9 @@ L1:
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dce3 // fmul v3.4s, v7.4s, v0.4s
-	WORD $0x4eafd460 // fsub v0.4s, v3.4s, v15.4s
-	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
+	WORD $0x6e20dc83 // fmul v3.4s, v4.4s, v0.4s
+	WORD $0x4eaed460 // fsub v0.4s, v3.4s, v14.4s
+	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
 	WORD $0x4e2ac420 // fmaxnm v0.4s, v1.4s, v10.4s
 	WORD $0x4ea9c402 // fminnm v2.4s, v0.4s, v9.4s
 	WORD $0x4eabd520 // fsub v0.4s, v9.4s, v11.4s
@@ -296,7 +322,7 @@ L1:
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
 	VMOV V2.B16, V1.B16
-	VFMLA V0.S4, V5.S4, V1.S4
+	VFMLA V0.S4, V7.S4, V1.S4
 	MOVD 16(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
@@ -337,69 +363,70 @@ L1:
 L2:
 	RET
 
-TEXT ·sightNEON(SB), 0, $160-64
+TEXT ·sightNEON(SB), 0, $176-64
 	ADD $16, RSP, R26
 	MOVD p0_base+0(FP), R8
 	MOVD p1_base+24(FP), R6
 	MOVD p2+48(FP), R11
 	MOVD p3+56(FP), R4
 	MOVW $0, R16
-	VDUP R16, V17.S4
+	VDUP R16, V18.S4
 	MOVW $1065353216, R16
-	VDUP R16, V19.S4
+	VDUP R16, V20.S4
 	MOVW $1050253722, R16
-	VDUP R16, V22.S4
+	VDUP R16, V23.S4
 	MOVW $1056964608, R16
-	VDUP R16, V21.S4
-	MOVW $1073741824, R16
+	VDUP R16, V22.S4
+	MOVW $1074673892, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 128(R26)
+	FMOVQ F0, 144(R26)
 	MOVW $1069547520, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 112(R26)
+	FMOVQ F0, 128(R26)
 	MOVW $1077936128, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 96(R26)
+	FMOVQ F0, 112(R26)
 	MOVW $2, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 80(R26)
+	FMOVQ F0, 96(R26)
 	MOVW $1050220167, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 64(R26)
+	FMOVQ F0, 80(R26)
 	MOVW $1058424226, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 48(R26)
+	FMOVQ F0, 64(R26)
 	MOVW $1038710997, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 32(R26)
+	FMOVQ F0, 48(R26)
 	MOVW $998445679, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 16(R26)
+	FMOVQ F0, 32(R26)
 	MOVW $1034147594, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 0(R26)
+	FMOVQ F0, 16(R26)
 	MOVW $-2147483648, R16
-	VDUP R16, V18.S4
+	VDUP R16, V19.S4
 	MOVW $1103626240, R16
-	VDUP R16, V31.S4
+	VDUP R16, V0.S4
+	FMOVQ F0, 0(R26)
 	MOVW $1065772646, R16
-	VDUP R16, V30.S4
+	VDUP R16, V31.S4
 	MOVW $-1, R16
-	VDUP R16, V20.S4
-	MOVW $1082130432, R16
-	VDUP R16, V29.S4
+	VDUP R16, V21.S4
+	MOVW $1074790400, R16
+	VDUP R16, V30.S4
 	MOVW $1, R16
-	VDUP R16, V28.S4
+	VDUP R16, V29.S4
 	MOVW $1025758986, R16
-	VDUP R16, V27.S4
+	VDUP R16, V28.S4
 	MOVW $-2, R16
-	VDUP R16, V26.S4
+	VDUP R16, V27.S4
 	MOVW $1036831949, R16
-	VDUP R16, V25.S4
+	VDUP R16, V26.S4
 	MOVW $1061158912, R16
-	VDUP R16, V24.S4
+	VDUP R16, V25.S4
 	MOVW $1051931443, R16
-	VDUP R16, V23.S4
+	VDUP R16, V24.S4
 	MOVD $0, R10
 L1:
 	CMP R11, R10
@@ -487,8 +514,8 @@ L3:
 	FMOVS 44(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4e20d423 // fadd v3.4s, v1.4s, v0.4s
-	WORD $0x4e36c460 // fmaxnm v0.4s, v3.4s, v22.4s
-	WORD $0x6e20fe69 // fdiv v9.4s, v19.4s, v0.4s
+	WORD $0x4e37c460 // fmaxnm v0.4s, v3.4s, v23.4s
+	WORD $0x6e20fe89 // fdiv v9.4s, v20.4s, v0.4s
 	FMOVS 64(R4), F2
 	VDUP V2.S[0], V2.S4
 	FMOVS 56(R4), F0
@@ -496,7 +523,7 @@ L3:
 	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
 	VMOV V2.B16, V0.B16
 	VFMLA V9.S4, V1.S4, V0.S4
-	WORD $0x4e35d405 // fadd v5.4s, v0.4s, v21.4s
+	WORD $0x4e36d405 // fadd v5.4s, v0.4s, v22.4s
 	FMOVS 68(R4), F2
 	VDUP V2.S[0], V2.S4
 	FMOVS 60(R4), F0
@@ -504,40 +531,40 @@ L3:
 	WORD $0x6e26dc01 // fmul v1.4s, v0.4s, v6.4s
 	VMOV V2.B16, V0.B16
 	VFMLA V9.S4, V1.S4, V0.S4
-	WORD $0x4e35d404 // fadd v4.4s, v0.4s, v21.4s
-	WORD $0x6eb6e461 // fcmgt v1.4s, v3.4s, v22.4s
-	WORD $0x6e31e4a0 // fcmge v0.4s, v5.4s, v17.4s
+	WORD $0x4e36d404 // fadd v4.4s, v0.4s, v22.4s
+	WORD $0x6eb7e461 // fcmgt v1.4s, v3.4s, v23.4s
+	WORD $0x6e32e4a0 // fcmge v0.4s, v5.4s, v18.4s
 	VAND V0.B16, V1.B16, V2.B16
-	WORD $0x6e31e480 // fcmge v0.4s, v4.4s, v17.4s
+	WORD $0x6e32e480 // fcmge v0.4s, v4.4s, v18.4s
 	VAND V0.B16, V2.B16, V3.B16
 	FMOVS 72(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4e33d401 // fadd v1.4s, v0.4s, v19.4s
+	WORD $0x4e34d401 // fadd v1.4s, v0.4s, v20.4s
 	WORD $0x6ea5e420 // fcmgt v0.4s, v1.4s, v5.4s
 	VAND V0.B16, V3.B16, V2.B16
 	FMOVS 76(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4e33d401 // fadd v1.4s, v0.4s, v19.4s
+	WORD $0x4e34d401 // fadd v1.4s, v0.4s, v20.4s
 	WORD $0x6ea4e420 // fcmgt v0.4s, v1.4s, v4.4s
-	VAND V0.B16, V2.B16, V13.B16
+	VAND V0.B16, V2.B16, V14.B16
 	WORD $0x4ea1b8a0 // fcvtzs v0.4s, v5.4s
-	VMOV V13.B16, V6.B16
-	VBSL V17.B16, V0.B16, V6.B16
+	VMOV V14.B16, V6.B16
+	VBSL V18.B16, V0.B16, V6.B16
 	WORD $0x4ea1b880 // fcvtzs v0.4s, v4.4s
-	VMOV V13.B16, V7.B16
-	VBSL V17.B16, V0.B16, V7.B16
+	VMOV V14.B16, V7.B16
+	VBSL V18.B16, V0.B16, V7.B16
 	FMOVS 80(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09ce1 // mul v1.4s, v7.4s, v0.4s
 	VADD V6.S4, V1.S4, V0.S4
 	MOVD 96(R4), R0
-	GATHER(R0, V0, 2, V15)
+	GATHER(R0, V0, 2, V16)
 	WORD $0x4f3c04e1 // sshr v1.4s, v7.4s, #4
 	FMOVS 88(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
 	WORD $0x4f3c04c0 // sshr v0.4s, v6.4s, #4
-	VADD V0.S4, V2.S4, V16.S4
+	VADD V0.S4, V2.S4, V17.S4
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -546,10 +573,10 @@ L3:
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
 	WORD $0x6e29dc22 // fmul v2.4s, v1.4s, v9.4s
+	FMOVQ 144(R26), F0
+	WORD $0x6e20dc4d // fmul v13.4s, v2.4s, v0.4s
 	FMOVQ 128(R26), F0
-	WORD $0x6e20dc4c // fmul v12.4s, v2.4s, v0.4s
-	FMOVQ 112(R26), F0
-	WORD $0x6ea0e583 // fcmgt v3.4s, v12.4s, v0.4s
+	WORD $0x6ea0e5a3 // fcmgt v3.4s, v13.4s, v0.4s
 	WORD $0x4f3f04c4 // sshr v4.4s, v6.4s, #1
 	WORD $0x4f3f04e1 // sshr v1.4s, v7.4s, #1
 	FMOVS 84(R4), F0
@@ -559,8 +586,8 @@ L3:
 	VBSL V6.B16, V4.B16, V5.B16
 	VMOV V3.B16, V6.B16
 	VBSL V7.B16, V2.B16, V6.B16
-	FMOVQ 96(R26), F0
-	WORD $0x6ea0e584 // fcmgt v4.4s, v12.4s, v0.4s
+	FMOVQ 112(R26), F0
+	WORD $0x6ea0e5a4 // fcmgt v4.4s, v13.4s, v0.4s
 	WORD $0x4f3f04a7 // sshr v7.4s, v5.4s, #1
 	FMOVS 84(R4), F0
 	VDUP V0.S[0], V0.S4
@@ -568,7 +595,7 @@ L3:
 	WORD $0x4f3f0423 // sshr v3.4s, v1.4s, #1
 	FMOVS 84(R4), F2
 	VDUP V2.S[0], V2.S4
-	FMOVQ 80(R26), F0
+	FMOVQ 96(R26), F0
 	WORD $0x4ea29c01 // mul v1.4s, v0.4s, v2.4s
 	VADD V1.S4, V3.S4, V0.S4
 	VMOV V4.B16, V8.B16
@@ -587,28 +614,28 @@ L3:
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 832(R17), F4
-	FMOVQ 64(R26), F0
+	FMOVQ 80(R26), F0
 	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
-	FMOVQ 48(R26), F0
+	FMOVQ 64(R26), F0
 	VMOV V1.B16, V2.B16
 	VFMLA V3.S4, V0.S4, V2.S4
-	FMOVQ 32(R26), F0
-	VMOV V2.B16, V11.B16
-	VFMLA V4.S4, V0.S4, V11.S4
+	FMOVQ 48(R26), F0
+	VMOV V2.B16, V12.B16
+	VFMLA V4.S4, V0.S4, V12.S4
 	FMOVS 80(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09ca1 // mul v1.4s, v5.4s, v0.4s
 	VADD V8.S4, V1.S4, V0.S4
 	MOVD 120(R4), R0
-	GATHER(R0, V0, 2, V10)
-	WORD $0x4eabd54e // fsub v14.4s, v10.4s, v11.4s
-	WORD $0x4ea9d5e8 // fsub v8.4s, v15.4s, v9.4s
-	FMOVQ 16(R26), F0
-	FMOVQ 0(R26), F1
-	VMOV V0.B16, V7.B16
-	VFMLA V15.S4, V1.S4, V7.S4
-	VEOR V18.B16, V7.B16, V0.B16
-	WORD $0x6ea8e404 // fcmgt v4.4s, v0.4s, v8.4s
+	GATHER(R0, V0, 2, V11)
+	WORD $0x4eacd56f // fsub v15.4s, v11.4s, v12.4s
+	WORD $0x4ea9d60a // fsub v10.4s, v16.4s, v9.4s
+	FMOVQ 32(R26), F0
+	FMOVQ 16(R26), F1
+	VMOV V0.B16, V8.B16
+	VFMLA V16.S4, V1.S4, V8.S4
+	VEOR V19.B16, V8.B16, V0.B16
+	WORD $0x6eaae404 // fcmgt v4.4s, v0.4s, v10.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -621,17 +648,18 @@ L3:
 	ADD R3<<2, R0, R17
 	FMOVQ 1088(R17), F1
 	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	VMOV V19.B16, V1.B16
-	VFMLA V0.S4, V0.S4, V1.S4
-	WORD $0x4ebfc420 // fminnm v0.4s, v1.4s, v31.4s
-	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
-	WORD $0x6ebee420 // fcmgt v0.4s, v1.4s, v30.4s
-	VORR V0.B16, V4.B16, V1.B16
-	VMOV V1.B16, V9.B16
-	VBSL V16.B16, V20.B16, V9.B16
-	WORD $0x6e2059a1 // not v1.16b, v13.16b
-	WORD $0x6ea7e500 // fcmgt v0.4s, v8.4s, v7.4s
-	VORR V0.B16, V1.B16, V5.B16
+	VMOV V20.B16, V2.B16
+	VFMLA V0.S4, V0.S4, V2.S4
+	FMOVQ 0(R26), F0
+	WORD $0x4ea0c441 // fminnm v1.4s, v2.4s, v0.4s
+	WORD $0x6e21dc60 // fmul v0.4s, v3.4s, v1.4s
+	WORD $0x6ebfe401 // fcmgt v1.4s, v0.4s, v31.4s
+	VORR V1.B16, V4.B16, V0.B16
+	VMOV V0.B16, V9.B16
+	VBSL V17.B16, V21.B16, V9.B16
+	WORD $0x6e2059c1 // not v1.16b, v14.16b
+	WORD $0x6ea8e540 // fcmgt v0.4s, v10.4s, v8.4s
+	VORR V0.B16, V1.B16, V7.B16
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -661,9 +689,7 @@ L3:
 	FMOVQ 1024(R17), F0
 	VMOV V3.B16, V1.B16
 	VFMLA V0.S4, V2.S4, V1.S4
-	FMOVS 52(R4), F0
-	VDUP V0.S[0], V0.S4
-	WORD $0x6ea1e403 // fcmgt v3.4s, v0.4s, v1.4s
+	WORD $0x6ea1e7c5 // fcmgt v5.4s, v30.4s, v1.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
@@ -675,46 +701,48 @@ L3:
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
 	FMOVS 56(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	FMOVS 52(R4), F2
+	VDUP V2.S[0], V2.S4
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 128(R17), F0
-	WORD $0x6e20dfa1 // fmul v1.4s, v29.4s, v0.4s
-	WORD $0x6ea2e420 // fcmgt v0.4s, v1.4s, v2.4s
-	VAND V0.B16, V3.B16, V4.B16
-	WORD $0x6e2059a3 // not v3.16b, v13.16b
-	VAND V28.B16, V15.B16, V0.B16
-	VCMEQ V17.S4, V0.S4, V1.S4
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	WORD $0x6ea3e420 // fcmgt v0.4s, v1.4s, v3.4s
+	VAND V0.B16, V5.B16, V4.B16
+	WORD $0x6e2059c3 // not v3.16b, v14.16b
+	VAND V29.B16, V16.B16, V0.B16
+	VCMEQ V18.S4, V0.S4, V1.S4
 	WORD $0x6e205820 // not v0.16b, v1.16b
 	VORR V0.B16, V3.B16, V2.B16
-	WORD $0x4e721dc0 // bic v0.16b, v14.16b, v18.16b
-	WORD $0x6ebbe401 // fcmgt v1.4s, v0.4s, v27.4s
+	WORD $0x4e731de0 // bic v0.16b, v15.16b, v19.16b
+	WORD $0x6ebce401 // fcmgt v1.4s, v0.4s, v28.4s
 	VORR V1.B16, V2.B16, V0.B16
 	VAND V0.B16, V4.B16, V1.B16
-	VAND V1.B16, V5.B16, V0.B16
+	VAND V1.B16, V7.B16, V0.B16
 	VMOV V0.B16, V1.B16
-	VBSL V20.B16, V26.B16, V1.B16
-	VMOV V5.B16, V6.B16
+	VBSL V21.B16, V27.B16, V1.B16
+	VMOV V7.B16, V6.B16
 	VBSL V9.B16, V1.B16, V6.B16
-	WORD $0x4e721d00 // bic v0.16b, v8.16b, v18.16b
-	WORD $0x6ea0e4e1 // fcmgt v1.4s, v7.4s, v0.4s
-	VAND V1.B16, V13.B16, V5.B16
-	WORD $0x4e2ad560 // fadd v0.4s, v11.4s, v10.4s
-	WORD $0x6e20dea3 // fmul v3.4s, v21.4s, v0.4s
-	WORD $0x6eb9e461 // fcmgt v1.4s, v3.4s, v25.4s
-	WORD $0x6ea3e700 // fcmgt v0.4s, v24.4s, v3.4s
+	WORD $0x4e731d40 // bic v0.16b, v10.16b, v19.16b
+	WORD $0x6ea0e501 // fcmgt v1.4s, v8.4s, v0.4s
+	VAND V1.B16, V14.B16, V5.B16
+	WORD $0x4e2bd580 // fadd v0.4s, v12.4s, v11.4s
+	WORD $0x6e20dec3 // fmul v3.4s, v22.4s, v0.4s
+	WORD $0x6ebae461 // fcmgt v1.4s, v3.4s, v26.4s
+	WORD $0x6ea3e720 // fcmgt v0.4s, v25.4s, v3.4s
 	VAND V0.B16, V1.B16, V4.B16
-	WORD $0x4eabd540 // fsub v0.4s, v10.4s, v11.4s
-	WORD $0x4e721c02 // bic v2.16b, v0.16b, v18.16b
-	WORD $0x6e23dee0 // fmul v0.4s, v23.4s, v3.4s
+	WORD $0x4eacd560 // fsub v0.4s, v11.4s, v12.4s
+	WORD $0x4e731c02 // bic v2.16b, v0.16b, v19.16b
+	WORD $0x6e23df00 // fmul v0.4s, v24.4s, v3.4s
 	WORD $0x6ea2e401 // fcmgt v1.4s, v0.4s, v2.4s
 	VAND V1.B16, V4.B16, V0.B16
 	VAND V0.B16, V5.B16, V1.B16
 	VMOV V1.B16, V0.B16
-	VBSL V17.B16, V11.B16, V0.B16
+	VBSL V18.B16, V12.B16, V0.B16
 	VMOV V1.B16, V2.B16
-	VBSL V17.B16, V10.B16, V2.B16
+	VBSL V18.B16, V11.B16, V2.B16
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
@@ -727,13 +755,13 @@ L3:
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 640(R17), F0
-	WORD $0x6eb1e401 // fcmgt v1.4s, v0.4s, v17.4s
+	WORD $0x6eb2e401 // fcmgt v1.4s, v0.4s, v18.4s
 	VMOV V1.B16, V2.B16
-	VBSL V20.B16, V6.B16, V2.B16
-	WORD $0x6e2cdd83 // fmul v3.4s, v12.4s, v12.4s
-	WORD $0x6e2cdd80 // fmul v0.4s, v12.4s, v12.4s
-	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
-	WORD $0x6e2edc20 // fmul v0.4s, v1.4s, v14.4s
+	VBSL V21.B16, V6.B16, V2.B16
+	WORD $0x6e2ddda3 // fmul v3.4s, v13.4s, v13.4s
+	WORD $0x6e2ddda0 // fmul v0.4s, v13.4s, v13.4s
+	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
+	WORD $0x6e2fdc20 // fmul v0.4s, v1.4s, v15.4s
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
@@ -845,17 +873,19 @@ TEXT ·sowNEON(SB), 0, $0-64
 	MOVD p2+48(FP), R11
 	MOVD p3+56(FP), R4
 	MOVW $65535, R16
-	VDUP R16, V13.S4
+	VDUP R16, V14.S4
 	MOVW $1056964608, R16
 	VDUP R16, V8.S4
 	MOVW $1065353216, R16
 	VDUP R16, V9.S4
 	MOVW $973279855, R16
-	VDUP R16, V12.S4
+	VDUP R16, V13.S4
 	MOVW $0, R16
-	VDUP R16, V10.S4
-	MOVW $-2147483648, R16
 	VDUP R16, V11.S4
+	MOVW $-2147483648, R16
+	VDUP R16, V12.S4
+	MOVW $1055286886, R16
+	VDUP R16, V10.S4
 	MOVD $0, R8
 L1:
 	CMP R11, R8
@@ -872,7 +902,7 @@ L3:
 	ADD R5, R1, R0
 	ADD R0<<2, R10, R17
 	FMOVQ 0(R17), F0
-	VAND V13.B16, V0.B16, V7.B16
+	VAND V14.B16, V0.B16, V7.B16
 	WORD $0x4f300404 // sshr v4.4s, v0.4s, #16
 	FMOVS 64(R4), F2
 	VDUP V2.S[0], V2.S4
@@ -908,7 +938,7 @@ L3:
 	MOVD 24(R4), R0
 	MOVD 24(R0), R1
 	GATHER(R1, V5, 2, V0)
-	WORD $0x4e2cc401 // fmaxnm v1.4s, v0.4s, v12.4s
+	WORD $0x4e2dc401 // fmaxnm v1.4s, v0.4s, v13.4s
 	WORD $0x6e21fd26 // fdiv v6.4s, v9.4s, v1.4s
 	WORD $0x6e26dc60 // fmul v0.4s, v3.4s, v6.4s
 	WORD $0x6e26dc41 // fmul v1.4s, v2.4s, v6.4s
@@ -930,7 +960,7 @@ L3:
 	VFMLA V2.S4, V2.S4, V1.S4
 	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
 	WORD $0x4e20d521 // fadd v1.4s, v9.4s, v0.4s
-	VEOR V11.B16, V2.B16, V0.B16
+	VEOR V12.B16, V2.B16, V0.B16
 	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
 	ADD R6<<0, R7, R17
@@ -946,10 +976,10 @@ L3:
 	ADD R5<<2, R2, R17
 	FMOVQ F3, 320(R17)
 	ADD R5<<2, R3, R17
-	FMOVQ F10, 384(R17)
+	FMOVQ F11, 384(R17)
 	FMOVS 72(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6e20dd02 // fmul v2.4s, v8.4s, v0.4s
+	WORD $0x6e20dd42 // fmul v2.4s, v10.4s, v0.4s
 	FMOVS 76(R4), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
@@ -989,7 +1019,7 @@ L3:
 	GATHER(R1, V5, 2, V2)
 	FMOVS 72(R4), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6e20dd01 // fmul v1.4s, v8.4s, v0.4s
+	WORD $0x6e20dd41 // fmul v1.4s, v10.4s, v0.4s
 	WORD $0x6e21fc40 // fdiv v0.4s, v2.4s, v1.4s
 	ADD R6<<0, R7, R17
 	MOVD $0(R17), R0
@@ -1047,7 +1077,7 @@ L3:
 	ADD R5<<2, R1, R17
 	FMOVQ F0, 960(R17)
 	ADD R5<<2, R2, R17
-	FMOVQ F10, 1024(R17)
+	FMOVQ F11, 1024(R17)
 	MOVD $4(R5), R5
 	JMP L3
 L4:
@@ -1066,7 +1096,7 @@ TEXT ·opacityRowNEON(SB), 0, $0-24
 	VDUP R16, V6.S4
 	MOVW $1055286886, R16
 	VDUP R16, V7.S4
-	MOVW $1062836634, R16
+	MOVW $1060320051, R16
 	VDUP R16, V10.S4
 	MOVW $1112014848, R16
 	VDUP R16, V9.S4
@@ -1138,76 +1168,115 @@ L2:
 	RET
 
 TEXT ·boostRowNEON(SB), 0, $0-44
-	MOVD p0+0(FP), R5
-	MOVD p1_base+8(FP), R9
-	MOVD p2+32(FP), R8
-	FMOVS p3+40(FP), F8
-	VDUP V8.S[0], V8.S4
+	MOVD p0+0(FP), R7
+	MOVD p1_base+8(FP), R10
+	MOVD p2+32(FP), R9
+	FMOVS p3+40(FP), F12
+	VDUP V12.S[0], V12.S4
+	MOVW $851527174, R16
+	VDUP R16, V11.S4
 	MOVW $1082130432, R16
-	VDUP R16, V7.S4
+	VDUP R16, V10.S4
+	MOVW $1032805417, R16
+	VDUP R16, V9.S4
 	MOVW $1050220167, R16
-	VDUP R16, V6.S4
+	VDUP R16, V8.S4
 	MOVW $1058424226, R16
-	VDUP R16, V5.S4
+	VDUP R16, V7.S4
 	MOVW $1038710997, R16
-	VDUP R16, V4.S4
-	MOVD 8(R5), R0
-	MOVD 24(R0), R4
-	MOVD 8(R5), R0
-	MOVD 16(R0), R6
-	MOVD 8(R5), R0
+	VDUP R16, V6.S4
+	MOVD 8(R7), R0
+	MOVD 24(R0), R3
+	MOVD 24(R7), R0
+	MOVD 24(R0), R6
+	MOVD 8(R7), R0
+	MOVD 16(R0), R4
+	MOVD 8(R7), R0
 	MOVD 0(R0), R1
 	MOVD $15(R1), R2
 	MOVD $15, R0
-	BIC R0, R2, R7
-	MOVD $0, R3
+	BIC R0, R2, R8
+	MOVD $0, R5
 L1:
-	CMP R7, R3
+	CMP R8, R5
 	BGE L2
-	ADD R3, R8, R2
-	ADD R2<<2, R4, R17
+	ADD R5, R9, R2
+	ADD R2<<2, R6, R17
+	FMOVQ 4(R17), F1
+	FMOVQ -4(R17), F0
+	WORD $0x4ea0d425 // fsub v5.4s, v1.4s, v0.4s
+	ADD R4, R2, R0
+	ADD R0<<2, R6, R17
+	FMOVQ 0(R17), F1
+	SUB R4, R2, R0
+	ADD R0<<2, R6, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dce1 // fmul v1.4s, v7.4s, v0.4s
+	WORD $0x4ea0d423 // fsub v3.4s, v1.4s, v0.4s
+	ADD R2<<2, R3, R17
+	FMOVQ 4(R17), F2
+	FMOVQ -4(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x6e21dca4 // fmul v4.4s, v5.4s, v1.4s
+	ADD R4, R2, R0
+	ADD R0<<2, R3, R17
+	FMOVQ 0(R17), F2
+	SUB R4, R2, R0
+	ADD R0<<2, R3, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	VMOV V4.B16, V2.B16
+	VFMLA V1.S4, V3.S4, V2.S4
+	WORD $0x6e25dca0 // fmul v0.4s, v5.4s, v5.4s
+	VMOV V0.B16, V1.B16
+	VFMLA V3.S4, V3.S4, V1.S4
+	WORD $0x4e2bd420 // fadd v0.4s, v1.4s, v11.4s
+	WORD $0x6ea1f801 // fsqrt v1.4s, v0.4s
+	WORD $0x6e21fc43 // fdiv v3.4s, v2.4s, v1.4s
+	ADD R2<<2, R3, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dd41 // fmul v1.4s, v10.4s, v0.4s
 	FMOVQ -4(R17), F0
 	WORD $0x4ea0d422 // fsub v2.4s, v1.4s, v0.4s
 	FMOVQ 4(R17), F0
 	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
-	SUB R6, R2, R0
-	ADD R0<<2, R4, R17
+	SUB R4, R2, R0
+	ADD R0<<2, R3, R17
 	FMOVQ 0(R17), F0
 	WORD $0x4ea0d422 // fsub v2.4s, v1.4s, v0.4s
-	ADD R6, R2, R0
-	ADD R0<<2, R4, R17
+	ADD R4, R2, R0
+	ADD R0<<2, R3, R17
 	FMOVQ 0(R17), F0
 	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
-	WORD $0x6e21dd00 // fmul v0.4s, v8.4s, v1.4s
-	MOVD 56(R5), R0
+	WORD $0x6e21dd80 // fmul v0.4s, v12.4s, v1.4s
+	VMOV V0.B16, V1.B16
+	VFMLS V3.S4, V9.S4, V1.S4
+	MOVD 56(R7), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
-	FMOVQ F0, 0(R17)
-	MOVD 0(R5), R0
+	FMOVQ F1, 0(R17)
+	MOVD 0(R7), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F1
-	ADD R2<<2, R4, R17
+	ADD R2<<2, R3, R17
 	FMOVQ 0(R17), F3
-	MOVD 16(R5), R0
+	MOVD 16(R7), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F2
-	WORD $0x6e21dcc0 // fmul v0.4s, v6.4s, v1.4s
+	WORD $0x6e21dd00 // fmul v0.4s, v8.4s, v1.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V3.S4, V5.S4, V1.S4
+	VFMLA V3.S4, V7.S4, V1.S4
 	VMOV V1.B16, V3.B16
-	VFMLA V2.S4, V4.S4, V3.S4
-	MOVD 56(R5), R0
+	VFMLA V2.S4, V6.S4, V3.S4
+	MOVD 56(R7), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
 	WORD $0x4e20d461 // fadd v1.4s, v3.4s, v0.4s
-	ADD R3<<2, R9, R17
+	ADD R5<<2, R10, R17
 	FMOVQ F1, 0(R17)
-	MOVD $4(R3), R3
+	MOVD $4(R5), R5
 	JMP L1
 L2:
 	RET

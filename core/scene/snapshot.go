@@ -91,4 +91,6 @@ type Change struct {
 	Remnants  []Remnant
 	// Ended lists the layers that are no longer true. One that was dropped only to save memory is not among them.
 	Ended []uint64
+	// Unplaced says that poses before this update are unrelated to those after.
+	Unplaced bool
 }

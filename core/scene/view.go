@@ -13,7 +13,7 @@ import (
 const sizes = 3
 
 // chromaBlur removes the sensor's colour noise, which no later frame will share.
-var chromaBlur = img.Gaussian(1.5)
+var chromaBlur = img.Gaussian(1.1)
 
 const actorBit = 1
 
@@ -21,7 +21,7 @@ const actorBit = 1
 type sheet struct {
 	img.Colour
 	inverseDepth, driftU, driftV, doubt *img.Plane
-	// boost is added to a splat's colour, to undo the blur of blending it with its neighbours.
+	// boost is added to a splat's colour, to undo what blending it with its neighbours does: a blur, and on a slope a shift.
 	boost *img.Plane
 }
 
@@ -88,7 +88,7 @@ func (v *view) set(o *Observation) {
 // neighbour wins and the surface shifts. Only what may come to hide something needs to be opaque.
 const (
 	faintOpacity = 0.45
-	solidOpacity = 0.85
+	solidOpacity = 0.7
 )
 
 //simd:kernel
@@ -109,16 +109,20 @@ func opacityRowKernel(opacity, inverseDepth *img.Plane, at int) {
 
 // How much of a cell's difference from its neighbours is added to it.
 const (
-	fineBoost   = 0.1
+	fineBoost   = 0.12
 	coarseBoost = 0.2
 )
 
 //simd:kernel
 func boostRowKernel(s *sheet, luma []float32, at int, gain float32) {
-	green, stride := s.G.Pix, s.G.Stride
+	// Nearer neighbours blend first, which moves a slope's texture away from them by this share of a cell.
+	const shift, levelPerM = 0.14, 1.5e-4
+	green, depth, stride := s.G.Pix, s.inverseDepth.Pix, s.G.Stride
 	for x := range simd.Lanes(s.G.Width) {
 		i := at + x
-		s.boost.Pix[i] = gain * (4*green[i] - green[i-1] - green[i+1] - green[i-stride] - green[i+stride])
+		nearerX, nearerY := depth[i+1]-depth[i-1], depth[i+stride]-depth[i-stride]
+		uphill := (nearerX*(green[i+1]-green[i-1]) + nearerY*(green[i+stride]-green[i-stride])) / simd.Sqrt(nearerX*nearerX+nearerY*nearerY+levelPerM*levelPerM)
+		s.boost.Pix[i] = gain*(4*green[i]-green[i-1]-green[i+1]-green[i-stride]-green[i+stride]) - shift/2*uphill
 		luma[x] = img.Luma(s.R.Pix[i], green[i], s.B.Pix[i]) + s.boost.Pix[i]
 	}
 }
