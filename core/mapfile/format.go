@@ -62,7 +62,7 @@ type frameDescription struct {
 	Number                   int64
 	StampS, FramePeriodS     float64
 	BrighteningPerS          float64
-	Withheld                 bool
+	Withheld, Unplaced       bool
 	Width, Height            uint32
 	Fx, Fy, Cx, Cy           float64
 	WorldFromCamera          geom.Pose

@@ -49,13 +49,36 @@ func (m *Map) Frames() []Frame {
 	return frames
 }
 
-// Draw returns what the camera saw at a frame.
+// Draw returns what the camera saw at a frame. A withheld one is drawn from the frames on both sides of it.
 func (m *Map) Draw(frameNumber int) (*scene.Picture, error) {
 	moment, err := m.At(frameNumber)
 	if err != nil {
 		return nil, err
 	}
-	return m.Paint(moment, moment.Shot(0))
+	picture, err := m.Paint(moment, moment.Shot(0))
+	if err != nil || !moment.Withheld {
+		return picture, err
+	}
+	return picture, m.addHindsight(picture, moment)
+}
+
+// addHindsight mixes into the picture of a withheld moment what the next frame in the map shows of it.
+func (m *Map) addHindsight(picture *scene.Picture, withheld *Moment) error {
+	gap := slices.IndexFunc(m.frames[withheld.mapped+1:], func(f storedFrame) bool { return !f.Withheld })
+	if gap < 0 || m.frames[withheld.mapped+1+gap].Unplaced {
+		return nil
+	}
+	next, err := m.moment(withheld.mapped + 1 + gap)
+	if err != nil {
+		return err
+	}
+	shot := next.Outlook.Shot(withheld.StampS - next.StampS)
+	shot.Camera, shot.WorldFromCamera = withheld.Camera, withheld.WorldFromCamera
+	later, err := m.Paint(next, shot)
+	if err == nil {
+		picture.Mix(later, withheld.lateS/(withheld.lateS-shot.AheadS))
+	}
+	return err
 }
 
 // Paint returns a shot of a moment.

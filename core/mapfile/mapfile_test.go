@@ -37,6 +37,11 @@ func straight(pose geom.Pose, speed float64) geom.Course {
 // record starts a map at path, and returns it unclosed, with what the live map drew at each frame.
 func record(t testing.TB, path string) (w *mapfile.Writer, live []*img.RGB) {
 	t.Helper()
+	return recordRestarting(t, path, 0)
+}
+
+func recordRestarting(t testing.TB, path string, restart int) (w *mapfile.Writer, live []*img.RGB) {
+	t.Helper()
 	w, err := mapfile.Create(path)
 	if err != nil {
 		t.Fatal(err)
@@ -44,6 +49,7 @@ func record(t testing.TB, path string) (w *mapfile.Writer, live []*img.RGB) {
 	m := scene.NewMap(scene.Limits{MemoryBytes: 1 << 26, FineShare: 0.5})
 	for frame := range frames {
 		o := observe(float64(frame))
+		o.Unplaced = frame == restart
 		entry := mapfile.Entry{Number: firstNumber + frame, StampS: o.StampS, Outlook: &scene.Outlook{
 			Camera: camera, FramePeriodS: periodS, CameraCourse: straight(o.WorldFromCamera, speed),
 			Actors: []scene.ActorCourse{{ID: 5, Course: straight(o.Actors[0].Pose, carSpeed)}},
@@ -88,29 +94,54 @@ func drawAll(path string) ([]*img.RGB, error) {
 	return pictures, nil
 }
 
-func wantLike(t *testing.T, path string, leastDB float64, want func(frame int) *img.RGB) {
-	t.Helper()
-	pictures, err := drawAll(path)
-	if err != nil || len(pictures) != frames {
-		t.Fatalf("%d frames: %v", len(pictures), err)
-	}
-	for frame, picture := range pictures {
-		if psnr := metrics.PSNR(picture, want(frame)); psnr < leastDB {
-			t.Errorf("frame %d is within %.1f dB, want %.0f", frame, psnr, leastDB)
+func TestEveryPastMomentIsDrawnAsItWasLive(t *testing.T) {
+	simdtest.EachLevel(t, func(t *testing.T) {
+		path, live := saved(t)
+		pictures, err := drawAll(path)
+		if err != nil || len(pictures) != frames {
+			t.Fatalf("%d frames: %v", len(pictures), err)
+		}
+		for frame, picture := range pictures {
+			if psnr := metrics.PSNR(picture, live[frame]); psnr < 45 && frame != withheld {
+				t.Errorf("frame %d is within %.1f dB", frame, psnr)
+			}
+		}
+	})
+}
+
+func TestAWithheldFrameGainsFromTheNextUnlessThatIsElsewhere(t *testing.T) {
+	for _, restart := range []int{0, withheld + 1} {
+		path := filepath.Join(t.TempDir(), "map.gswam")
+		w, _ := recordRestarting(t, path, restart)
+		if err := w.Close(); err != nil {
+			t.Fatal(err)
+		}
+		m, err := mapfile.Open(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer m.Close()
+		moment, _ := m.At(firstNumber + withheld)
+		foreseen, _ := m.Paint(moment, moment.Shot(0))
+		drawn, _ := m.Draw(firstNumber + withheld)
+		truth := observe(withheld).Colour
+		if gain := metrics.PSNR(drawn.Colour, truth) - metrics.PSNR(foreseen.Colour, truth); restart == 0 && gain < 0.5 || restart > 0 && gain != 0 {
+			t.Errorf("with a restart at frame %d it gains %.2f dB", restart, gain)
 		}
 	}
 }
 
-func TestEveryPastMomentIsDrawnAsItWasLive(t *testing.T) {
-	simdtest.EachLevel(t, func(t *testing.T) {
-		path, live := saved(t)
-		wantLike(t, path, 45, func(frame int) *img.RGB { return live[frame] })
-	})
-}
-
 // The file was written by record when version 1 was new. It must never be written again.
 func TestVersion1StillOpens(t *testing.T) {
-	wantLike(t, "testdata/version1.gswam", 27, func(frame int) *img.RGB { return observe(float64(frame)).Colour })
+	pictures, err := drawAll("testdata/version1.gswam")
+	if err != nil || len(pictures) != frames {
+		t.Fatalf("%d frames: %v", len(pictures), err)
+	}
+	for frame, picture := range pictures {
+		if psnr := metrics.PSNR(picture, observe(float64(frame)).Colour); psnr < 27 {
+			t.Errorf("frame %d is within %.1f dB", frame, psnr)
+		}
+	}
 }
 
 func TestTheFutureIsDrawnFromThePresentAlone(t *testing.T) {

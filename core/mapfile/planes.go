@@ -5,31 +5,30 @@ import (
 	"encoding/binary"
 	"errors"
 
-	"github.com/klauspost/compress/huff0"
+	"github.com/klauspost/compress/fse"
 )
 
-// How a plane is stored. Its differences are noise with few long repeats, so
-// Huffman codes alone do as well as zstd at several times the speed.
+// How a plane is stored. Its differences are noise with few long repeats, so entropy coding
+// alone does better than zstd. Many planes are nearly all zero, where a Huffman code would spend a bit on each.
 const (
-	planeZero    = iota // then its first byte: all the others are zero
-	planePlain          // then its bytes
-	planeHuffman        // then a 32-bit length, and four-stream Huffman codes as in RFC 8878
+	planeZero  = iota // then its first byte: all the others are zero
+	planePlain        // then its bytes
+	planeFSE          // then a 32-bit length, and finite state entropy codes as in RFC 8878
 )
 
 var zeros [chunkSplats]uint8
 
-type planeCoder struct{ scratch huff0.Scratch }
+type planeCoder struct{ scratch fse.Scratch }
 
 func (c *planeCoder) append(bulk, plane []byte) []byte {
 	if bytes.Equal(plane[1:], zeros[:len(plane)-1]) {
 		return append(bulk, planeZero, plane[0])
 	}
-	c.scratch.Reuse = huff0.ReusePolicyNone
-	codes, _, err := huff0.Compress4X(plane, &c.scratch)
+	codes, err := fse.Compress(plane, &c.scratch)
 	if err != nil { // it would not shrink
 		return append(append(bulk, planePlain), plane...)
 	}
-	return append(binary.LittleEndian.AppendUint32(append(bulk, planeHuffman), uint32(len(codes))), codes...)
+	return append(binary.LittleEndian.AppendUint32(append(bulk, planeFSE), uint32(len(codes))), codes...)
 }
 
 var errPlane = errors.New("a layer's splats are cut short")
@@ -43,14 +42,15 @@ func (c *planeCoder) read(plane, bulk []byte) (rest []byte, err error) {
 		return bulk[2:], nil
 	case len(bulk) > len(plane) && bulk[0] == planePlain:
 		return bulk[1+copy(plane, bulk[1:]):], nil
-	case len(bulk) < 5 || bulk[0] != planeHuffman || int64(binary.LittleEndian.Uint32(bulk[1:])) > int64(len(bulk)-5):
+	case len(bulk) < 5 || bulk[0] != planeFSE || int64(binary.LittleEndian.Uint32(bulk[1:])) > int64(len(bulk)-5):
 		return nil, errPlane
 	}
 	end := 5 + int(binary.LittleEndian.Uint32(bulk[1:]))
-	table, codes, err := huff0.ReadTable(bulk[5:end], &c.scratch)
-	if err != nil {
-		return nil, err
+	c.scratch.DecompressLimit = 2 * chunkSplats
+	decoded, err := fse.Decompress(bulk[5:end], &c.scratch)
+	if err != nil || len(decoded) != len(plane) {
+		return nil, errPlane
 	}
-	_, err = table.Decoder().Decompress4X(plane[:0:len(plane)], codes)
-	return bulk[end:], err
+	copy(plane, decoded)
+	return bulk[end:], nil
 }

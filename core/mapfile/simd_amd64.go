@@ -7,6 +7,25 @@ import (
 	"gswam/core/splat"
 )
 
+// difference runs differenceKernel on the best vector unit.
+func difference(plane []uint8, line []int32, count int) {
+	if simd.Active == simd.AVX512 {
+		differenceAVX512(plane, line, count)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		differenceAVX2(plane, line, count)
+		return
+	}
+	differenceKernel(plane, line, count)
+}
+
+//go:noescape
+func differenceAVX512(p0 []uint8, p1 []int32, p2 int)
+
+//go:noescape
+func differenceAVX2(p0 []uint8, p1 []int32, p2 int)
+
 // quantise runs quantiseKernel on the best vector unit.
 func quantise(steps []stepBlock, blocks []splat.Block, count int) {
 	if simd.Active == simd.AVX512 {
@@ -44,22 +63,3 @@ func restoreAVX512(p0 []splat.Block, p1 []stepBlock, p2 int)
 
 //go:noescape
 func restoreAVX2(p0 []splat.Block, p1 []stepBlock, p2 int)
-
-// difference runs differenceKernel on the best vector unit.
-func difference(planes []uint8, line []int32, count int) {
-	if simd.Active == simd.AVX512 {
-		differenceAVX512(planes, line, count)
-		return
-	}
-	if simd.Active == simd.AVX2 {
-		differenceAVX2(planes, line, count)
-		return
-	}
-	differenceKernel(planes, line, count)
-}
-
-//go:noescape
-func differenceAVX512(p0 []uint8, p1 []int32, p2 int)
-
-//go:noescape
-func differenceAVX2(p0 []uint8, p1 []int32, p2 int)

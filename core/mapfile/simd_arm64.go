@@ -7,6 +7,18 @@ import (
 	"gswam/core/splat"
 )
 
+// difference runs differenceKernel on the best vector unit.
+func difference(plane []uint8, line []int32, count int) {
+	if simd.Active == simd.NEON {
+		differenceNEON(plane, line, count)
+		return
+	}
+	differenceKernel(plane, line, count)
+}
+
+//go:noescape
+func differenceNEON(p0 []uint8, p1 []int32, p2 int)
+
 // quantise runs quantiseKernel on the best vector unit.
 func quantise(steps []stepBlock, blocks []splat.Block, count int) {
 	if simd.Active == simd.NEON {
@@ -30,15 +42,3 @@ func restore(blocks []splat.Block, steps []stepBlock, count int) {
 
 //go:noescape
 func restoreNEON(p0 []splat.Block, p1 []stepBlock, p2 int)
-
-// difference runs differenceKernel on the best vector unit.
-func difference(planes []uint8, line []int32, count int) {
-	if simd.Active == simd.NEON {
-		differenceNEON(planes, line, count)
-		return
-	}
-	differenceKernel(planes, line, count)
-}
-
-//go:noescape
-func differenceNEON(p0 []uint8, p1 []int32, p2 int)

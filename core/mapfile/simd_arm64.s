@@ -11,6 +11,37 @@ DATA iota<>+8(SB)/4, $0x2
 DATA iota<>+12(SB)/4, $0x3
 GLOBL iota<>(SB), RODATA|NOPTR, $16
 
+TEXT ·differenceNEON(SB), 0, $0-56
+	MOVD p0_base+0(FP), R4
+	MOVD p1_base+24(FP), R1
+	MOVD p2+48(FP), R0
+	MOVW $255, R16
+	VDUP R16, V3.S4
+	MOVD $15(R0), R2
+	MOVD $15, R0
+	BIC R0, R2, R3
+	MOVD $0, R0
+L1:
+	CMP R3, R0
+	BGE L2
+	ADD R0<<2, R1, R17
+	FMOVQ 4(R17), F2
+	FMOVQ 0(R17), F0
+	VSUB V0.S4, V2.S4, V1.S4
+	VSHL $1, V1.S4, V2.S4
+	WORD $0x4f210420 // sshr v0.4s, v1.4s, #31
+	VEOR V0.B16, V2.B16, V1.B16
+	WORD $0x4ea36c20 // smin v0.4s, v1.4s, v3.4s
+	VAND V3.B16, V0.B16, V1.B16
+	ADD R0<<0, R4, R17
+	VUZP1 V1.H8, V1.H8, V0.H8
+	VUZP1 V0.B16, V0.B16, V0.B16
+	FMOVS F0, 0(R17)
+	MOVD $4(R0), R0
+	JMP L1
+L2:
+	RET
+
 TEXT ·quantiseNEON(SB), 0, $0-56
 	MOVD p0_base+0(FP), R8
 	MOVD p1_base+24(FP), R7
@@ -28,29 +59,31 @@ TEXT ·quantiseNEON(SB), 0, $0-56
 	MOVW $1056964608, R16
 	VDUP R16, V12.S4
 	MOVW $-1006632960, R16
-	VDUP R16, V30.S4
+	VDUP R16, V31.S4
 	MOVW $8388607, R16
-	VDUP R16, V24.S4
+	VDUP R16, V23.S4
 	MOVW $1068827891, R16
 	VDUP R16, V17.S4
 	MOVW $1077455419, R16
-	VDUP R16, V23.S4
-	MOVW $1051372203, R16
 	VDUP R16, V22.S4
-	MOVW $1045220557, R16
+	MOVW $1051372203, R16
 	VDUP R16, V21.S4
-	MOVW $127, R16
+	MOVW $1045220557, R16
 	VDUP R16, V20.S4
+	MOVW $127, R16
+	VDUP R16, V19.S4
 	MOVW $-2147483648, R16
 	VDUP R16, V27.S4
 	MOVW $1107296256, R16
-	VDUP R16, V29.S4
+	VDUP R16, V30.S4
 	MOVW $1098907648, R16
 	VDUP R16, V26.S4
 	MOVW $1132396544, R16
-	VDUP R16, V19.S4
-	MOVW $1140850688, R16
 	VDUP R16, V25.S4
+	MOVW $1120403456, R16
+	VDUP R16, V29.S4
+	MOVW $1140850688, R16
+	VDUP R16, V24.S4
 	MOVD $0, R10
 L1:
 	CMP R11, R10
@@ -92,25 +125,25 @@ L3:
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e219820 // frintm v0.4s, v1.4s
 	WORD $0x4ea1b805 // fcvtzs v5.4s, v0.4s
-	VAND V24.B16, V15.B16, V0.B16
+	VAND V23.B16, V15.B16, V0.B16
 	VORR V16.B16, V0.B16, V1.B16
 	WORD $0x4eb1d423 // fsub v3.4s, v1.4s, v17.4s
 	WORD $0x4e31d422 // fadd v2.4s, v1.4s, v17.4s
 	WORD $0x6e22fc60 // fdiv v0.4s, v3.4s, v2.4s
-	WORD $0x6e37dc03 // fmul v3.4s, v0.4s, v23.4s
+	WORD $0x6e36dc03 // fmul v3.4s, v0.4s, v22.4s
 	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	VMOV V22.B16, V0.B16
-	VFMLA V21.S4, V1.S4, V0.S4
+	VMOV V21.B16, V0.B16
+	VFMLA V20.S4, V1.S4, V0.S4
 	VMOV V16.B16, V1.B16
 	VFMLA V0.S4, V2.S4, V1.S4
 	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
 	VUSHR $23, V15.S4, V0.S4
-	VSUB V20.S4, V0.S4, V1.S4
+	VSUB V19.S4, V0.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
-	WORD $0x6e20dfc1 // fmul v1.4s, v30.4s, v0.4s
+	WORD $0x6e20dfe1 // fmul v1.4s, v31.4s, v0.4s
 	WORD $0x4e2ec420 // fmaxnm v0.4s, v1.4s, v14.4s
 	WORD $0x4eadc401 // fminnm v1.4s, v0.4s, v13.4s
 	WORD $0x4e2cd420 // fadd v0.4s, v1.4s, v12.4s
@@ -182,7 +215,7 @@ L3:
 	VFMLA V3.S4, V3.S4, V1.S4
 	WORD $0x4e32c420 // fmaxnm v0.4s, v1.4s, v18.4s
 	WORD $0x6ea1f801 // fsqrt v1.4s, v0.4s
-	WORD $0x6e21ffa2 // fdiv v2.4s, v29.4s, v1.4s
+	WORD $0x6e21ffc2 // fdiv v2.4s, v30.4s, v1.4s
 	WORD $0x6e29dc40 // fmul v0.4s, v2.4s, v9.4s
 	WORD $0x4e2ec401 // fmaxnm v1.4s, v0.4s, v14.4s
 	WORD $0x4eadc420 // fminnm v0.4s, v1.4s, v13.4s
@@ -229,21 +262,21 @@ L3:
 	FMOVQ 448(R17), F0
 	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
 	WORD $0x4e32c424 // fmaxnm v4.4s, v1.4s, v18.4s
-	VAND V24.B16, V4.B16, V0.B16
+	VAND V23.B16, V4.B16, V0.B16
 	VORR V16.B16, V0.B16, V1.B16
 	WORD $0x4eb1d423 // fsub v3.4s, v1.4s, v17.4s
 	WORD $0x4e31d422 // fadd v2.4s, v1.4s, v17.4s
 	WORD $0x6e22fc60 // fdiv v0.4s, v3.4s, v2.4s
-	WORD $0x6e37dc03 // fmul v3.4s, v0.4s, v23.4s
+	WORD $0x6e36dc03 // fmul v3.4s, v0.4s, v22.4s
 	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	VMOV V22.B16, V0.B16
-	VFMLA V21.S4, V1.S4, V0.S4
+	VMOV V21.B16, V0.B16
+	VFMLA V20.S4, V1.S4, V0.S4
 	VMOV V16.B16, V1.B16
 	VFMLA V0.S4, V2.S4, V1.S4
 	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
 	VUSHR $23, V4.S4, V0.S4
-	VSUB V20.S4, V0.S4, V1.S4
+	VSUB V19.S4, V0.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
@@ -259,21 +292,21 @@ L3:
 	FMOVQ 512(R17), F0
 	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
 	WORD $0x4e32c424 // fmaxnm v4.4s, v1.4s, v18.4s
-	VAND V24.B16, V4.B16, V0.B16
+	VAND V23.B16, V4.B16, V0.B16
 	VORR V16.B16, V0.B16, V1.B16
 	WORD $0x4eb1d423 // fsub v3.4s, v1.4s, v17.4s
 	WORD $0x4e31d422 // fadd v2.4s, v1.4s, v17.4s
 	WORD $0x6e22fc60 // fdiv v0.4s, v3.4s, v2.4s
-	WORD $0x6e37dc03 // fmul v3.4s, v0.4s, v23.4s
+	WORD $0x6e36dc03 // fmul v3.4s, v0.4s, v22.4s
 	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	VMOV V22.B16, V0.B16
-	VFMLA V21.S4, V1.S4, V0.S4
+	VMOV V21.B16, V0.B16
+	VFMLA V20.S4, V1.S4, V0.S4
 	VMOV V16.B16, V1.B16
 	VFMLA V0.S4, V2.S4, V1.S4
 	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
 	VUSHR $23, V4.S4, V0.S4
-	VSUB V20.S4, V0.S4, V1.S4
+	VSUB V19.S4, V0.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
@@ -290,21 +323,21 @@ L3:
 	FMOVQ 576(R17), F0
 	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
 	WORD $0x4e32c424 // fmaxnm v4.4s, v1.4s, v18.4s
-	VAND V24.B16, V4.B16, V0.B16
+	VAND V23.B16, V4.B16, V0.B16
 	VORR V16.B16, V0.B16, V1.B16
 	WORD $0x4eb1d423 // fsub v3.4s, v1.4s, v17.4s
 	WORD $0x4e31d422 // fadd v2.4s, v1.4s, v17.4s
 	WORD $0x6e22fc60 // fdiv v0.4s, v3.4s, v2.4s
-	WORD $0x6e37dc03 // fmul v3.4s, v0.4s, v23.4s
+	WORD $0x6e36dc03 // fmul v3.4s, v0.4s, v22.4s
 	WORD $0x6e20dc02 // fmul v2.4s, v0.4s, v0.4s
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
-	VMOV V22.B16, V0.B16
-	VFMLA V21.S4, V1.S4, V0.S4
+	VMOV V21.B16, V0.B16
+	VFMLA V20.S4, V1.S4, V0.S4
 	VMOV V16.B16, V1.B16
 	VFMLA V0.S4, V2.S4, V1.S4
 	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
 	VUSHR $23, V4.S4, V0.S4
-	VSUB V20.S4, V0.S4, V1.S4
+	VSUB V19.S4, V0.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
 	WORD $0x4e2cd401 // fadd v1.4s, v0.4s, v12.4s
 	WORD $0x4e22d420 // fadd v0.4s, v1.4s, v2.4s
@@ -330,7 +363,7 @@ L3:
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 768(R17), F0
-	WORD $0x6e20de61 // fmul v1.4s, v19.4s, v0.4s
+	WORD $0x6e20df21 // fmul v1.4s, v25.4s, v0.4s
 	WORD $0x4e2ec420 // fmaxnm v0.4s, v1.4s, v14.4s
 	WORD $0x4eadc401 // fminnm v1.4s, v0.4s, v13.4s
 	WORD $0x4e2cd420 // fadd v0.4s, v1.4s, v12.4s
@@ -340,7 +373,7 @@ L3:
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 640(R17), F0
-	WORD $0x6e20de61 // fmul v1.4s, v19.4s, v0.4s
+	WORD $0x6e20dfa1 // fmul v1.4s, v29.4s, v0.4s
 	WORD $0x4e2ec420 // fmaxnm v0.4s, v1.4s, v14.4s
 	WORD $0x4eadc401 // fminnm v1.4s, v0.4s, v13.4s
 	WORD $0x4e2cd420 // fadd v0.4s, v1.4s, v12.4s
@@ -350,7 +383,7 @@ L3:
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 704(R17), F0
-	WORD $0x6e20de61 // fmul v1.4s, v19.4s, v0.4s
+	WORD $0x6e20df21 // fmul v1.4s, v25.4s, v0.4s
 	WORD $0x4e2ec420 // fmaxnm v0.4s, v1.4s, v14.4s
 	WORD $0x4eadc401 // fminnm v1.4s, v0.4s, v13.4s
 	WORD $0x4e2cd420 // fadd v0.4s, v1.4s, v12.4s
@@ -361,7 +394,7 @@ L3:
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 832(R17), F0
-	WORD $0x6e20de61 // fmul v1.4s, v19.4s, v0.4s
+	WORD $0x6e20df21 // fmul v1.4s, v25.4s, v0.4s
 	WORD $0x4e2ec420 // fmaxnm v0.4s, v1.4s, v14.4s
 	WORD $0x4eadc401 // fminnm v1.4s, v0.4s, v13.4s
 	WORD $0x4e2cd420 // fadd v0.4s, v1.4s, v12.4s
@@ -388,7 +421,7 @@ L3:
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 896(R17), F0
-	WORD $0x6e20df21 // fmul v1.4s, v25.4s, v0.4s
+	WORD $0x6e20df01 // fmul v1.4s, v24.4s, v0.4s
 	WORD $0x6e2fdc20 // fmul v0.4s, v1.4s, v15.4s
 	WORD $0x4e2ec401 // fmaxnm v1.4s, v0.4s, v14.4s
 	WORD $0x4eadc420 // fminnm v0.4s, v1.4s, v13.4s
@@ -399,7 +432,7 @@ L3:
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 960(R17), F0
-	WORD $0x6e20df21 // fmul v1.4s, v25.4s, v0.4s
+	WORD $0x6e20df01 // fmul v1.4s, v24.4s, v0.4s
 	WORD $0x6e2fdc20 // fmul v0.4s, v1.4s, v15.4s
 	WORD $0x4e2ec401 // fmaxnm v1.4s, v0.4s, v14.4s
 	WORD $0x4eadc420 // fminnm v0.4s, v1.4s, v13.4s
@@ -410,7 +443,7 @@ L3:
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 1024(R17), F0
-	WORD $0x6e20df21 // fmul v1.4s, v25.4s, v0.4s
+	WORD $0x6e20df01 // fmul v1.4s, v24.4s, v0.4s
 	WORD $0x6e2fdc20 // fmul v0.4s, v1.4s, v15.4s
 	WORD $0x4e2ec401 // fmaxnm v1.4s, v0.4s, v14.4s
 	WORD $0x4eadc420 // fminnm v0.4s, v1.4s, v13.4s
@@ -458,31 +491,33 @@ TEXT ·restoreNEON(SB), 0, $0-56
 	MOVW $1174405120, R16
 	VDUP R16, V25.S4
 	MOVW $1140850688, R16
-	VDUP R16, V21.S4
-	MOVW $-1038090240, R16
 	VDUP R16, V20.S4
-	MOVW $1109393408, R16
+	MOVW $-1038090240, R16
 	VDUP R16, V19.S4
-	MOVW $1065353238, R16
+	MOVW $1109393408, R16
 	VDUP R16, V18.S4
-	MOVW $1060202675, R16
+	MOVW $1065353238, R16
 	VDUP R16, V17.S4
-	MOVW $1048001733, R16
+	MOVW $1060202675, R16
 	VDUP R16, V16.S4
-	MOVW $1028983289, R16
+	MOVW $1048001733, R16
 	VDUP R16, V15.S4
-	MOVW $1012776553, R16
+	MOVW $1028983289, R16
 	VDUP R16, V14.S4
+	MOVW $1012776553, R16
+	VDUP R16, V13.S4
 	MOVW $1065353216, R16
 	VDUP R16, V24.S4
 	MOVW $-2147483648, R16
-	VDUP R16, V27.S4
+	VDUP R16, V28.S4
 	MOVW $1107296256, R16
 	VDUP R16, V23.S4
 	MOVW $1098907648, R16
 	VDUP R16, V22.S4
+	MOVW $1120403456, R16
+	VDUP R16, V27.S4
 	MOVW $1132396544, R16
-	VDUP R16, V13.S4
+	VDUP R16, V21.S4
 	MOVW $1056964608, R16
 	VDUP R16, V26.S4
 	MOVD $0, R10
@@ -515,18 +550,18 @@ L3:
 	ADD R4<<2, R0, R17
 	FMOVQ 128(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
-	WORD $0x6e35fc20 // fdiv v0.4s, v1.4s, v21.4s
-	WORD $0x4e34c401 // fmaxnm v1.4s, v0.4s, v20.4s
-	WORD $0x4eb3c420 // fminnm v0.4s, v1.4s, v19.4s
+	WORD $0x6e34fc20 // fdiv v0.4s, v1.4s, v20.4s
+	WORD $0x4e33c401 // fmaxnm v1.4s, v0.4s, v19.4s
+	WORD $0x4eb2c420 // fminnm v0.4s, v1.4s, v18.4s
 	WORD $0x4e219803 // frintm v3.4s, v0.4s
 	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	VMOV V15.B16, V0.B16
-	VFMLA V14.S4, V1.S4, V0.S4
-	VMOV V16.B16, V2.B16
+	VMOV V14.B16, V0.B16
+	VFMLA V13.S4, V1.S4, V0.S4
+	VMOV V15.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
-	VMOV V17.B16, V0.B16
+	VMOV V16.B16, V0.B16
 	VFMLA V2.S4, V1.S4, V0.S4
-	VMOV V18.B16, V2.B16
+	VMOV V17.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
 	WORD $0x4ea1b860 // fcvtzs v0.4s, v3.4s
 	VSHL $23, V0.S4, V1.S4
@@ -551,7 +586,7 @@ L3:
 	VFMLA V4.S4, V4.S4, V1.S4
 	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
 	WORD $0x4e20d701 // fadd v1.4s, v24.4s, v0.4s
-	VEOR V27.B16, V4.B16, V0.B16
+	VEOR V28.B16, V4.B16, V0.B16
 	WORD $0x6e37fc26 // fdiv v6.4s, v1.4s, v23.4s
 	WORD $0x6e37fc07 // fdiv v7.4s, v0.4s, v23.4s
 	WORD $0x6e37fca8 // fdiv v8.4s, v5.4s, v23.4s
@@ -617,17 +652,17 @@ L3:
 	FMOVQ 448(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e36fc20 // fdiv v0.4s, v1.4s, v22.4s
-	WORD $0x4e34c401 // fmaxnm v1.4s, v0.4s, v20.4s
-	WORD $0x4eb3c420 // fminnm v0.4s, v1.4s, v19.4s
+	WORD $0x4e33c401 // fmaxnm v1.4s, v0.4s, v19.4s
+	WORD $0x4eb2c420 // fminnm v0.4s, v1.4s, v18.4s
 	WORD $0x4e219803 // frintm v3.4s, v0.4s
 	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	VMOV V15.B16, V0.B16
-	VFMLA V14.S4, V1.S4, V0.S4
-	VMOV V16.B16, V2.B16
+	VMOV V14.B16, V0.B16
+	VFMLA V13.S4, V1.S4, V0.S4
+	VMOV V15.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
-	VMOV V17.B16, V0.B16
+	VMOV V16.B16, V0.B16
 	VFMLA V2.S4, V1.S4, V0.S4
-	VMOV V18.B16, V2.B16
+	VMOV V17.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
 	WORD $0x4ea1b860 // fcvtzs v0.4s, v3.4s
 	VSHL $23, V0.S4, V1.S4
@@ -644,17 +679,17 @@ L3:
 	VADD V0.S4, V2.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
 	WORD $0x6e36fc01 // fdiv v1.4s, v0.4s, v22.4s
-	WORD $0x4e34c420 // fmaxnm v0.4s, v1.4s, v20.4s
-	WORD $0x4eb3c401 // fminnm v1.4s, v0.4s, v19.4s
+	WORD $0x4e33c420 // fmaxnm v0.4s, v1.4s, v19.4s
+	WORD $0x4eb2c401 // fminnm v1.4s, v0.4s, v18.4s
 	WORD $0x4e219823 // frintm v3.4s, v1.4s
 	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
-	VMOV V15.B16, V1.B16
-	VFMLA V14.S4, V0.S4, V1.S4
-	VMOV V16.B16, V2.B16
+	VMOV V14.B16, V1.B16
+	VFMLA V13.S4, V0.S4, V1.S4
+	VMOV V15.B16, V2.B16
 	VFMLA V1.S4, V0.S4, V2.S4
-	VMOV V17.B16, V1.B16
+	VMOV V16.B16, V1.B16
 	VFMLA V2.S4, V0.S4, V1.S4
-	VMOV V18.B16, V2.B16
+	VMOV V17.B16, V2.B16
 	VFMLA V1.S4, V0.S4, V2.S4
 	WORD $0x4ea1b860 // fcvtzs v0.4s, v3.4s
 	VSHL $23, V0.S4, V1.S4
@@ -666,17 +701,17 @@ L3:
 	FMOVQ 576(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e36fc20 // fdiv v0.4s, v1.4s, v22.4s
-	WORD $0x4e34c401 // fmaxnm v1.4s, v0.4s, v20.4s
-	WORD $0x4eb3c420 // fminnm v0.4s, v1.4s, v19.4s
+	WORD $0x4e33c401 // fmaxnm v1.4s, v0.4s, v19.4s
+	WORD $0x4eb2c420 // fminnm v0.4s, v1.4s, v18.4s
 	WORD $0x4e219803 // frintm v3.4s, v0.4s
 	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	VMOV V15.B16, V0.B16
-	VFMLA V14.S4, V1.S4, V0.S4
-	VMOV V16.B16, V2.B16
+	VMOV V14.B16, V0.B16
+	VFMLA V13.S4, V1.S4, V0.S4
+	VMOV V15.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
-	VMOV V17.B16, V0.B16
+	VMOV V16.B16, V0.B16
 	VFMLA V2.S4, V1.S4, V0.S4
-	VMOV V18.B16, V2.B16
+	VMOV V17.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
 	WORD $0x4ea1b860 // fcvtzs v0.4s, v3.4s
 	VSHL $23, V0.S4, V1.S4
@@ -699,7 +734,7 @@ L3:
 	ADD R4<<2, R0, R17
 	FMOVQ 640(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
-	WORD $0x6e2dfc20 // fdiv v0.4s, v1.4s, v13.4s
+	WORD $0x6e3bfc20 // fdiv v0.4s, v1.4s, v27.4s
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
@@ -714,13 +749,13 @@ L3:
 	FMOVQ 768(R17), F0
 	VADD V0.S4, V2.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
-	WORD $0x6e2dfc04 // fdiv v4.4s, v0.4s, v13.4s
+	WORD $0x6e35fc04 // fdiv v4.4s, v0.4s, v21.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 768(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
-	WORD $0x6e2dfc23 // fdiv v3.4s, v1.4s, v13.4s
+	WORD $0x6e35fc23 // fdiv v3.4s, v1.4s, v21.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
@@ -731,7 +766,7 @@ L3:
 	FMOVQ 768(R17), F0
 	VADD V0.S4, V2.S4, V1.S4
 	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
-	WORD $0x6e2dfc01 // fdiv v1.4s, v0.4s, v13.4s
+	WORD $0x6e35fc01 // fdiv v1.4s, v0.4s, v21.4s
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
@@ -750,21 +785,21 @@ L3:
 	FMOVQ 896(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e21dd80 // fmul v0.4s, v12.4s, v1.4s
-	WORD $0x6e35fc03 // fdiv v3.4s, v0.4s, v21.4s
+	WORD $0x6e34fc03 // fdiv v3.4s, v0.4s, v20.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 960(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e21dd80 // fmul v0.4s, v12.4s, v1.4s
-	WORD $0x6e35fc02 // fdiv v2.4s, v0.4s, v21.4s
+	WORD $0x6e34fc02 // fdiv v2.4s, v0.4s, v20.4s
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R4<<2, R0, R17
 	FMOVQ 1024(R17), F0
 	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
 	WORD $0x6e21dd80 // fmul v0.4s, v12.4s, v1.4s
-	WORD $0x6e35fc01 // fdiv v1.4s, v0.4s, v21.4s
+	WORD $0x6e34fc01 // fdiv v1.4s, v0.4s, v20.4s
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
@@ -791,45 +826,6 @@ L3:
 	JMP L3
 L4:
 	MOVD $1(R10), R10
-	JMP L1
-L2:
-	RET
-
-TEXT ·differenceNEON(SB), 0, $0-56
-	MOVD p0_base+0(FP), R3
-	MOVD p1_base+24(FP), R2
-	MOVD p2+48(FP), R5
-	MOVW $255, R16
-	VDUP R16, V3.S4
-	MOVD $15(R5), R1
-	MOVD $15, R0
-	BIC R0, R1, R4
-	MOVD $0, R1
-L1:
-	CMP R4, R1
-	BGE L2
-	ADD R1<<2, R2, R17
-	FMOVQ 4(R17), F2
-	FMOVQ 0(R17), F0
-	VSUB V0.S4, V2.S4, V1.S4
-	VSHL $16, V1.S4, V0.S4
-	WORD $0x4f300401 // sshr v1.4s, v0.4s, #16
-	VSHL $1, V1.S4, V2.S4
-	WORD $0x4f210420 // sshr v0.4s, v1.4s, #31
-	VEOR V0.B16, V2.B16, V1.B16
-	VAND V3.B16, V1.B16, V2.B16
-	WORD $0x4f380420 // sshr v0.4s, v1.4s, #8
-	VAND V3.B16, V0.B16, V1.B16
-	ADD R1, R5, R0
-	ADD R1<<0, R3, R17
-	VUZP1 V2.H8, V2.H8, V0.H8
-	VUZP1 V0.B16, V0.B16, V0.B16
-	FMOVS F0, 0(R17)
-	ADD R0<<0, R3, R17
-	VUZP1 V1.H8, V1.H8, V0.H8
-	VUZP1 V0.B16, V0.B16, V0.B16
-	FMOVS F0, 0(R17)
-	MOVD $4(R1), R1
 	JMP L1
 L2:
 	RET

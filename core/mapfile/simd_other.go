@@ -8,6 +8,11 @@ import (
 	"gswam/core/splat"
 )
 
+// difference runs differenceKernel on the best vector unit.
+func difference(plane []uint8, line []int32, count int) {
+	differenceKernel(plane, line, count)
+}
+
 // quantise runs quantiseKernel on the best vector unit.
 func quantise(steps []stepBlock, blocks []splat.Block, count int) {
 	quantiseKernel(steps, blocks, count)
@@ -16,9 +21,4 @@ func quantise(steps []stepBlock, blocks []splat.Block, count int) {
 // restore runs restoreKernel on the best vector unit.
 func restore(blocks []splat.Block, steps []stepBlock, count int) {
 	restoreKernel(blocks, steps, count)
-}
-
-// difference runs differenceKernel on the best vector unit.
-func difference(planes []uint8, line []int32, count int) {
-	differenceKernel(planes, line, count)
 }

@@ -1,8 +1,6 @@
 package mapfile
 
 import (
-	"slices"
-
 	"gswam/core/simd"
 	"gswam/core/splat"
 )
@@ -14,6 +12,7 @@ const (
 	perLogDepth = 512
 	perQuat     = 32
 	perLogScale = 16
+	perOpacity  = 100
 	perLevel    = 255
 	perSpeed    = 512
 	perGrowth   = 0.5
@@ -49,7 +48,7 @@ func quantiseKernel(steps []stepBlock, blocks []splat.Block, count int) {
 			width := logSteps(b.ScaleX[i] * perZ)
 			out[7][i], out[8][i], out[9][i] = width, logSteps(b.ScaleY[i]*perZ)-width, logSteps(b.ScaleZ[i]*perZ)
 			green := rounded(perLevel * b.G[i])
-			out[10][i], out[11][i], out[12][i], out[13][i] = rounded(perLevel*b.Opacity[i]), rounded(perLevel*b.R[i])-green, green, rounded(perLevel*b.B[i])-green
+			out[10][i], out[11][i], out[12][i], out[13][i] = rounded(perOpacity*b.Opacity[i]), rounded(perLevel*b.R[i])-green, green, rounded(perLevel*b.B[i])-green
 			out[14][i], out[15][i], out[16][i] = rounded(perSpeed*b.VelocityX[i]*perZ), rounded(perSpeed*b.VelocityY[i]*perZ), rounded(perSpeed*b.VelocityZ[i]*perZ)
 			out[17][i] = rounded(perGrowth * b.Growth[i])
 		}
@@ -73,73 +72,10 @@ func restoreKernel(blocks []splat.Block, steps []stepBlock, count int) {
 			fw, fx, fy, _ := splat.Facing(x, y)
 			b.QuatW[i], b.QuatX[i], b.QuatY[i], b.QuatZ[i] = relative(fw/perQuat, fx/perQuat, fy/perQuat, float32(in[3][i]), float32(in[4][i]), float32(in[5][i]), float32(in[6][i]))
 			b.ScaleX[i], b.ScaleY[i], b.ScaleZ[i] = z*power(in[7][i], perLogScale), z*power(in[7][i]+in[8][i], perLogScale), z*power(in[9][i], perLogScale)
-			b.Opacity[i] = float32(in[10][i]) / perLevel
+			b.Opacity[i] = float32(in[10][i]) / perOpacity
 			b.R[i], b.G[i], b.B[i] = float32(in[11][i]+in[12][i])/perLevel, float32(in[12][i])/perLevel, float32(in[13][i]+in[12][i])/perLevel
 			b.VelocityX[i], b.VelocityY[i], b.VelocityZ[i] = z*float32(in[14][i])/perSpeed, z*float32(in[15][i])/perSpeed, z*float32(in[16][i])/perSpeed
 			b.Growth[i] = float32(in[17][i]) / perGrowth
 		}
 	}
-}
-
-// chunkBlocks is how many blocks are laid out together: few enough to stay in the cache.
-const (
-	chunkBlocks = 1024
-	chunkSplats = chunkBlocks * splat.BlockSize
-)
-
-// codec turns splats into planes of bytes and back. For each chunk and field it
-// makes two: the low and the high bytes of each splat's zigzag difference from the one before.
-type codec struct {
-	steps  [chunkBlocks]stepBlock
-	line   [1 + chunkSplats]int32
-	planes [2 * chunkSplats]uint8
-	coder  planeCoder
-}
-
-func (c *codec) encode(bulk []byte, set *splat.Set) []byte {
-	for chunk := range slices.Chunk(set.Blocks, chunkBlocks) {
-		count := len(chunk) * splat.BlockSize
-		quantise(c.steps[:], chunk, len(chunk))
-		for field := range splat.Fields {
-			for n := range chunk {
-				*(*[splat.BlockSize]int32)(c.line[1+n*splat.BlockSize:]) = c.steps[n][field]
-			}
-			difference(c.planes[:], c.line[:], count)
-			bulk = c.coder.append(c.coder.append(bulk, c.planes[:count]), c.planes[count:2*count])
-		}
-	}
-	return bulk
-}
-
-//simd:kernel
-func differenceKernel(planes []uint8, line []int32, count int) {
-	for i := range simd.Lanes(count) {
-		step := (line[i+1] - line[i]) << 16 >> 16
-		zigzag := step<<1 ^ step>>31
-		planes[i], planes[count+i] = uint8(zigzag), uint8(zigzag>>8)
-	}
-}
-
-func (c *codec) decode(bulk []byte, splats int) (set *splat.Set, err error) {
-	set = splat.NewSet(splats)
-	set.Blocks, set.Len = set.Blocks[:cap(set.Blocks)], splats
-	for chunk := range slices.Chunk(set.Blocks, chunkBlocks) {
-		count := len(chunk) * splat.BlockSize
-		low, high := c.planes[:count], c.planes[count:2*count]
-		for field := range splat.Fields {
-			for _, plane := range [][]uint8{low, high} {
-				if bulk, err = c.coder.read(plane, bulk); err != nil {
-					return nil, err
-				}
-			}
-			var value int16
-			for i := range low {
-				zigzag := uint16(low[i]) | uint16(high[i])<<8
-				value += int16(zigzag>>1 ^ -(zigzag & 1))
-				c.steps[i/splat.BlockSize][field][i%splat.BlockSize] = int32(value)
-			}
-		}
-		restore(chunk, c.steps[:], len(chunk))
-	}
-	return set, nil
 }

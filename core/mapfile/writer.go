@@ -61,7 +61,7 @@ func (w *Writer) Add(e Entry) error {
 		WorldFromCamera: course[0].Pose, Ended: uint32(len(ended)), Waypoints: uint32(len(course)),
 	}
 	if e.Change != nil {
-		description.BrighteningPerS = e.Change.BrighteningPerS
+		description.BrighteningPerS, description.Unplaced = e.Change.BrighteningPerS, e.Change.Unplaced
 	}
 	w.bulk = pack(w.bulk[:0], []geom.Waypoint(course))
 	for _, actor := range e.Outlook.Actors {
