@@ -32,7 +32,7 @@ type DriftInput struct {
 	Owners             *img.Grid[int32] // not zero on actors
 }
 
-var driftWindow = img.Gaussian(3)
+var driftWindow = img.Gaussian(2)
 
 // NewDrift returns a Drift for images of one size, in which nothing drifts.
 func NewDrift(width, height int) *Drift {

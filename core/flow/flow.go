@@ -32,23 +32,15 @@ type Estimator interface {
 // Since only the departure from the guess must be smooth, a guess from depth and
 // camera motion lets it follow the fast, stretching flow of a road.
 type Pyramidal struct {
-	levels [img.Levels]*level
-	finest int
+	levels [img.Levels]*level // without the first
 }
 
-// NewPyramidal returns an estimator for images of one size, which stops at half that size.
+// NewPyramidal returns an estimator for images of one size. It stops at half that size, where noise does less harm.
 func NewPyramidal(width, height int) *Pyramidal {
-	p := &Pyramidal{finest: 1}
-	for n := p.finest; n < img.Levels; n++ {
+	p := new(Pyramidal)
+	for n := 1; n < img.Levels; n++ {
 		p.levels[n] = newLevel(img.LevelSize(width, height, n))
 	}
-	return p
-}
-
-// NewFullSize returns one that goes on to full size, at four times the cost.
-func NewFullSize(width, height int) *Pyramidal {
-	p := NewPyramidal(width, height)
-	p.finest, p.levels[0] = 0, newLevel(width, height)
 	return p
 }
 
@@ -66,16 +58,11 @@ func (p *Pyramidal) Estimate(out Field, from, to *img.Frame, guess Field) {
 	for n := img.Levels - 1; n > 0; n-- {
 		l := p.levels[n]
 		l.solve(from.Detail[n], &to.Texture[n], 1/float32(int(1)<<n))
-		if departure = out; n > p.finest {
+		if departure = out; n > 1 {
 			departure = p.levels[n-1].departure
 		}
 		img.Double(departure.U, l.departure.U, 2)
 		img.Double(departure.V, l.departure.V, 2)
-	}
-	if full := p.levels[0]; full != nil {
-		full.guess = guess
-		full.solve(from.Detail[0], &to.Texture[0], 1)
-		departure = full.departure
 	}
 	img.Mix(out.U, departure.U, guess.U, 1, 1)
 	img.Mix(out.V, departure.V, guess.V, 1, 1)

@@ -12,11 +12,7 @@ import (
 	"gswam/core/simd/simdtest"
 )
 
-func TestHalfSize(t *testing.T) { testACarThatTheGuessKnowsNothingOf(t, flow.NewPyramidal) }
-func TestFullSize(t *testing.T) { testACarThatTheGuessKnowsNothingOf(t, flow.NewFullSize) }
-
-func testACarThatTheGuessKnowsNothingOf(t *testing.T, newEstimator func(width, height int) *flow.Pyramidal) {
-	t.Helper()
+func TestACarThatTheGuessKnowsNothingOf(t *testing.T) {
 	const stepM, crossingM, elapsedS = 1.2, 0.25, 0.1
 	rig := boxes.Rig
 	look := func(cameraM, carM float64) (boxes.View, *img.Frame) {
@@ -34,7 +30,7 @@ func testACarThatTheGuessKnowsNothingOf(t *testing.T, newEstimator func(width, h
 		}
 		guess, measured, drift := flow.NewField(rig.Width, rig.Height), flow.NewField(rig.Width, rig.Height), flow.NewDrift(rig.Width, rig.Height)
 		guess.SetRigid(rig, disparity, geom.Translation(geom.Vec3{Z: stepM}), owners, nil)
-		newEstimator(rig.Width, rig.Height).Estimate(measured, now, before, guess)
+		flow.NewPyramidal(rig.Width, rig.Height).Estimate(measured, now, before, guess)
 		drift.Find(flow.DriftInput{Now: now, Before: before, ElapsedS: elapsedS, Measured: measured, Modelled: guess, Matched: matched, Owners: owners})
 
 		var flowMisses, driftMisses, doubts [2][]float64 // by id

@@ -1,5 +1,5 @@
 # gswam's settings. This file serves as a ROS 2 parameter file and, for replay, as --config.
-# A setting that --preset chooses is commented out, so that the file does not override the preset.
+# A setting that --preset chooses is commented out while it has its default, so that the file does not override the preset.
 
 /**/gswam_perception:
   ros__parameters:
@@ -39,9 +39,6 @@
     # The height of a single camera above the ground, in metres, which gives its distances their scale. 0 leaves it
     # unknown. From 0 to 20.
     camera_height_m: 0.0
-
-    # Measure optical flow at full size, not half, at four times the cost. The quality preset makes it true.
-    # full_size_flow: false
 
     # The depth of the nearest thing that stereo must find, in metres. From 0.05 to 20.
     nearest_m: 1.5
@@ -90,11 +87,12 @@
     # The most memory that the map's splats may take, in megabytes. The farthest leave first. From 64 to 65536.
     memory_mb: 192
 
-    # The share of each image, where it has most detail, that gets a splat for every pixel. From 0 to 1.
-    fine_share: 0.3
+    # The share of each image, where it has most detail, that gets a splat for every pixel. From 0 to 1. The quality
+    # preset makes it 1.
+    # fine_share: 0.3
 
     # How many steps of optimisation against the images each frame's new splats get. From 0 to 1000. The quality
-    # preset makes it 12.
+    # preset makes it 24.
     # refine_steps: 0
 
     # A file to record the whole map in. Empty for none.

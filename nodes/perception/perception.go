@@ -22,7 +22,6 @@ type Settings struct {
 	Camera        camera.Settings `mapstructure:"camera"`
 	Models        models.Settings `mapstructure:"models"`
 	CameraHeightM float64         `mapstructure:"camera_height_m" flag:"camera-height" min:"0" max:"20" help:"The height of a single camera above the ground, in metres, which gives its distances their scale. 0 leaves it unknown."`
-	FullSizeFlow  bool            `mapstructure:"full_size_flow" quality:"true" help:"Measure optical flow at full size, not half, at four times the cost."`
 	NearestM      float64         `mapstructure:"nearest_m" min:"0.05" max:"20" help:"The depth of the nearest thing that stereo must find, in metres."`
 	WorldFrame    string          `mapstructure:"world_frame" help:"The name of the continuous frame that poses are measured in."`
 	Odometry      string          `mapstructure:"odometry" oneof:"auto camera topic tf" help:"Where the ego's pose comes from: the cameras, the odom topic, or TF from world_frame. auto takes the topic once it speaks, and the cameras until then."`

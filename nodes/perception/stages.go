@@ -3,7 +3,6 @@ package perception
 import (
 	"cmp"
 
-	"gswam/core/flow"
 	"gswam/core/geom"
 	"gswam/core/ground"
 	"gswam/core/vision"
@@ -33,9 +32,6 @@ func (n *Node) newPipeline(frame camera.Frame) *vision.Pipeline {
 		stages = vision.Single(rig, n.mount(frame))
 	} else {
 		stages = vision.Geometric(rig, n.settings.NearestM).SearchingWith(n.backend.Searcher())
-	}
-	if n.settings.FullSizeFlow {
-		stages.Flow = flow.NewFullSize(rig.Width, rig.Height)
 	}
 	return vision.New(rig, n.models.Fill(stages))
 }

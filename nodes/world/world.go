@@ -19,8 +19,8 @@ import (
 type Settings struct {
 	Horizons    []int   `mapstructure:"horizons" flag:"horizons" live:"true" min:"1" max:"100" help:"How many frames ahead to draw."`
 	MemoryMB    int     `mapstructure:"memory_mb" min:"64" max:"65536" help:"The most memory that the map's splats may take, in megabytes. The farthest leave first."`
-	FineShare   float64 `mapstructure:"fine_share" min:"0" max:"1" help:"The share of each image, where it has most detail, that gets a splat for every pixel."`
-	RefineSteps int     `mapstructure:"refine_steps" min:"0" max:"1000" quality:"12" help:"How many steps of optimisation against the images each frame's new splats get."`
+	FineShare   float64 `mapstructure:"fine_share" min:"0" max:"1" quality:"1" help:"The share of each image, where it has most detail, that gets a splat for every pixel."`
+	RefineSteps int     `mapstructure:"refine_steps" min:"0" max:"1000" quality:"24" help:"How many steps of optimisation against the images each frame's new splats get."`
 	MapPath     string  `mapstructure:"map_path" help:"A file to record the whole map in. Empty for none."`
 	SaveDir     string  `mapstructure:"save_dir" help:"The folder that the gswam/save_map service writes to."`
 
