@@ -12,16 +12,18 @@ import (
 const (
 	commentWidth = 110
 	fileHeader   = `# gswam's settings. This file serves as a ROS 2 parameter file and, for replay, as --config.
-# A setting that --preset chooses is commented out, so that the file does not override the preset.
+# A setting that --preset chooses is commented out while it has its default, so that the file does not override the preset.
 `
 )
 
 // Write writes the settings in the struct that target points to as a commented ROS 2 parameter file, which Load reads too.
-func Write(out io.Writer, target any) error {
+// defaults points to the same kind of struct, as the realtime preset has it.
+func Write(out io.Writer, target, defaults any) error {
 	var text strings.Builder
 	text.WriteString(fileHeader)
 	previous := ""
-	for _, field := range Fields(target) {
+	usual := Fields(defaults)
+	for i, field := range Fields(target) {
 		section, key, _ := strings.Cut(field.Key, ".")
 		if section != previous {
 			fmt.Fprintf(&text, "\n/**/gswam_%s:\n  ros__parameters:", section)
@@ -34,7 +36,7 @@ func Write(out io.Writer, target any) error {
 		if field.Value.CanFloat() && !strings.ContainsAny(string(value), ".e") {
 			value = append(value, ".0"...)
 		}
-		if _, preset := field.tag.Lookup("quality"); preset {
+		if _, preset := field.tag.Lookup("quality"); preset && field.Value.Equal(usual[i].Value) {
 			key = "# " + key
 		}
 		comment := strings.ReplaceAll(wordwrap.WrapString(field.comment(), commentWidth), "\n", "\n    # ")

@@ -17,7 +17,7 @@ func settingsCommand() *cobra.Command {
 			if err := settings.Load(cmd.Flags(), &chosen); err != nil {
 				return err
 			}
-			return settings.Write(cmd.OutOrStdout(), &chosen)
+			return settings.Write(cmd.OutOrStdout(), &chosen, new(suite.DefaultSettings()))
 		},
 	}
 	settings.AddFlags(cmd.Flags(), &chosen)

@@ -16,7 +16,7 @@ const shippedFile = "../../launch/config/gswam.yaml"
 
 func TestTheShippedFileHoldsTheDefaults(t *testing.T) {
 	var want strings.Builder
-	check(settings.Write(&want, new(suite.DefaultSettings())))
+	check(settings.Write(&want, new(suite.DefaultSettings()), new(suite.DefaultSettings())))
 	if string(must(os.ReadFile(shippedFile))) != want.String() {
 		t.Error("launch/config/gswam.yaml is out of date: run `go generate ./nodes/suite`")
 	}
@@ -38,5 +38,22 @@ func TestEverySettingIsExplainedAndAllowsItsDefault(t *testing.T) {
 		if err := field.Set(field.Value.Interface()); err != nil || field.Help == "" {
 			t.Errorf("%s: help %q, %v", field.Key, field.Help, err)
 		}
+	}
+}
+
+func TestAWrittenFileKeepsWhatThePresetChose(t *testing.T) {
+	load := func(args ...string) suite.Settings {
+		target, flags := suite.DefaultSettings(), pflag.NewFlagSet("", pflag.ContinueOnError)
+		settings.AddFlags(flags, &target)
+		check(flags.Parse(args))
+		check(settings.Load(flags, &target))
+		return target
+	}
+	var text strings.Builder
+	chosen, path := load("--preset", "quality", "--set", "world.refine_steps=5"), t.TempDir()+"/saved.yaml"
+	check(settings.Write(&text, &chosen, new(suite.DefaultSettings())))
+	check(os.WriteFile(path, []byte(text.String()), 0o666))
+	if got := load("--config", path).World; got.RefineSteps != 5 || got.FineShare != chosen.World.FineShare {
+		t.Errorf("the file gives %+v", got)
 	}
 }
