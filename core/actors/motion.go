@@ -88,9 +88,10 @@ func (s *Scene) disparityBefore(u, v float64) float64 {
 
 // How far single measurements of an object stray from a rigid fit.
 const (
-	greySigma = 5
-	// disparitySigmaPx is well above stereo's noise: an object's pixels share its error, which changes as the object crosses the image.
-	disparitySigmaPx = 1
+	greySigma        = 5
+	disparitySigmaPx = 0.35
+	// The rig's errors differ across the image, so an object's disparity is off as a whole, by this much for each pixel that it has crossed.
+	offsetPerFlowPx = 0.003
 	// independentShare allows for neighbouring cells sharing their errors.
 	independentShare = 0.15
 	climbSigma       = 0.08 // vertical over horizontal displacement
@@ -160,9 +161,9 @@ func (g *cells) probes(members []int, level int) []probe {
 	return probes
 }
 
-// equations linearises the probes' errors in the change of m: displacement, then turn.
+// equations linearises the probes' errors in the change of m: displacement, then turn. The last unknown is their disparity's offset.
 func (s *Scene) equations(probes []probe, m shift, level int) *lsq.System {
-	system, w, before := lsq.New(4), s.warp(m), &s.Before.Image.Texture[level]
+	system, w, before := lsq.New(5), s.warp(m), &s.Before.Image.Texture[level]
 	back, perPx := w.rotation.T(), 1/float64(int(1)<<level)
 	for _, p := range probes {
 		was := w.apply(p.point)
@@ -172,22 +173,25 @@ func (s *Scene) equations(probes []probe, m shift, level int) *lsq.System {
 			continue
 		}
 		swing := s.Ground.Up.Cross(p.point.Sub(m.centre))
-		add := func(gradient geom.Vec3, miss, variance float64) {
+		add := func(gradient geom.Vec3, perOffset, miss, variance float64) {
 			d := back.Apply(gradient) // of the prediction, with respect to the present point
-			system.Add([]float64{d.X, d.Y, d.Z, d.Dot(swing)}, miss, independentShare*lsq.Cauchy(miss*miss/variance)/variance)
+			system.Add([]float64{d.X, d.Y, d.Z, d.Dot(swing), perOffset}, miss, independentShare*lsq.Cauchy(miss*miss/variance)/variance)
 		}
 		gu, gv := p.gradientU*s.Rig.Fx/was.Z, p.gradientV*s.Rig.Fy/was.Z
 		const placeVariancePx2 = 0.1 // no edge is placed better than this, however strong
-		add(geom.V(gu, gv, -(gu*was.X+gv*was.Y)/was.Z), float64(before.Sample(levelU, levelV))-p.grey,
+		add(geom.V(gu, gv, -(gu*was.X+gv*was.Y)/was.Z), 0, float64(before.Sample(levelU, levelV))-p.grey,
 			greySigma*greySigma+placeVariancePx2*(p.gradientU*p.gradientU+p.gradientV*p.gradientV)/(perPx*perPx))
 		d := s.Rig.FocalBaseline() / was.Z
-		add(geom.Vec3{Z: -d / was.Z}, d-s.disparityBefore(u, v), disparitySigmaPx*disparitySigmaPx)
+		add(geom.Vec3{Z: -d / was.Z}, 1, d-s.disparityBefore(u, v), disparitySigmaPx*disparitySigmaPx)
 	}
 	// Actors keep to the ground, and turn slowly.
 	const bounceM = 0.01
 	up, climbM := s.Ground.Up.Array(), bounceM+climbSigma*m.displacement.Norm()
 	system.Add(up[:], -s.Ground.Up.Dot(m.displacement), 1/(climbM*climbM))
 	system.Hold(3, -m.turnRad, turnSigmaRadPerS*s.ElapsedS)
+	nowU, _ := s.Rig.Project(m.centre)
+	wasU, _ := s.Rig.Project(w.apply(m.centre))
+	system.Hold(4, 0, offsetPerFlowPx*(1+math.Abs(nowU-wasU)))
 	return system
 }
 

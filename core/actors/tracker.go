@@ -25,16 +25,16 @@ const (
 	provenTravelM = 2.0
 	slowestMPerS  = 0.5
 	// unrestM2PerS3 is the variance that a driver's or walker's changes of mind add to velocity each second.
-	unrestM2PerS3 = 3.0
-	// A yaw rate is about usualTurnRadPerS in size, and lasts for about turnMemoryS.
-	usualTurnRadPerS, turnMemoryS = 0.2, 1.5
+	unrestM2PerS3 = 1.0
+	// A turn is about this sharp, by its rate or, at speed, its sideways acceleration, and lasts about this long.
+	usualTurnRadPerS, usualSwerveMPerS2, turnMemoryS = 0.2, 1.0, 1.5
 )
 
 // track is an Actor with the state behind it.
 type track struct {
 	Actor
 	filter filter
-	// yawRateKnown is how much of the yaw rate's usual variance measurements have taken away.
+	// yawRateKnown is the share of the yaw rate's usual variance that measurements have taken away.
 	yawRateKnown float64
 	seenM        geom.Vec3 // smoothed size of its visible part
 	topSpeed     float64
@@ -168,10 +168,10 @@ func (k *track) observe(d *Detection, camera geom.Vec3, elapsedS float64) {
 
 // observeYawRate is a Kalman filter on a rate that dies away.
 func (k *track) observeYawRate(d *Detection, elapsedS float64) {
-	const usual = usualTurnRadPerS * usualTurnRadPerS
+	usual := math.Pow(min(usualTurnRadPerS, usualSwerveMPerS2/horizontal(k.Velocity)), 2)
 	kept := math.Exp(-elapsedS / turnMemoryS)
-	variance := 1 / (1/(usual-kept*kept*k.yawRateKnown) + d.YawRateWeight)
-	k.YawRate, k.yawRateKnown = kept*k.YawRate+variance*d.YawRateWeight*(d.YawRate-kept*k.YawRate), usual-variance
+	variance := 1 / (1/(usual*(1-kept*kept*k.yawRateKnown)) + d.YawRateWeight)
+	k.YawRate, k.yawRateKnown = kept*k.YawRate+variance*d.YawRateWeight*(d.YawRate-kept*k.YawRate), 1-variance/usual
 }
 
 // steer turns the box towards its travel, the more slowly the less sure that direction is.

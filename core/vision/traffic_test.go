@@ -243,3 +243,20 @@ func TestACarThatIsMostlyHiddenKeepsItsPixels(t *testing.T) {
 		t.Errorf("%d of the %d pixels that show of the unmeasured car are its own", owned, shown)
 	}
 }
+
+// So far off, a car's growth in the image says little of its speed, and its outline little of its turn.
+func TestADistantCarOnAHighwayKeepsItsSpeedAndItsLane(t *testing.T) {
+	const settled, frames = 6, 20
+	d := drive{egoM: at(30), traffic: func(s float64) []boxes.Box { return []boxes.Box{boxes.Standing(1, 30+28*s, 0, carSize)} }}
+	var missMPerS, turnRadPerS float64
+	d.run(t, frames, func(frame int, s float64, out *vision.Output) {
+		if frame >= settled {
+			car := wantOne(t, s, out, 28, 2)
+			missMPerS += math.Abs(car.Velocity.X-28) / (frames - settled)
+			turnRadPerS += math.Abs(car.YawRate) / (frames - settled)
+		}
+	})
+	if missMPerS > 0.8 || turnRadPerS > 0.01 {
+		t.Errorf("its speed is %.2f m/s off, and it seems to turn at %.3f rad/s", missMPerS, turnRadPerS)
+	}
+}
