@@ -16,7 +16,7 @@ const (
 	steps      = 3
 )
 
-var window = img.Gaussian(1.2)
+var window = img.Gaussian(1.4)
 
 // trials are the neighbours whose flow each pixel tries. The first, itself, sets the error to beat.
 var trials = [][2]int{{0, 0}, {5, 0}, {-5, 0}, {0, 5}, {0, -5}}

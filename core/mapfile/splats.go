@@ -11,8 +11,8 @@ const (
 	perSlope    = 8192
 	perLogDepth = 512
 	perQuat     = 32
-	perLogScale = 16
-	perOpacity  = 100
+	perLogScale = 8
+	perOpacity  = 40
 	perLevel    = 255
 	perSpeed    = 512
 	perGrowth   = 0.5

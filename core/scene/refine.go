@@ -10,7 +10,7 @@ import (
 // keyframes is how many images new splats are fitted to: their own, and those just before.
 const keyframes = 4
 
-var refineRates = fit.Rates{Mean: 0.05, InverseDepth: 2e-4, Depth: 0.02, Rotation: 0.03, Scale: 0.05, Opacity: 0.015, Colour: 0.006}
+var refineRates = fit.Rates{Mean: 0.05, InverseDepth: 2e-4, Depth: 0.02, Rotation: 0.03, Scale: 0.05, Opacity: 0.015, Colour: 0.004}
 
 // keyframe is a recent image, and where everything then was.
 type keyframe struct {
