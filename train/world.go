@@ -15,7 +15,7 @@ import (
 )
 
 // WorldOptions returns the options that trained the shipped world model.
-func WorldOptions() Options { return Options{Seed: 1, Steps: 3000, Batch: 4, Rate: 1e-3} }
+func WorldOptions() Options { return Options{Seed: 1, Steps: 10000, Batch: 4, Rate: 1e-3} }
 
 // World trains the world model, and returns its scores on the validation sequences.
 func World(ctx context.Context, in Inputs, o Options) (*report.Table, error) {

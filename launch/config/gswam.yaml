@@ -102,8 +102,8 @@
     save_dir: "."
 
     # Bend and blur actors by the world model, beyond their rigid actions. Its shipped weights are for
-    # non-commercial use.
-    learned: false
+    # non-commercial use. The quality preset makes it true.
+    # learned: false
 
     # A file from 'gswam train world' to use in place of the shipped weights, if learned is true.
     weights: ""

@@ -24,7 +24,7 @@ type Settings struct {
 	MapPath     string  `mapstructure:"map_path" help:"A file to record the whole map in. Empty for none."`
 	SaveDir     string  `mapstructure:"save_dir" help:"The folder that the gswam/save_map service writes to."`
 
-	Learned       bool   `mapstructure:"learned" help:"Bend and blur actors by the world model, beyond their rigid actions. Its shipped weights are for non-commercial use."`
+	Learned       bool   `mapstructure:"learned" quality:"true" help:"Bend and blur actors by the world model, beyond their rigid actions. Its shipped weights are for non-commercial use."`
 	Weights       string `mapstructure:"weights" help:"A file from 'gswam train world' to use in place of the shipped weights, if learned is true."`
 	LearnedActors int    `mapstructure:"learned_actors" min:"1" max:"128" quality:"32" help:"How many actors, the largest in the image first, the world model works on."`
 
