@@ -2,6 +2,7 @@ package mapfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 
 	"gswam/core/geom"
+	"gswam/core/parallel"
 	"gswam/core/raster"
 	"gswam/core/scene"
 	"gswam/core/splat"
@@ -17,7 +19,7 @@ import (
 // Map is an open map file. It reads only the splats that a picture needs, and is for one goroutine at a time.
 type Map struct {
 	index
-	codec   codec
+	codecs  []*codec                    // one for each worker
 	loaded  map[*storedLayer]*splat.Set // those of the last snapshot, which the next is likely to descend from
 	painter scene.Painter
 }
@@ -162,7 +164,8 @@ func (m *Map) readOutlook(moment *Moment, stored *storedFrame) error {
 func (m *Map) Snapshot(moment *Moment, shot *scene.Shot) (*scene.Snapshot, error) {
 	frame := &m.frames[moment.mapped]
 	snapshot := &scene.Snapshot{StampS: frame.StampS, Bodies: slices.Clone(moment.bodies), BrighteningPerS: frame.BrighteningPerS}
-	loaded := map[*storedLayer]*splat.Set{}
+	var wanted []*storedLayer
+	var layers []*scene.Layer
 	for _, stored := range m.layers {
 		if moment.mapped < stored.first || moment.mapped >= stored.end {
 			continue
@@ -174,18 +177,25 @@ func (m *Map) Snapshot(moment *Moment, shot *scene.Shot) (*scene.Snapshot, error
 		if i < 0 || shot != nil && !shot.MayShow(snapshot.Bodies[i], layer) {
 			continue
 		}
-		var err error
-		if layer.Splats, err = m.splats(stored); err != nil {
-			return nil, m.explain(err)
-		}
-		snapshot.Bodies[i].Layers, loaded[stored] = append(snapshot.Bodies[i].Layers, layer), layer.Splats
+		snapshot.Bodies[i].Layers, wanted, layers = append(snapshot.Bodies[i].Layers, layer), append(wanted, stored), append(layers, layer)
 	}
-	m.loaded = loaded
+	for len(m.codecs) < min(len(wanted), parallel.Workers()) {
+		m.codecs = append(m.codecs, new(codec))
+	}
+	failures := make([]error, len(wanted))
+	parallel.For(len(wanted), func(worker, i int) { layers[i].Splats, failures[i] = m.splats(wanted[i], m.codecs[worker]) })
+	if err := cmp.Or(failures...); err != nil {
+		return nil, m.explain(err)
+	}
+	m.loaded = map[*storedLayer]*splat.Set{}
+	for i, stored := range wanted {
+		m.loaded[stored] = layers[i].Splats
+	}
 	return snapshot, nil
 }
 
 // splats returns those of a layer, going back through its ancestors as far as it must.
-func (m *Map) splats(l *storedLayer) (set *splat.Set, err error) {
+func (m *Map) splats(l *storedLayer, c *codec) (set *splat.Set, err error) {
 	var lineage []*storedLayer
 	for ; l != nil && m.loaded[l] == nil; l = l.parent {
 		lineage = append(lineage, l)
@@ -197,7 +207,7 @@ func (m *Map) splats(l *storedLayer) (set *splat.Set, err error) {
 			return nil, err
 		}
 		if l.parent == nil {
-			if set, err = m.codec.decode(bulk, int(l.Splats)); err != nil {
+			if set, err = c.decode(bulk, int(l.Splats)); err != nil {
 				return nil, errDamaged
 			}
 			continue

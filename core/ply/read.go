@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -57,6 +58,11 @@ func Read(r io.Reader) (*splat.Set, *Viewpoint, error) {
 	for n := range h.count {
 		if _, err := io.ReadFull(in, row); err != nil {
 			return nil, nil, fmt.Errorf("it is cut short after %d of %d splats; copy it again", n, h.count)
+		}
+		if len(set.Blocks) == cap(set.Blocks) {
+			// In few steps, yet never far beyond what the file has proved to hold.
+			more := min(3*n, h.count-n)/splat.BlockSize + 1
+			set.Blocks, set.Harmonics = slices.Grow(set.Blocks, more), slices.Grow(set.Harmonics, more)
 		}
 		var v vertex
 		for i, offset := range offsets {
