@@ -93,7 +93,9 @@ def main():
     trial = next(trials)
     trial.describe("transport, in and out", transport := trial.one_at_a_time())
     trial = next(trials)
-    trial.describe("image to actions at 10 Hz", trial.at_rate(10))
+    trial.describe("image to actions at 10 Hz", steady := trial.at_rate(10))
+    dropped = sorted(trial.sent.keys() - trial.received.keys())
+    print(f"Frames dropped at 10 Hz: {dropped}")
     held_hz, trial = trial.held_hz(), next(trials)
     overloaded = trial.at_rate(4 * held_hz if held_hz < 9.5 else 75)
     trial.describe(f"image to actions at {trial.offered_hz:.0f} Hz", overloaded)
@@ -105,6 +107,10 @@ def main():
 
     targets = {
         f"transport under {MOST_TRANSPORT_MS} ms": np.median(transport) < MOST_TRANSPORT_MS,
+        "actions within 60 ms at the median, and 100 at the 99th percentile": all(
+            np.percentile(steady, [50, 99]) <= [60, 100]
+        ),
+        "no frame dropped at 10 Hz": not dropped,
         "no growth of delay at three times the rate held": overload >= 3 and last < first + 1000 / trial.held_hz(),
     }
     for target, met in targets.items():
