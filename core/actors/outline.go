@@ -155,13 +155,20 @@ func (g *cells) stance(members []int) stance {
 			if _, member := slices.BinarySearch(members, j); member || other.surface == floor {
 				continue
 			}
-			if outline++; other.surface != nothing && g.touching(c, other) {
+			if outline++; other.surface != nothing && g.touching(c, other) && !g.clipped(j) {
 				attached++
 			}
 		}
 	}
 	s.attached = attached / max(outline, 1)
 	return s
+}
+
+// clipped reports whether cell i is over-exposed. Stereo gives such a cell the depth of whatever is next to it.
+func (g *cells) clipped(i int) bool {
+	const white = 250
+	x, y := g.centre(i)
+	return g.scene.Now.Image.Grey[1].At(x/2, y/2) > white
 }
 
 // admits reports whether so much evidence of motion makes an actor of something that stands so. It must
