@@ -22,6 +22,9 @@ const childPath = "MAPFILE_TEST_CHILD_PATH"
 
 // child returns the command that runs t's test again, to save at path.
 func child(t *testing.T, path string) *exec.Cmd {
+	if testing.Short() {
+		t.Skip("short runs are also emulated ones, which cannot start a child")
+	}
 	command := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	command.Env = append(os.Environ(), childPath+"="+path)
 	return command
