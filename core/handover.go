@@ -34,6 +34,7 @@ func Observation(tracks *perception.Tracks, dense *perception.Dense) *scene.Obse
 	camera := dense.Camera
 	o := &scene.Observation{
 		Camera: camera, WorldFromCamera: tracks.WorldFromCamera, Ground: dense.Ground, Colour: dense.Colour, Invalid: !tracks.Valid,
+		ReferenceFromCamera: geom.Identity(), RangeM: tracks.RangeM,
 		InverseDepth: dense.InverseDepth.Packed(), Measured: make([]uint8, camera.Width*camera.Height), InstanceID: make([]uint8, camera.Width*camera.Height),
 		ResidualU: dense.ResidualFlow.U.Packed(), ResidualV: dense.ResidualFlow.V.Packed(), FlowSigma: dense.FlowSigma.Packed(),
 	}

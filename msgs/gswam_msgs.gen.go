@@ -211,6 +211,11 @@ type Observation struct {
 	DriftV []float32
 	// Flow sigma: the standard deviation of each pixel's whole motion (pixels a second).
 	Doubt []float32
+	// The fields above are those of the reference camera, which has this name in a surround rig.
+	// Its arrays are empty if it has no usable image while another camera has one.
+	Name string
+	// Every other camera of a surround rig, always in the same order.
+	OtherViews []View
 }
 
 // Constants of Observation.
@@ -241,6 +246,11 @@ func (m *Observation) code(c *codec) {
 	numbers(c, m.DriftV[:])
 	length(c, &m.Doubt, 4)
 	numbers(c, m.Doubt[:])
+	text(c, &m.Name)
+	length(c, &m.OtherViews, 477)
+	for i := range m.OtherViews {
+		m.OtherViews[i].code(c)
+	}
 }
 
 // Tracks is gswam_msgs/msg/Tracks.
@@ -287,6 +297,57 @@ func (m *Tracks) code(c *codec) {
 	for i := range m.Actors {
 		m.Actors[i].code(c)
 	}
+}
+
+// View is gswam_msgs/msg/View.
+// One camera of a surround rig in one frame. The fields from ground_up on are as in Observation.
+// Its arrays are empty if the camera has no new, usable image.
+type View struct {
+	// The part of the camera's topic that tells it from the others, such as front_left.
+	Name string
+	// The rectified camera at the working size. The stamp is that of its own image.
+	Camera CameraInfo
+	// Its optical frame in the ego's frame, and in the world at its own stamp (metres).
+	EgoFromCamera   Transform
+	WorldFromCamera Transform
+	// How far along its axis a car would be seen (metres).
+	RangeM       float64
+	GroundUp     Vector3
+	CameraHeight float64
+	Colour       []uint8
+	InverseDepth []float32
+	Measured     []uint8
+	Owner        []uint8
+	DriftU       []float32
+	DriftV       []float32
+	Doubt        []float32
+}
+
+// TypeName returns the ROS name of the type.
+func (*View) TypeName() string { return "gswam_msgs/msg/View" }
+
+func (m *View) code(c *codec) {
+	text(c, &m.Name)
+	m.Camera.code(c)
+	m.EgoFromCamera.code(c)
+	m.WorldFromCamera.code(c)
+	number(c, &m.RangeM)
+	m.GroundUp.code(c)
+	number(c, &m.CameraHeight)
+	length(c, &m.Colour, 1)
+	numbers(c, m.Colour[:])
+	length(c, &m.InverseDepth, 4)
+	numbers(c, m.InverseDepth[:])
+	length(c, &m.Measured, 1)
+	numbers(c, m.Measured[:])
+	length(c, &m.Owner, 1)
+	numbers(c, m.Owner[:])
+	length(c, &m.DriftU, 4)
+	numbers(c, m.DriftU[:])
+	length(c, &m.DriftV, 4)
+	numbers(c, m.DriftV[:])
+	length(c, &m.Doubt, 4)
+	numbers(c, m.Doubt[:])
 }
 
 // WhatIfRequest is gswam_msgs/srv/WhatIf_Request.

@@ -23,6 +23,8 @@ const UnplacedFrame = "gswam_ego"
 
 // Frame is one moment's images, rectified and at the working size. They may share a message's memory: do not change them.
 type Frame struct {
+	// Name tells the cameras of a surround rig apart. One without a new image has a nil Left.
+	Name        string
 	Header      msgs.Header // the left image's
 	Rig         geom.Rig    // its baseline is zero with a single camera
 	Left, Right *img.RGB    // Right is nil with a single camera
@@ -48,7 +50,7 @@ type Counters struct {
 type Intake struct {
 	settings Settings
 	log      *slog.Logger
-	handle   func(Frame)
+	handle   func([]Frame)
 
 	infos       [2]*msgs.CameraInfo
 	transforms  tf.Tree
@@ -70,10 +72,11 @@ type Intake struct {
 	err, problem error
 }
 
-// Subscribe calls handle, in turn with the node's other handlers, with each frame that the input topics give.
+// Subscribe calls handle, in turn with the node's other handlers, with each moment's frames: one for
+// every camera of the rig, always in the same order, with the reference camera's first.
 //
 // Unless the settings say mono, the first few frames of a single camera wait for a right one to show itself.
-func Subscribe(b bus.Bus, settings Settings, log *slog.Logger, handle func(Frame)) (*Intake, error) {
+func Subscribe(b bus.Bus, settings Settings, log *slog.Logger, handle func([]Frame)) (*Intake, error) {
 	if settings.CalibrationFile != "" {
 		if _, err := calib.Load(settings.CalibrationFile, 1, calib.Hint{}); err != nil {
 			return nil, err
@@ -219,7 +222,7 @@ func (in *Intake) order(p pair) {
 				in.count(&in.counters.Restarts, 1)
 			}
 			in.setProblem(nil)
-			in.handle(frame)
+			in.handle([]Frame{frame})
 		}
 	}
 }

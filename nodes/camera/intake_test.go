@@ -44,7 +44,7 @@ func newBench(t *testing.T, change func(*Settings)) *bench {
 		change(&settings)
 	}
 	var err error
-	if b.Intake, err = Subscribe(b, settings, slog.New(slog.NewTextHandler(&b.logged, nil)), func(f Frame) { b.frames = append(b.frames, f) }); err != nil {
+	if b.Intake, err = Subscribe(b, settings, slog.New(slog.NewTextHandler(&b.logged, nil)), func(f []Frame) { b.frames = append(b.frames, f[0]) }); err != nil {
 		t.Fatal(err)
 	}
 	return b

@@ -95,7 +95,8 @@ func (n *Node) Counters() camera.Counters { return n.intake.Counters() }
 // Reset starts afresh at the next frame. The other nodes follow, as they see a new epoch.
 func (n *Node) Reset() { n.pipeline = nil }
 
-func (n *Node) receive(frame camera.Frame) {
+func (n *Node) receive(frames []camera.Frame) {
+	frame := frames[0]
 	n.log.Debug("a frame has arrived", "stamp", frame.Header.Stamp.Nanos())
 	n.external.add(frame)
 }

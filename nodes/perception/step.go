@@ -8,6 +8,7 @@ import (
 	"gswam/core/fault"
 	"gswam/core/geom"
 	"gswam/core/perception"
+	"gswam/core/world/scene"
 	"gswam/msgs"
 	"gswam/msgs/convert"
 	"gswam/nodes/bus"
@@ -47,7 +48,7 @@ func (n *Node) step(frame camera.Frame, external *externalPose, missing error) {
 
 	dense := n.pipeline.Dense()
 	if n.observation.Wanted() {
-		bus.Send(n.observation, convert.ObservationMsg(core.Observation(tracks, dense), frame.Header, m), n.log)
+		bus.Send(n.observation, convert.ObservationMsg([]*scene.Observation{core.Observation(tracks, dense)}, []msgs.Header{frame.Header}, m), n.log)
 	}
 	if tracks.Relocated {
 		n.log.Warn("external odometry is sound again, but has moved; starting afresh from it")

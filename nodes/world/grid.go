@@ -2,6 +2,7 @@ package world
 
 import (
 	"math"
+	"time"
 
 	"gswam/core/geom"
 	"gswam/core/world/occupancy"
@@ -20,6 +21,14 @@ type groundMap struct {
 
 func outlineOf(sizeM geom.Vec3) occupancy.Polygon {
 	return occupancy.Rectangle(-sizeM.X/2, sizeM.X/2, sizeM.Y)
+}
+
+// plan brings what planners ask about up to date with a frame. views has every camera of the rig.
+func (n *Node) plan(f *Forecast, views []*scene.Observation, admitted bool) {
+	if n.service != nil {
+		n.arrived = arrival{time.Now(), n.service.Now()}
+	}
+	n.updateGrid(&f.Observation.Tracks, views[0], admitted)
 }
 
 // updateGrid enters an admitted frame in the occupancy grid, and publishes the grid for any frame.

@@ -58,3 +58,18 @@ func (n *Node) record(stamp msgs.Time, entry mapfile.Entry) {
 	entry.Prediction = entry.Prediction.WithEgoBody()
 	n.recorder.entries <- entry
 }
+
+// RecordMap writes every later frame to a map file at path, until Close.
+func (n *Node) RecordMap(path string) (err error) {
+	n.recorder, err = startRecorder(path)
+	return err
+}
+
+// Close finishes the map file, if there is one.
+func (n *Node) Close() error {
+	r := n.recorder
+	if n.recorder = nil; r == nil {
+		return nil
+	}
+	return r.close()
+}

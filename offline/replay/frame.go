@@ -6,6 +6,7 @@ import (
 
 	"gswam/core/geom"
 	"gswam/core/img"
+	"gswam/msgs"
 	"gswam/offline/replay/actorlog"
 )
 
@@ -23,8 +24,23 @@ type Frame struct {
 	InstanceID []uint8
 	// Predictions are by rising horizon.
 	Predictions []Prediction
+	// Others are the cameras of a surround rig besides the reference one, always in the same order.
+	Others []OtherView
+	// Grid is the occupancy grid after this frame, in the frame of Record's poses, or nil if none was kept.
+	Grid *msgs.OccupancyGrid
 	// ToActions and ToFutures are the nodes' working time from the image to each output, without waiting.
 	ToActions, ToFutures time.Duration
+}
+
+// OtherView is one camera of a surround rig in one frame.
+type OtherView struct {
+	Name   string
+	Camera geom.Camera
+	// WorldFromCamera is in the frame of Record's poses.
+	WorldFromCamera geom.Pose
+	// Real is nil, and Predictions empty, if the camera has no new image.
+	Real        *img.RGB
+	Predictions []Prediction
 }
 
 // Prediction is a frame as it was drawn Horizon frames earlier.

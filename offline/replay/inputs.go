@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"iter"
 	"path/filepath"
 	"strings"
 	"time"
@@ -9,8 +10,26 @@ import (
 	"gswam/core/geom"
 	"gswam/msgs"
 	"gswam/msgs/convert"
+	"gswam/nodes/camera"
 	"gswam/offline/street"
 )
+
+// Input is a stream of camera messages.
+type Input struct {
+	// Name says what it is to a reader; Path is the file or folder, if there is one.
+	Name, Path string
+	// Frames counts the left images.
+	Frames   int
+	Stereo   bool // or it has depth images
+	Messages iter.Seq2[bags.Message, error]
+}
+
+// cameraSettings sets Mono for an input with one camera, so that perception does not wait for a right image.
+func (job Job) cameraSettings() camera.Settings {
+	settings := job.Settings.Perception.Camera
+	settings.Mono = settings.Mono || !job.Input.Stereo
+	return settings
+}
 
 // FromRecording returns the input of an opened recording. sequence is the KITTI sequence that it was opened with, if any.
 func FromRecording(cameras *bags.Cameras, sequence string) Input {

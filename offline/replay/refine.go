@@ -57,7 +57,8 @@ func EachFrame(ctx context.Context, job Job, use func(number int, frame camera.F
 	network := bus.NewNetwork(bus.Lockstep)
 	defer network.Close()
 	var frames inFlight
-	intake, err := camera.Subscribe(network.Node(), job.cameraSettings(), job.Log, func(frame camera.Frame) {
+	intake, err := camera.Subscribe(network.Node(), job.cameraSettings(), job.Log, func(rig []camera.Frame) {
+		frame := rig[0]
 		if e, known := frames.advanceTo(frame.Header.Stamp); known && ctx.Err() == nil {
 			if err := use(e.number, frame); err != nil {
 				fail(err)

@@ -9,33 +9,20 @@ import (
 	"context"
 	"errors"
 	"io"
-	"iter"
 	"log/slog"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 
-	"gswam/bags"
 	"gswam/core/world/mapfile"
 	"gswam/core/world/scene"
 	"gswam/models"
-	"gswam/nodes/camera"
 	"gswam/nodes/suite"
 	"gswam/nodes/world"
 )
 
 // ErrInterrupted is returned when the context ends a replay.
 var ErrInterrupted = errors.New("interrupted")
-
-// Input is a stream of camera messages.
-type Input struct {
-	// Name says what it is to a reader; Path is the file or folder, if there is one.
-	Name, Path string
-	// Frames counts the left images.
-	Frames   int
-	Stereo   bool // or it has depth images
-	Messages iter.Seq2[bags.Message, error]
-}
 
 // Job is one replay.
 type Job struct {
@@ -52,13 +39,6 @@ type Job struct {
 	Progress io.Writer
 	// Watch, if not nil, sees the world node's map and predictions after each frame.
 	Watch func(*world.Forecast)
-}
-
-// cameraSettings sets Mono for an input with one camera, so that perception does not wait for a right image.
-func (job Job) cameraSettings() camera.Settings {
-	settings := job.Settings.Perception.Camera
-	settings.Mono = settings.Mono || !job.Input.Stereo
-	return settings
 }
 
 // Choices say what goes into the output folder.

@@ -141,18 +141,25 @@ type Frame struct {
 
 // Frame draws frame n, which is n periods into the drive.
 func (s *Street) Frame(n int) Frame {
-	stamp, rig := float64(n)*s.PeriodS(), s.Rig()
-	pose := s.WorldFromCamera(stamp)
+	stamp := float64(n) * s.PeriodS()
+	return s.Shoot(s.Rig(), s.WorldFromCamera(stamp), stamp, n)
+}
+
+// Shoot draws what any rig sees from any pose at a time in seconds. Without a baseline there is no right image.
+// n seeds the sensor's noise.
+func (s *Street) Shoot(rig geom.Rig, pose geom.Pose, stamp float64, n int) Frame {
 	world := newScene(s.options, pose.T.X, stamp)
 	shadows := castShadows(world, pose.T.X)
 	left := renderView(world, shadows, rig.Camera, pose)
-	right := renderView(world, shadows, rig.Camera, pose.Mul(geom.Translation(geom.V(rig.BaselineM, 0, 0))))
 
 	frame := Frame{
 		Stamp: stamp, WorldFromCamera: pose,
-		Left: left.toRGB(hash(s.options.Seed, n, 0)), Right: right.toRGB(hash(s.options.Seed, n, 1)),
+		Left:   left.toRGB(hash(s.options.Seed, n, 0)),
 		DepthM: left.depthM, ActorID: make([]uint32, len(left.depthM)), Parked: world.parked,
 		camera: rig.Camera, scene: world, surfaces: left.surfaces,
+	}
+	if rig.BaselineM > 0 {
+		frame.Right = renderView(world, shadows, rig.Camera, pose.Mul(geom.Translation(geom.V(rig.BaselineM, 0, 0)))).toRGB(hash(s.options.Seed, n, 1))
 	}
 	for i, seen := range left.surfaces {
 		if seen != sky {

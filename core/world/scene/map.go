@@ -32,6 +32,14 @@ type Observation struct {
 	ResidualU, ResidualV []float32 // residual flow: what no rigid motion explains, in pixels a second
 	FlowSigma            []float32 // its standard deviation, in pixels a second
 	Actors               []Actor
+	// Name tells the cameras of a surround rig apart. One without a new, usable image has a nil Colour and no lists.
+	Name string
+	// ReferenceFromCamera is where the camera is mounted, relative to the rig's reference camera.
+	ReferenceFromCamera geom.Pose
+	// OffsetS is how long after StampS the camera fired. WorldFromCamera is at that time, and Actors are at StampS.
+	OffsetS float64
+	// RangeM is how far along the camera's axis a car would be seen.
+	RangeM float64
 	// Epoch changes whenever perception starts afresh.
 	Epoch uint32
 	// Invalid says that a fault makes the frame unusable, and that its pose is coasted.

@@ -33,3 +33,10 @@ float32[] drift_v
 
 # Flow sigma: the standard deviation of each pixel's whole motion (pixels a second).
 float32[] doubt
+
+# The fields above are those of the reference camera, which has this name in a surround rig.
+# Its arrays are empty if it has no usable image while another camera has one.
+string name
+
+# Every other camera of a surround rig, always in the same order.
+View[] other_views

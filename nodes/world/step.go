@@ -1,0 +1,58 @@
+package world
+
+import (
+	"errors"
+	"log/slog"
+
+	"gswam/core/world"
+	"gswam/core/world/mapfile"
+	"gswam/core/world/scene"
+	"gswam/msgs"
+	"gswam/msgs/convert"
+)
+
+// mapping is the part of the node that keeps and records the map.
+type mapping struct {
+	world    *world.World
+	recorder *recorder
+}
+
+func (m *mapping) start(s Settings, log *slog.Logger) error {
+	backend, backendErr := s.Backend.Open(log)
+	model, modelErr := s.worldModel()
+	m.world = world.New(scene.Limits{MemoryBytes: s.MemoryMB << 20, FineShare: s.FineShare, RefineSteps: s.RefineSteps}, model, backend.Drawer())
+	m.world.FitWith(backend.Optimiser())
+	return errors.Join(backendErr, modelErr)
+}
+
+// step is a frame's whole path through the world node.
+func (n *Node) step(o *msgs.Observation, actions *msgs.ActorActions) {
+	views, err := convert.Observations(o)
+	if err != nil {
+		n.log.Warn("dropped an observation", "cause", err)
+		return
+	}
+	stamp := o.Tracks.Header.Stamp
+	stampS := n.clock.tick(stamp)
+	for _, view := range views {
+		view.StampS = stampS
+	}
+	observation := views[0]
+	n.load.note(n.service != nil && n.clock.missed()) // a replay has all the time that it needs
+	observation.SkipRefinement = !n.load.refines()
+	prediction := predictionOf(o, actions, n.clock.periodS())
+
+	var change *scene.Change
+	admitted := n.world.Admit(observation)
+	if admitted && (n.hooks.Withhold == nil || !n.hooks.Withhold(stamp)) {
+		change = n.world.Update(observation)
+	}
+	n.record(stamp, mapfile.Entry{StampS: observation.StampS, Prediction: prediction, Change: change, Lost: !actions.Valid})
+	forecast := &Forecast{Forecast: n.world.Forecast(observation, prediction), Observation: o, Actions: actions}
+	n.latest = forecast
+	n.plan(forecast, views, admitted)
+	n.publish(forecast)
+	if n.hooks.Forecast != nil {
+		n.hooks.Forecast(forecast)
+	}
+}
