@@ -33,9 +33,9 @@ func (w *World) Admit(o *scene.Observation) bool {
 // Adrift reports whether the pose has coasted for so long that the next valid frame will start afresh.
 func (w *World) Adrift() bool { return w.continuity.adrift }
 
-// Update adds an admitted frame to the map.
-func (w *World) Update(o *scene.Observation) *scene.Change {
-	entering := *o
+// Update adds an admitted frame to the map: one observation for each camera, the reference camera's first.
+func (w *World) Update(views ...*scene.Observation) *scene.Change {
+	entering := *views[0]
 	entering.Reset, w.continuity.resetDue = w.continuity.resetDue, false
-	return w.Map.Update(&entering)
+	return w.Map.Update(append([]*scene.Observation{&entering}, views[1:]...)...)
 }

@@ -33,7 +33,7 @@ type Forecast struct {
 
 	world     *World
 	classes   map[uint32]actor.Class
-	predicted sync.Map // of *scene.Rendering, by horizon
+	predicted sync.Map // of *scene.Rendering, by camera and horizon
 }
 
 // Forecast joins a prediction with the map, whose actors it moves to where o has them. It adds none of o's pixels.
@@ -48,18 +48,35 @@ func (w *World) Forecast(o *scene.Observation, prediction *scene.Prediction) *Fo
 // AheadS returns the time until the frame that lies horizon frames ahead.
 func (f *Forecast) AheadS(horizon int) float64 { return float64(horizon) * f.Prediction.FramePeriodS }
 
-// Predicted returns what the camera is expected to see, horizon frames ahead.
-func (f *Forecast) Predicted(horizon int) *scene.Rendering {
-	rendering, done := f.predicted.Load(horizon)
+// Cameras lists the rig, the reference camera first. Only one that has been heard can be drawn.
+func (f *Forecast) Cameras() []scene.RigCamera { return f.Prediction.Cameras() }
+
+// Request returns the render request for a camera's image of the frame that lies horizon frames ahead, at that camera's own stamp.
+func (f *Forecast) Request(camera, horizon int) scene.Request {
+	return f.Prediction.RequestFor(camera, f.AheadS(horizon)+f.Cameras()[camera].OffsetS)
+}
+
+// Predicted is PredictedFor the reference camera.
+func (f *Forecast) Predicted(horizon int) *scene.Rendering { return f.PredictedFor(0, horizon) }
+
+// PredictedFor returns what a camera is expected to see, horizon frames ahead. It is drawn only once.
+func (f *Forecast) PredictedFor(camera, horizon int) *scene.Rendering {
+	key := [2]int{camera, horizon}
+	rendering, done := f.predicted.Load(key)
 	if !done {
-		rendering, _ = f.predicted.LoadOrStore(horizon, f.Render(f.Prediction.Request(f.AheadS(horizon))))
+		rendering, _ = f.predicted.LoadOrStore(key, f.Render(f.Request(camera, horizon)))
 	}
 	return rendering.(*scene.Rendering)
 }
 
-// Given returns the same prediction of the scene from another pose of the camera.
+// Given is GivenFor the reference camera.
 func (f *Forecast) Given(horizon int, worldFromCamera geom.Pose) *scene.Rendering {
-	request := f.Prediction.Request(f.AheadS(horizon))
+	return f.GivenFor(0, horizon, worldFromCamera)
+}
+
+// GivenFor returns the same prediction of the scene as PredictedFor, from another pose of that camera.
+func (f *Forecast) GivenFor(camera, horizon int, worldFromCamera geom.Pose) *scene.Rendering {
+	request := f.Request(camera, horizon)
 	request.WorldFromCamera = worldFromCamera
 	return f.Render(request)
 }

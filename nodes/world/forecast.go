@@ -14,7 +14,8 @@ type Forecast struct {
 	Actions     *msgs.ActorActions
 }
 
-// Stamp returns the time of the frame that lies horizon frames ahead.
-func (f *Forecast) Stamp(horizon int) msgs.Time {
-	return msgs.TimeFromNanos(f.Actions.Header.Stamp.Nanos() + int64(math.Round(1e9*f.AheadS(horizon))))
+// Stamp returns the time of a camera's image of the frame that lies horizon frames ahead.
+func (f *Forecast) Stamp(camera, horizon int) msgs.Time {
+	aheadS := f.AheadS(horizon) + f.Cameras()[camera].OffsetS
+	return msgs.TimeFromNanos(f.Actions.Header.Stamp.Nanos() + int64(math.Round(1e9*aheadS)))
 }

@@ -21,7 +21,7 @@ func predictionOf(o *msgs.Observation, actions *msgs.ActorActions, framePeriodS 
 		actor.Pose = convert.PoseMsg(toWorld.Mul(convert.Pose(actor.Pose)))
 		return convert.Trajectory(&actor)
 	}
-	prediction := &scene.Prediction{Camera: convert.Camera(&o.Camera), FramePeriodS: framePeriodS, CameraTrajectory: trajectoryOf(actions.Ego)}
+	prediction := &scene.Prediction{Camera: convert.Camera(&o.Camera), Name: o.Name, FramePeriodS: framePeriodS, CameraTrajectory: trajectoryOf(actions.Ego)}
 	for i := range prediction.CameraTrajectory {
 		pose := &prediction.CameraTrajectory[i].Pose
 		*pose = pose.Mul(convert.Transform(actions.EgoFromCamera))
@@ -30,4 +30,18 @@ func predictionOf(o *msgs.Observation, actions *msgs.ActorActions, framePeriodS 
 		prediction.Actors = append(prediction.Actors, scene.ActorTrajectory{ID: actor.ID, SizeM: convert.Vector(actor.Size), Trajectory: trajectoryOf(actor)})
 	}
 	return prediction
+}
+
+// otherCameras lists the cameras of views but the first. One that has no new image keeps the timing that it had before.
+func otherCameras(views []*scene.Observation, before []scene.RigCamera) (others []scene.RigCamera) {
+	for i, o := range views[1:] {
+		camera := scene.RigCamera{Name: o.Name, Camera: o.Camera, ReferenceFromCamera: o.ReferenceFromCamera}
+		if o.Colour != nil {
+			camera.OffsetS = o.OffsetS
+		} else if i < len(before) {
+			camera.OffsetS = before[i].OffsetS
+		}
+		others = append(others, camera)
+	}
+	return others
 }

@@ -15,6 +15,7 @@ import (
 type mapping struct {
 	world    *world.World
 	recorder *recorder
+	others   []scene.RigCamera // the rig, but for the reference camera
 }
 
 func (m *mapping) start(s Settings, log *slog.Logger) error {
@@ -34,18 +35,19 @@ func (n *Node) step(o *msgs.Observation, actions *msgs.ActorActions) {
 	}
 	stamp := o.Tracks.Header.Stamp
 	stampS := n.clock.tick(stamp)
+	n.load.note(n.service != nil && n.clock.missed()) // a replay has all the time that it needs
 	for _, view := range views {
-		view.StampS = stampS
+		view.StampS, view.SkipRefinement = stampS, !n.load.refines()
 	}
 	observation := views[0]
-	n.load.note(n.service != nil && n.clock.missed()) // a replay has all the time that it needs
-	observation.SkipRefinement = !n.load.refines()
 	prediction := predictionOf(o, actions, n.clock.periodS())
+	n.others = otherCameras(views, n.others)
+	prediction.Others = n.others
 
 	var change *scene.Change
 	admitted := n.world.Admit(observation)
 	if admitted && (n.hooks.Withhold == nil || !n.hooks.Withhold(stamp)) {
-		change = n.world.Update(observation)
+		change = n.world.Update(views...)
 	}
 	n.record(stamp, mapfile.Entry{StampS: observation.StampS, Prediction: prediction, Change: change, Lost: !actions.Valid})
 	forecast := &Forecast{Forecast: n.world.Forecast(observation, prediction), Observation: o, Actions: actions}

@@ -166,7 +166,7 @@ func (m *Map) readPrediction(moment *Moment, stored *storedFrame) error {
 // Snapshot returns the layers of a moment that a request may show, or all of them if it is nil.
 func (m *Map) Snapshot(moment *Moment, request *scene.Request) (*scene.Snapshot, error) {
 	frame := &m.frames[moment.mapped]
-	snapshot := &scene.Snapshot{StampS: frame.StampS, Bodies: slices.Clone(moment.bodies), BrighteningPerS: frame.BrighteningPerS}
+	snapshot := &scene.Snapshot{StampS: frame.StampS, Bodies: slices.Clone(moment.bodies), Exposures: []scene.Exposure{{StampS: frame.StampS, BrighteningPerS: frame.BrighteningPerS}}}
 	var wanted []*storedLayer
 	var layers []*scene.Layer
 	for _, stored := range m.layers {

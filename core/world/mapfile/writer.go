@@ -96,7 +96,7 @@ func (w *Writer) Add(e Entry) error {
 		WorldFromCamera: trajectory[0].Pose, Ended: uint32(len(ended)), Waypoints: uint32(len(trajectory)),
 	}
 	if e.Change != nil {
-		description.BrighteningPerS, description.Reset = e.Change.BrighteningPerS, e.Change.Reset
+		description.BrighteningPerS, description.Reset = e.Change.ExposureOf(0).BrighteningPerS, e.Change.Reset
 	}
 	w.payload = pack(w.payload[:0], []geom.Waypoint(trajectory))
 	for _, actor := range e.Prediction.Actors {

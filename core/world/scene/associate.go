@@ -76,7 +76,7 @@ type associator struct {
 	matches            []blockMatch
 	area, squaredError []float32 // by tile
 	converged          []bool
-	exposureRate       float64 // as Snapshot.BrighteningPerS
+	exposureRate       float64 // as Exposure.BrighteningPerS
 }
 
 func tileCounts(camera geom.Camera) (columns, rows int) {
@@ -84,8 +84,8 @@ func tileCounts(camera geom.Camera) (columns, rows int) {
 }
 
 // associate compares each layer that may be in view with the observation, and finds the converged tiles.
-func (r *associator) associate(v *view, o *Observation, bodies []Body) map[*Layer]*association {
-	list := r.cull(v, o, bodies)
+func (r *associator) associate(v *view, camera int, o *Observation, bodies []Body) map[*Layer]*association {
+	list := r.cull(v, camera, o, bodies)
 	type job struct {
 		*association
 		first, end int
@@ -102,7 +102,7 @@ func (r *associator) associate(v *view, o *Observation, bodies []Body) map[*Laye
 		match(j.matches[j.first:], j.layer.Splats.Blocks[j.first:], j.end-j.first, &j.matchParams)
 	})
 	r.findConvergedTiles(v, list)
-	r.exposureRate = exposureRate(list, o.StampS)
+	r.exposureRate = exposureRate(list, o.takenS())
 	parallel.For(len(jobs), func(_, i int) { jobs[i].setMasks(jobs[i].first, jobs[i].end, r.converged) })
 
 	associations := make(map[*Layer]*association, len(list))
@@ -112,23 +112,23 @@ func (r *associator) associate(v *view, o *Observation, bodies []Body) map[*Laye
 	return associations
 }
 
-// cull returns an empty association for each layer that is on the surface or may be in view.
-func (r *associator) cull(v *view, o *Observation, bodies []Body) (list []*association) {
+// cull returns an empty association for each layer that is on the camera's surface, or is banked and may be in view.
+func (r *associator) cull(v *view, camera int, o *Observation, bodies []Body) (list []*association) {
 	c, blocks := v.camera, 0
 	columns, _ := tileCounts(c)
 	for _, body := range bodies {
 		// Only static layers may stay on the surface: an actor is initialised again from each view.
 		mayConverge, maxFlowSigmaPxPerS := []*Layer(nil), float32(bankedActorFlowSigmaPxPerS)
 		if body.ID == StaticID {
-			mayConverge, maxFlowSigmaPxPerS = largestSurfaces(body.Layers), bankedFlowSigmaPxPerS
+			mayConverge, maxFlowSigmaPxPerS = largestSurfaces(body.Layers, camera), bankedFlowSigmaPxPerS
 		}
 		for _, layer := range body.Layers {
 			cameraFromSet := o.WorldFromCamera.Inverse().Mul(body.WorldFromBody).Mul(layer.BodyFromSet)
-			if !layer.OnSurface() && !layer.Bounds.InView(c, cameraFromSet) {
+			if layer.OnSurface() && layer.Camera != camera || !layer.OnSurface() && !layer.Bounds.InView(c, cameraFromSet) {
 				continue
 			}
 			each := &association{layer: layer, mayStayOnSurface: slices.Contains(mayConverge, layer), matchParams: matchParams{
-				cameraFromSet.Rows32(), layer.ElapsedS(o.StampS), maxFlowSigmaPxPerS,
+				cameraFromSet.Rows32(), layer.ElapsedS(o.takenS()), maxFlowSigmaPxPerS,
 				float32(c.Fx), float32(c.Fy), float32(c.Cx), float32(c.Cy), float32(c.Width - 1), float32(c.Height - 1),
 				int32(v.packed.Stride), int32(c.Height), int32(columns), v.packed.Pix[v.packed.Index(0, 0):], v.luma.Pix[v.luma.Index(0, 0):],
 			}}
@@ -147,8 +147,8 @@ func (r *associator) cull(v *view, o *Observation, bodies []Body) (list []*assoc
 	return list
 }
 
-func largestSurfaces(layers []*Layer) []*Layer {
-	surfaces := slices.DeleteFunc(slices.Clone(layers), func(l *Layer) bool { return !l.OnSurface() })
+func largestSurfaces(layers []*Layer, camera int) []*Layer {
+	surfaces := slices.DeleteFunc(slices.Clone(layers), func(l *Layer) bool { return !l.OnSurface() || l.Camera != camera })
 	slices.SortStableFunc(surfaces, func(a, b *Layer) int { return b.Splats.Len - a.Splats.Len })
 	return surfaces[:min(len(surfaces), maxSurfaceLayers)]
 }
@@ -256,7 +256,7 @@ func (m *Map) applyMasks(body *Body, associations map[*Layer]*association, chang
 		keep := func(lanes []uint16, least int, seenUntilS float64) {
 			if splat.CountLanes(lanes) >= least {
 				remnant := m.newLayer(Layer{
-					BodyID: body.ID, Splats: layer.Splats.Select(lanes), BodyFromSet: layer.BodyFromSet, BornS: layer.BornS, SeenUntilS: seenUntilS,
+					BodyID: body.ID, Camera: layer.Camera, Splats: layer.Splats.Select(lanes), BodyFromSet: layer.BodyFromSet, BornS: layer.BornS, SeenUntilS: seenUntilS,
 				})
 				layers, change.Remnants = append(layers, remnant), append(change.Remnants, Remnant{remnant, layer.ID, lanes})
 			}

@@ -6,6 +6,21 @@ import (
 	"gswam/core/simd"
 )
 
+// Exposure is that of a camera's newest view.
+type Exposure struct {
+	StampS float64
+	// BrighteningPerS is how fast it was changing, as the natural logarithm of its gain.
+	BrighteningPerS float64
+}
+
+// ExposureOf returns that of a camera, which is steady if the map has no view of it.
+func (s *Snapshot) ExposureOf(camera int) Exposure {
+	if camera >= len(s.Exposures) {
+		return Exposure{}
+	}
+	return s.Exposures[camera]
+}
+
 // measuresExposure reports whether a splat and its pixel can measure a change of exposure:
 // they are similar, and neither is too dark or clipped.
 func measuresExposure(splatLuma, pixelLuma float32) bool {
@@ -33,10 +48,10 @@ func exposureRate(associations []*association, stampS float64) (perS float64) {
 	return math.Log(pixelLuma/splatLuma) * splatLuma / lumaTimesAgeS
 }
 
-// gain returns the predicted exposure gain after aheadS: the measured rate, decaying exponentially.
-func (s *Snapshot) gain(aheadS float64) float32 {
+// gain returns the predicted exposure gain at a time: the measured rate, decaying exponentially.
+func (e Exposure) gain(atS float64) float32 {
 	const kept, memoryS = 0.8, 0.8
-	return float32(math.Exp(s.BrighteningPerS * kept * memoryS * (1 - math.Exp(-aheadS/memoryS))))
+	return float32(math.Exp(e.BrighteningPerS * kept * memoryS * (1 - math.Exp((e.StampS-atS)/memoryS))))
 }
 
 // exposed returns level times a gain. Clipped levels stay clipped, since their true brightness is unknown.

@@ -64,11 +64,20 @@ type Map struct {
 	limits     Limits
 	current    *Snapshot
 	lastID     uint64
-	view       *view
+	optimiser  fit.Optimiser
+	cameras    []*camera
 	associator associator
-	seeder     seeder
-	refiner    Refiner
 }
+
+// camera is the working memory for one camera of the rig.
+type camera struct {
+	view    *view
+	seeder  seeder
+	refiner Refiner
+}
+
+// takenS returns when the camera fired.
+func (o *Observation) takenS() float64 { return o.StampS + o.OffsetS }
 
 // NewMap returns an empty map.
 func NewMap(limits Limits) *Map {
@@ -76,46 +85,88 @@ func NewMap(limits Limits) *Map {
 }
 
 // FitWith sets the backend that refines new splats.
-func (m *Map) FitWith(optimiser fit.Optimiser) { m.refiner.Optimiser = optimiser }
+func (m *Map) FitWith(optimiser fit.Optimiser) { m.optimiser = optimiser }
 
 // Snapshot returns the map as it is now.
 func (m *Map) Snapshot() *Snapshot { return m.current }
 
-// Update adds an observation. Splats that still match it stay on the surface. Those that it sees through,
-// or sees from closer, end. Those that are occluded or out of view go to the bank.
-// The rest of the image gets new splats.
-func (m *Map) Update(o *Observation) *Change {
-	if m.view == nil || m.view.camera != o.Camera {
-		m.view = newView(o.Camera)
+// Update adds a frame: one observation for each camera of the rig, the reference camera's first.
+func (m *Map) Update(views ...*Observation) *Change {
+	change := m.begin(views)
+	for i, o := range views {
+		if o.Colour != nil {
+			m.updateSurface(i, o, change)
+		}
 	}
-	m.view.set(o)
-	change := m.begin(o)
-	associations := m.associator.associate(m.view, o, change.Bodies)
-	change.BrighteningPerS = m.associator.exposureRate
+	if last := len(change.Bodies) - 1; len(change.Bodies[last].Layers) == 0 {
+		change.Bodies = change.Bodies[:last]
+	}
+	m.current = change.Snapshot
+	m.evict(views[0].WorldFromCamera.T)
+	return change
+}
+
+// updateSurface adds one camera's view. Splats that still match it stay on its surface. Those that it sees through,
+// or sees from closer, end. Those that are occluded or out of view go to the bank.
+// The rest of the image gets new splats. Other cameras' surfaces stay as they are.
+func (m *Map) updateSurface(index int, o *Observation, change *Change) {
+	c := m.cameras[index]
+	if c.view == nil || c.view.camera != o.Camera {
+		c.view = newView(o.Camera)
+	}
+	c.view.set(o)
+	ego := &change.Bodies[len(change.Bodies)-1]
+	ego.Layers = change.endIf(ego.Layers, func(l *Layer) bool { return l.Camera == index }) // each view shows all of it
+	bodies := change.bodiesAt(o)
+	associations := m.associator.associate(c.view, index, o, bodies[:len(bodies)-1])
+	change.Exposures[index] = Exposure{StampS: o.takenS(), BrighteningPerS: m.associator.exposureRate}
 	for i := range change.Bodies {
 		m.applyMasks(&change.Bodies[i], associations, change)
 	}
-	for i, set := range m.seeder.seed(m.view, m.associator.converged, len(change.Bodies), m.limits) {
+	var born []*Layer
+	for i, set := range c.seeder.seed(c.view, m.associator.converged, len(bodies), m.limits) {
 		if body := &change.Bodies[i]; set.Len > 0 {
 			if body.ID == EgoBodyID {
 				fixToCamera(set, float32(o.Camera.Fx))
 			}
 			layer := m.newLayer(Layer{
-				BodyID: body.ID, Splats: set, BodyFromSet: body.WorldFromBody.Inverse().Mul(o.WorldFromCamera), BornS: o.StampS, SeenUntilS: math.Inf(1),
+				BodyID: body.ID, Camera: index, Splats: set, BodyFromSet: bodies[i].WorldFromBody.Inverse().Mul(o.WorldFromCamera),
+				BornS: o.takenS(), SeenUntilS: math.Inf(1),
 			})
-			body.Layers, change.Born = append(body.Layers, layer), append(change.Born, layer)
+			body.Layers, born = append(body.Layers, layer), append(born, layer)
 		}
 	}
-	if o.Reset || o.SkipRefinement {
-		m.refiner.recent = nil
+	change.Born = append(change.Born, born...)
+	if change.Reset || o.SkipRefinement {
+		c.refiner.recent = nil
 	}
 	if m.limits.RefineSteps > 0 && !o.SkipRefinement {
 		// Fit to the denoised view: no later frame will share the raw image's colour noise.
-		m.refiner.Refine(change.Snapshot, change.Born, o.Camera, o.WorldFromCamera, m.view.pyramid[0].RGB(), m.limits.RefineSteps)
+		c.refiner.Optimiser, c.refiner.CameraIndex = m.optimiser, index
+		then := &Snapshot{StampS: o.takenS(), Bodies: change.bodiesAt(o)}
+		c.refiner.Refine(then, born, o.Camera, o.WorldFromCamera, c.view.pyramid[0].RGB(), m.limits.RefineSteps)
 	}
-	m.current = change.Snapshot
-	m.evict(o.WorldFromCamera.T)
-	return change
+}
+
+// bodiesAt returns the bodies as they stood when a camera fired. They are in the order of o's actors.
+func (s *Snapshot) bodiesAt(o *Observation) []Body {
+	bodies := slices.Clone(s.Bodies)
+	for i, actor := range o.Actors {
+		bodies[1+i].WorldFromBody = Move(actor.Pose, actor.Twist.Scale(o.OffsetS).Exp()).Mul(bodies[1+i].WorldFromBody)
+	}
+	return bodies
+}
+
+// endIf ends the layers for which ends is true, and returns the others.
+func (c *Change) endIf(layers []*Layer, ends func(*Layer) bool) (kept []*Layer) {
+	for _, layer := range layers {
+		if ends(layer) {
+			c.end(layer)
+		} else {
+			kept = append(kept, layer)
+		}
+	}
+	return kept
 }
 
 func (c *Change) end(layers ...*Layer) {
@@ -133,7 +184,7 @@ func (m *Map) newLayer(l Layer) *Layer {
 // Advanced returns the snapshot moved on to an observation's stamp, without adding its splats.
 // It has a body for each of the observation's actors, in their order, and keeps the ego body.
 func (s *Snapshot) Advanced(o *Observation) *Snapshot {
-	advanced := &Snapshot{StampS: o.StampS, Bodies: []Body{s.Bodies[0]}, BrighteningPerS: s.BrighteningPerS}
+	advanced := &Snapshot{StampS: o.StampS, Bodies: []Body{s.Bodies[0]}, Exposures: s.Exposures}
 	for _, actor := range o.Actors {
 		body := Body{ID: actor.ID, WorldFromBody: actor.Pose}
 		if i := slices.IndexFunc(s.Bodies, func(b Body) bool { return b.ID == actor.ID }); i > 0 {
@@ -148,11 +199,14 @@ func (s *Snapshot) Advanced(o *Observation) *Snapshot {
 	return advanced
 }
 
-// begin returns the change that moves the bodies on to o, and ends the layers of actors that o no longer has.
-// The ego body starts empty, since each view shows all of it.
-func (m *Map) begin(o *Observation) *Change {
+// begin returns the change that moves the bodies on to a frame, and ends the layers of actors that it no longer has.
+// Its last body is the ego body.
+func (m *Map) begin(views []*Observation) *Change {
+	o := views[0]
 	change := &Change{Snapshot: m.current.Advanced(o), Reset: o.Reset}
-	change.Bodies = change.Bodies[:1+len(o.Actors)]
+	if len(change.Bodies) == 1+len(o.Actors) {
+		change.Bodies = append(change.Bodies, Body{ID: EgoBodyID, WorldFromBody: o.WorldFromCamera})
+	}
 	for _, body := range m.current.Bodies {
 		if o.Reset || !slices.ContainsFunc(change.Bodies, func(b Body) bool { return b.ID == body.ID }) {
 			change.end(body.Layers...)
@@ -161,9 +215,11 @@ func (m *Map) begin(o *Observation) *Change {
 	for i := 0; o.Reset && i < len(change.Bodies); i++ {
 		change.Bodies[i].Layers = nil
 	}
-	if m.view.egoOwner != 0 {
-		change.Bodies = append(change.Bodies, Body{ID: EgoBodyID, WorldFromBody: o.WorldFromCamera})
+	for len(m.cameras) < len(views) {
+		m.cameras = append(m.cameras, new(camera))
 	}
+	change.Exposures = make([]Exposure, len(m.cameras))
+	copy(change.Exposures, m.current.Exposures)
 	return change
 }
 

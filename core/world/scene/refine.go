@@ -25,6 +25,8 @@ type keyframe struct {
 type Refiner struct {
 	// Optimiser is the CPU's unless it is set.
 	Optimiser fit.Optimiser
+	// CameraIndex says whose frames it is given.
+	CameraIndex int
 
 	recent []keyframe // the newest first
 }
@@ -40,11 +42,11 @@ func (r *Refiner) Refine(s *Snapshot, born []*Layer, camera geom.Camera, worldFr
 	r.recent = append([]keyframe{current}, r.recent[:min(len(r.recent), keyframes-1)]...)
 
 	// Its own image takes every other step, and the last.
-	own := current.target(s)
+	own := current.target(s, r.CameraIndex)
 	own.Own = true
 	var targets []fit.Target
 	for _, earlier := range r.recent[1:] {
-		targets = append(targets, earlier.target(s), own)
+		targets = append(targets, earlier.target(s, r.CameraIndex), own)
 	}
 	if targets == nil {
 		targets = append(targets, own)
@@ -65,8 +67,8 @@ func (r *Refiner) Refine(s *Snapshot, born []*Layer, camera geom.Camera, worldFr
 }
 
 // target returns the surface of s as it should have looked in the keyframe.
-func (k *keyframe) target(s *Snapshot) fit.Target {
-	request := Request{Camera: k.camera, WorldFromCamera: k.worldFromCamera, AheadS: k.stampS - s.StampS, Moves: map[uint32]geom.Pose{}}
+func (k *keyframe) target(s *Snapshot, camera int) fit.Target {
+	request := Request{Camera: k.camera, CameraIndex: camera, WorldFromCamera: k.worldFromCamera, AheadS: k.stampS - s.StampS, Moves: map[uint32]geom.Pose{}}
 	for _, body := range s.Bodies {
 		if then, known := k.worldFromBody[body.ID]; known {
 			request.Moves[body.ID] = then.Mul(body.WorldFromBody.Inverse())

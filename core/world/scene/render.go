@@ -18,7 +18,9 @@ const lowPassPx2 = 0.05
 
 // Request says from where, and for what time, to render a snapshot.
 type Request struct {
-	Camera          geom.Camera
+	Camera geom.Camera
+	// CameraIndex says whose newest view, exposure and ego body are drawn. The reference camera is 0.
+	CameraIndex     int
 	WorldFromCamera geom.Pose
 	// AheadS is how long after the snapshot's stamp the image is taken.
 	AheadS float64
@@ -65,26 +67,41 @@ type Renderer struct {
 	// Drawer is the CPU's unless it is set.
 	Drawer raster.Drawer
 
+	canvases map[[2]int]*canvas // by size
+}
+
+// canvas is the memory for drawing at one size.
+type canvas struct {
 	surface, bank *raster.Image
 	filler        *filler
+}
+
+func (r *Renderer) canvas(c geom.Camera) *canvas {
+	const mostSizes = 12
+	size := [2]int{c.Width, c.Height}
+	if r.canvases[size] == nil {
+		if r.canvases == nil || len(r.canvases) == mostSizes {
+			r.canvases = map[[2]int]*canvas{}
+		}
+		r.canvases[size] = &canvas{raster.NewImage(c), raster.NewImage(c), newFiller(c.Width, c.Height)}
+	}
+	return r.canvases[size]
 }
 
 // Render draws a snapshot as requested.
 //
 // The surface and the bank are rasterized apart, and the bank shows only where it is
 // needed. In one depth order, older and less exact splats would blur the newest.
-func (p *Renderer) Render(s *Snapshot, request Request) *Rendering {
-	if c := request.Camera; p.surface == nil || p.surface.R.Width != c.Width || p.surface.R.Height != c.Height {
-		p.surface, p.bank, p.filler = raster.NewImage(c), raster.NewImage(c), newFiller(c.Width, c.Height)
-	}
+func (r *Renderer) Render(s *Snapshot, request Request) *Rendering {
+	p := r.canvas(request.Camera)
 	surface, bank := s.Groups(request)
 	view := RasterView(request.Camera)
-	if p.Drawer == nil {
-		p.Drawer = new(raster.Renderer)
+	if r.Drawer == nil {
+		r.Drawer = new(raster.Renderer)
 	}
-	p.Drawer.DrawAll(raster.Job{Target: p.surface, View: view, Groups: surface}, raster.Job{Target: p.bank, View: view, Groups: bank})
+	r.Drawer.DrawAll(raster.Job{Target: p.surface, View: view, Groups: surface}, raster.Job{Target: p.bank, View: view, Groups: bank})
 
-	height, gain := request.Camera.Height, s.gain(request.AheadS)
+	height, gain := request.Camera.Height, s.ExposureOf(request.CameraIndex).gain(s.StampS+request.AheadS)
 	parallel.Rows(height, func(y int) { compose(p.surface, p.bank, p.surface.R.Index(0, y), gain) })
 	rendering := &Rendering{Depth: p.surface.DepthM.Packed(), Actor: p.surface.Owner.Packed()}
 	filled := 0
@@ -107,7 +124,7 @@ func (s *Snapshot) Groups(request Request) (surface, bank []raster.Group) {
 				continue
 			}
 			list := &bank
-			if layer.OnSurface() {
+			if request.onSurface(layer) {
 				list = &surface
 			}
 			*list = append(*list, raster.Group{
@@ -120,7 +137,14 @@ func (s *Snapshot) Groups(request Request) (surface, bank []raster.Group) {
 
 // MayShow reports whether some of a body's layer may be in view.
 func (request *Request) MayShow(body Body, layer *Layer) bool {
-	return !slices.Contains(request.Without, body.ID) && (layer.OnSurface() || layer.Bounds.InView(request.Camera, request.cameraFromSet(body, layer)))
+	if slices.Contains(request.Without, body.ID) {
+		return false
+	}
+	return request.onSurface(layer) || body.ID != EgoBodyID && layer.Bounds.InView(request.Camera, request.cameraFromSet(body, layer))
+}
+
+func (request *Request) onSurface(layer *Layer) bool {
+	return layer.OnSurface() && layer.Camera == request.CameraIndex
 }
 
 func (request *Request) cameraFromSet(body Body, layer *Layer) geom.Pose {

@@ -188,9 +188,9 @@ func TestAChangeOfExposureIsExtrapolated(t *testing.T) {
 		m.Update(dimmed(0))
 		m.Update(dimmed(1))
 		steady, request := *m.Snapshot(), scene.Request{WorldFromCamera: next.WorldFromCamera, AheadS: 3 * periodS}
-		steady.BrighteningPerS = 0
+		steady.Exposures = nil
 		with, without := metrics.PSNR(draw(m.Snapshot(), request).Colour, next.Colour), metrics.PSNR(draw(&steady, request).Colour, next.Colour)
-		if rate := m.Snapshot().BrighteningPerS; math.Abs(rate+0.6) > 0.05 || with < without+5 {
+		if rate := m.Snapshot().Exposures[0].BrighteningPerS; math.Abs(rate+0.6) > 0.05 || with < without+5 {
 			t.Errorf("the rate is %.2f a second, want -0.6; it takes the prediction from %.1f to %.1f dB", rate, without, with)
 		}
 	})

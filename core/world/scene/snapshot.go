@@ -21,11 +21,12 @@ const StaticID = 0
 type Layer struct {
 	ID          uint64
 	BodyID      uint32
+	Camera      int        // the index, in the rig, of the one that saw them
 	Splats      *splat.Set // in the frame of the camera that saw them
 	BodyFromSet geom.Pose
 	BornS       float64
 	// SeenUntilS is when the splats went out of sight, which stops their own motion.
-	// It is infinite on the surface: the layers that make up the newest view.
+	// It is infinite on the surface: the layers that make up their camera's newest view.
 	SeenUntilS float64
 	Bounds     Bounds
 }
@@ -48,8 +49,8 @@ type Body struct {
 type Snapshot struct {
 	StampS float64
 	Bodies []Body // the static one first
-	// BrighteningPerS is how fast the camera's exposure was changing, as the natural logarithm of its gain.
-	BrighteningPerS float64
+	// Exposures has one for each camera of the rig.
+	Exposures []Exposure
 }
 
 // Splats returns how many the snapshot holds.

@@ -72,6 +72,7 @@ func (m *Model) Apply(s *scene.Snapshot, request scene.Request, classes map[uint
 	var candidates []candidate
 	for i, body := range s.Bodies {
 		if move, moved := request.Moves[body.ID]; moved && request.AheadS > 0 && !slices.Contains(request.Without, body.ID) {
+			body.Layers = slices.DeleteFunc(slices.Clone(body.Layers), func(l *scene.Layer) bool { return l.Camera != request.CameraIndex })
 			if a := ActorOf(body, classes[body.ID], s.StampS, move, request.AheadS); a.Fits() {
 				candidates = append(candidates, candidate{a, i})
 			}
