@@ -117,6 +117,13 @@
     # It may change while the node runs.
     clearance_range_m: 3.0
 
+    # The time between the grids of gswam/map/future (s). From 0.1 to 10. It may change while the node runs.
+    future_step_s: 0.5
+
+    # A file from 'gswam train policy' by which actors react to a what-if candidate, in place of the shipped
+    # weights.
+    policy_weights: ""
+
     # From the origin of the ego's frame to the vehicle's front (m). From 0 to 25. It may change while the node
     # runs.
     footprint.front_m: 3.7

@@ -3,7 +3,6 @@ package world
 import (
 	"fmt"
 
-	"gswam/core/world/occupancy"
 	"gswam/core/world/worldmodel"
 	"gswam/cuda"
 	"gswam/models/weights"
@@ -22,24 +21,15 @@ type Settings struct {
 	Weights       string `mapstructure:"weights" help:"A file from 'gswam train world' to use in place of the shipped weights, if learned is true."`
 	LearnedActors int    `mapstructure:"learned_actors" min:"1" max:"128" quality:"32" help:"How many actors, the largest in the image first, the world model works on."`
 
-	ClearanceRangeM float64            `mapstructure:"clearance_range_m" min:"0.1" max:"20" live:"true" help:"How far from the vehicle the what-if service looks for static obstacles and unseen space (m)."`
-	Footprint       Footprint          `mapstructure:"footprint"`
-	Grid            occupancy.Settings `mapstructure:"grid"`
-	Backend         cuda.Choice        `mapstructure:",squash"`
-}
-
-// Footprint is the vehicle's outline, for what-if requests that give none.
-type Footprint struct {
-	FrontM float64 `mapstructure:"front_m" min:"0" max:"25" live:"true" help:"From the origin of the ego's frame to the vehicle's front (m)."`
-	RearM  float64 `mapstructure:"rear_m" min:"0" max:"25" live:"true" help:"From the origin of the ego's frame to the vehicle's rear (m)."`
-	WidthM float64 `mapstructure:"width_m" min:"0.01" max:"10" live:"true" help:"The vehicle's width (m)."`
+	Planning `mapstructure:",squash"`
+	Backend  cuda.Choice `mapstructure:",squash"`
 }
 
 // DefaultSettings returns the settings of the realtime preset.
 func DefaultSettings() Settings {
 	return Settings{
 		Horizons: []int{1, 3}, MemoryMB: 192, FineShare: 0.3, SaveDir: ".", LearnedActors: 4, Backend: cuda.DefaultChoice(),
-		ClearanceRangeM: 3, Footprint: Footprint{FrontM: 3.7, RearM: 1, WidthM: 1.8}, Grid: occupancy.DefaultSettings(),
+		Planning: DefaultPlanning(),
 	}
 }
 

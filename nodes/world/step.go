@@ -49,10 +49,10 @@ func (n *Node) step(o *msgs.Observation, actions *msgs.ActorActions) {
 	if admitted && (n.hooks.Withhold == nil || !n.hooks.Withhold(stamp)) {
 		change = n.world.Update(views...)
 	}
-	n.record(stamp, mapfile.Entry{StampS: observation.StampS, Prediction: prediction, Change: change, Lost: !actions.Valid})
 	forecast := &Forecast{Forecast: n.world.Forecast(observation, prediction), Observation: o, Actions: actions}
 	n.latest = forecast
 	n.plan(forecast, views, admitted)
+	n.record(stamp, mapfile.Entry{StampS: observation.StampS, Prediction: prediction, Change: change, Lost: !actions.Valid})
 	n.publish(forecast)
 	if n.hooks.Forecast != nil {
 		n.hooks.Forecast(forecast)
