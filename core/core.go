@@ -21,24 +21,26 @@ type Pipeline struct {
 	timeS float64
 }
 
-// Step takes a frame to a prediction: every actor's trajectory, and the map to render future images from.
-func (p *Pipeline) Step(frame perception.Input) (*perception.Tracks, *world.Forecast) {
-	p.timeS += frame.ElapsedS
+// Step takes a frame, with an input for each camera, to a prediction: every actor's trajectory, and the map to render future images from.
+func (p *Pipeline) Step(frame ...perception.Input) (*perception.Tracks, *world.Forecast) {
+	p.timeS += frame[0].ElapsedS
 
 	// Where are we, and who else is here?
-	tracks := p.Perception.Track(frame)
+	tracks := p.Perception.Track(frame...)
 
 	// Where will each go? One SE(3) action for every actor and the ego (eq. 3).
 	actions := p.Policy.Step(states(tracks, p.timeS))
 
 	// What does it all look like? Each pixel becomes a Gaussian of an actor or of the static scene (eq. 1).
-	observation := Observation(tracks, p.Perception.Dense())
-	observation.StampS = p.timeS
-	if p.World.Admit(observation) {
-		p.World.Update(observation)
+	views := Observations(tracks, p.Perception.Dense())
+	for _, view := range views {
+		view.StampS = p.timeS
+	}
+	if p.World.Admit(views[0]) {
+		p.World.Update(views...)
 	}
 
-	return tracks, p.World.Forecast(observation, p.prediction(tracks, actions, observation.Camera, frame.ElapsedS))
+	return tracks, p.World.Forecast(views[0], p.prediction(tracks, actions, views, frame[0].ElapsedS))
 }
 
 // egoFromCamera makes the camera itself the ego, with x forward and z up.

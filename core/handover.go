@@ -5,6 +5,7 @@ import (
 	"gswam/core/perception"
 	"gswam/core/policy"
 	"gswam/core/world/scene"
+	"gswam/internal/parallel"
 )
 
 // EgoState returns the state of a vehicle that carries the camera at egoFromCamera.
@@ -29,29 +30,40 @@ func states(tracks *perception.Tracks, timeS float64) []policy.State {
 	return all
 }
 
-// Observation returns a copy of what perception found, in the form that the map takes. The caller sets its stamp.
-func Observation(tracks *perception.Tracks, dense *perception.Dense) *scene.Observation {
-	camera := dense.Camera
-	o := &scene.Observation{
-		Camera: camera, WorldFromCamera: tracks.WorldFromCamera, Ground: dense.Ground, Colour: dense.Colour, Invalid: !tracks.Valid,
-		ReferenceFromCamera: geom.Identity(), RangeM: tracks.RangeM,
-		InverseDepth: dense.InverseDepth.Packed(), Measured: make([]uint8, camera.Width*camera.Height), InstanceID: make([]uint8, camera.Width*camera.Height),
-		ResidualU: dense.ResidualFlow.U.Packed(), ResidualV: dense.ResidualFlow.V.Packed(), FlowSigma: dense.FlowSigma.Packed(),
+// Observations returns a copy of what perception found with each camera, in the form that the map takes. The caller sets their stamp.
+func Observations(tracks *perception.Tracks, views []*perception.Dense) []*scene.Observation {
+	var actors []scene.Actor
+	for _, a := range tracks.Actors {
+		actors = append(actors, scene.Actor{ID: a.ID, Class: a.Class, Pose: a.Pose(), Twist: a.Twist()})
 	}
-	for y := range camera.Height {
-		ids, flags, measured := o.InstanceID[y*camera.Width:], o.Measured[y*camera.Width:], dense.Measured.Row(y)
-		for x, id := range dense.InstanceIDs.Row(y) {
+	all := make([]*scene.Observation, len(views))
+	parallel.For(len(views), func(_, i int) {
+		d := views[i]
+		all[i] = &scene.Observation{
+			Name: d.Name, Camera: d.Camera, ReferenceFromCamera: d.ReferenceFromCamera, WorldFromCamera: d.WorldFromCamera, OffsetS: d.OffsetS,
+			Ground: d.Ground, RangeM: d.RangeM, Actors: actors, Invalid: !tracks.Valid,
+		}
+		if d.Colour != nil {
+			copyPixels(all[i], d)
+		}
+	})
+	return all
+}
+
+func copyPixels(o *scene.Observation, d *perception.Dense) {
+	width, height := d.Camera.Width, d.Camera.Height
+	o.Colour, o.InverseDepth, o.Measured, o.InstanceID = d.Colour, d.InverseDepth.Packed(), make([]uint8, width*height), make([]uint8, width*height)
+	o.ResidualU, o.ResidualV, o.FlowSigma = d.ResidualFlow.U.Packed(), d.ResidualFlow.V.Packed(), d.FlowSigma.Packed()
+	for y := range height {
+		ids, flags, measured := o.InstanceID[y*width:], o.Measured[y*width:], d.Measured.Row(y)
+		for x, id := range d.InstanceIDs.Row(y) {
 			ids[x], flags[x] = uint8(id), uint8(measured[x])
 		}
 	}
-	for _, a := range tracks.Actors {
-		o.Actors = append(o.Actors, scene.Actor{ID: a.ID, Class: a.Class, Pose: a.Pose(), Twist: a.Twist()})
-	}
-	return o
 }
 
 // prediction samples the actions, which are in the order of states.
-func (p *Pipeline) prediction(tracks *perception.Tracks, actions []policy.Forecast, camera geom.Camera, periodS float64) *scene.Prediction {
+func (p *Pipeline) prediction(tracks *perception.Tracks, actions []policy.Forecast, views []*scene.Observation, periodS float64) *scene.Prediction {
 	trajectory := func(f *policy.Forecast, bodyFromPoint geom.Pose) geom.Trajectory {
 		waypoints := geom.Trajectory{{Pose: f.Pose.Mul(bodyFromPoint)}}
 		for _, action := range f.Actions(p.HorizonS) {
@@ -59,7 +71,10 @@ func (p *Pipeline) prediction(tracks *perception.Tracks, actions []policy.Foreca
 		}
 		return waypoints
 	}
-	prediction := &scene.Prediction{Camera: camera, FramePeriodS: periodS, CameraTrajectory: trajectory(&actions[0], egoFromCamera)}
+	prediction := &scene.Prediction{Name: views[0].Name, Camera: views[0].Camera, FramePeriodS: periodS, CameraTrajectory: trajectory(&actions[0], egoFromCamera)}
+	for _, o := range views[1:] {
+		prediction.Others = append(prediction.Others, scene.RigCamera{Name: o.Name, Camera: o.Camera, ReferenceFromCamera: o.ReferenceFromCamera, OffsetS: o.OffsetS})
+	}
 	for i, a := range tracks.Actors {
 		prediction.Actors = append(prediction.Actors, scene.ActorTrajectory{ID: a.ID, SizeM: a.SizeM, Trajectory: trajectory(&actions[1+i], geom.Identity())})
 	}

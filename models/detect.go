@@ -20,6 +20,13 @@ func (n *Network) DetectObjects(image *img.RGB) []inference.Box2D {
 	return n.detect(image)
 }
 
+// InputSize implements inference.ObjectDetector. A network with free sides gets a little more width than height.
+func (n *Network) InputSize() (width, height int) {
+	const usualWidth, usualHeight = 640, 576
+	l := n.layout(usualWidth, usualHeight)
+	return l.x.input, l.y.input
+}
+
 func (n *Network) detect(image *img.RGB) (found []inference.Box2D) {
 	n.ask(func(outputs []onnx.Tensor, l layout) (err error) {
 		d := detections{manifest: &n.manifest, layout: l, outputs: outputs, indices: slices.Sorted(maps.Keys(n.Classes))}

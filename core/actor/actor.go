@@ -1,7 +1,11 @@
 // Package actor holds what perception, the policy and the world all say of a road user: its class, box and state.
 package actor
 
-import "gswam/core/geom"
+import (
+	"slices"
+
+	"gswam/core/geom"
+)
 
 // MaxCount is the most actors that are tracked at once.
 const MaxCount = 128
@@ -60,4 +64,16 @@ func (a *Actor) Twist() geom.Twist {
 // Motion returns how the actor's points move in the world over durationS, which may be negative.
 func (a *Actor) Motion(durationS float64) geom.Pose {
 	return a.Pose().Mul(a.Twist().Scale(durationS).Exp()).Mul(a.Pose().Inverse())
+}
+
+// Advanced returns copies of actors as they will be after durationS, which may be negative.
+func Advanced(actors []Actor, durationS float64) []Actor {
+	advanced := slices.Clone(actors)
+	for i := range advanced {
+		if a := &advanced[i]; durationS != 0 && a.Moving {
+			motion := a.Motion(durationS)
+			a.Centre, a.Velocity, a.YawRad = motion.Apply(a.Centre), motion.R.Apply(a.Velocity), geom.WrapAngle(a.YawRad+a.YawRate*durationS)
+		}
+	}
+	return advanced
 }

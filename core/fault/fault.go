@@ -36,6 +36,7 @@ const (
 	OdometryIgnored Fault = "odometry_ignored"
 	NoisyStamps     Fault = "noisy_stamps"
 	FramesDropped   Fault = "frames_dropped"
+	NoImages        Fault = "no_images"
 )
 
 var advice = map[Fault]string{
@@ -59,16 +60,25 @@ var advice = map[Fault]string{
 	NoDetector:        "one camera sees no actors without a detector, so the range is zero; run 'gswam models pull'",
 	OdometryIgnored:   "external odometry has stopped or contradicts the images, so the cameras give the pose; check its publisher, frame and clock",
 	NoisyStamps:       "the images' stamps are uneven and are being smoothed; stamp each image at its exposure",
+	NoImages:          "a camera of the rig has stopped, so nothing is known of its sector; check its cable and its driver",
 	FramesDropped:     "many frames are being dropped; lower the camera's rate or perception.camera.max_pixels",
+}
+
+// Of returns the fault as that of one camera in a rig, such as "no_images:back". The other cameras go on, so the frame stays valid.
+func (f Fault) Of(camera string) Fault { return f + ":" + Fault(camera) }
+
+func (f Fault) kind() Fault {
+	kind, _, _ := strings.Cut(string(f), ":")
+	return Fault(kind)
 }
 
 // Invalidates reports whether a frame with this fault must not be planned on.
 func (f Fault) Invalidates() bool {
-	return !slices.Contains([]Fault{LowVisibility, Miscalibrated, NoGround, ImageDistorted, NoDetector, OdometryIgnored, NoisyStamps, FramesDropped}, f)
+	return f.kind() == f && !slices.Contains([]Fault{NoImages, LowVisibility, Miscalibrated, NoGround, ImageDistorted, NoDetector, OdometryIgnored, NoisyStamps, FramesDropped}, f)
 }
 
 // Advice returns the cause and the remedy, or "" for a name that another program made up.
-func (f Fault) Advice() string { return advice[f] }
+func (f Fault) Advice() string { return advice[f.kind()] }
 
 // Explain returns each of the named faults with its advice, on one line.
 func Explain(names []string) string {

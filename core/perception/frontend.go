@@ -1,7 +1,9 @@
 package perception
 
 import (
+	"cmp"
 	"image"
+	"math"
 
 	"gswam/core/actor"
 	"gswam/core/fault"
@@ -12,6 +14,8 @@ import (
 	"gswam/core/perception/flow"
 	"gswam/core/perception/inference"
 	"gswam/core/perception/integrity"
+	"gswam/core/perception/stereo"
+	"gswam/core/perception/tracking"
 	"gswam/core/perception/tuning"
 	"gswam/core/perception/view"
 	"gswam/core/simd"
@@ -20,31 +24,38 @@ import (
 // frontEnd is all of perception that belongs to one camera.
 type frontEnd struct {
 	Stages
-	objects *inference.AsyncRunner[[]inference.Box2D] // nil without an object detector
+	index               int // in the rig
+	referenceFromCamera geom.Pose
+	// These are nil for a single camera. objects is without an object detector too.
+	detector detection.Detector
+	objects  *inference.AsyncRunner[[]inference.Box2D]
 
+	in     Input // the last that had an image
 	pair   view.Pair
 	views  []view.View // two, or three while the keyframe is older than the previous view
 	key    keyframe
-	masks  []detection.Mask // of the predicted actors
-	start  *geom.Pose
 	frames int
-	last   Tracks
-	// These say why the current frame has no usable depth or motion, and whether it has both.
-	depthFault, poseFault fault.Fault
-	recovering            bool // the previous frame's images were at fault, and so cannot be matched
-	calibrating           bool // the bias is in too much doubt to trust this frame's scale
-	tracked               bool
+	timeS  float64 // of the current view, by the rig's clock
+	bias   stereo.Bias
+	motionSearch
+	depthFault  fault.Fault // why the current frame has no usable depth
+	recovering  bool        // the previous frame's images were at fault, and so cannot be matched
+	calibrating bool        // the bias is in too much doubt to trust this frame's scale
+	tracked     bool        // the frame has both depth and motion
+	rangeM      float64
+	faults      []fault.Fault
 
-	clock    integrity.Clock
-	gate     integrity.MotionGate
 	repeat   [2]integrity.RepeatDetector // left and right
-	heldS    float64                     // the time of the repeated frames since the last new one
+	frozen   bool                        // its last image was a repeat
+	silentS  float64                     // since its last new image
 	rigidity integrity.Rigidity
 	// falseGroundS is for how much longer the ground is doubted, after a frame in which it could not be one.
 	falseGroundS float64
 	egoBody      *integrity.EgoBody
-	external     externalOdometry
-	// predictedIDs marks where the tracker expects its actors, so that flow follows them and odometry leaves them out.
+	// predicted are the actors to expect at the camera's own time, and masks their parts of the image.
+	predicted []actor.Actor
+	masks     []detection.Mask
+	// predictedIDs marks them, so that flow follows them and odometry leaves them out.
 	predictedIDs *img.Grid[int32]
 	bodies       []flow.Body // the confirmed movers
 	rigidFlow    flow.Field
@@ -52,11 +63,15 @@ type frontEnd struct {
 	dense        Dense
 }
 
-func newFrontEnd(stages Stages) *frontEnd {
+func newFrontEnd(index int, stages Stages) *frontEnd {
+	if stages.Source == nil {
+		return &frontEnd{Stages: stages, index: index, dense: Dense{Name: stages.Name}}
+	}
 	rig := stages.Source.Rig()
 	width, height := rig.Width, rig.Height
 	c := &frontEnd{
 		Stages:       stages,
+		index:        index,
 		pair:         view.Pair{Rig: rig, Flow: flow.NewField(width, height)},
 		predictedIDs: img.NewGrid[int32](width, height),
 		rigidFlow:    flow.NewField(width, height),
@@ -64,13 +79,11 @@ func newFrontEnd(stages Stages) *frontEnd {
 		residual:     flow.NewResidual(width, height),
 	}
 	c.dense = Dense{
-		Camera: rig.Camera, InverseDepth: img.NewPlane(width, height), InstanceIDs: img.NewGrid[int32](width, height),
+		Name: stages.Name, Camera: rig.Camera, InverseDepth: img.NewPlane(width, height), InstanceIDs: img.NewGrid[int32](width, height),
 		ResidualFlow: c.residual.Velocity, FlowSigma: c.residual.Sigma,
 	}
-	if stages.Monocular {
-		c.gate.ScaleShare = 0.2
-	}
-	if stages.Objects != nil {
+	c.detector, _ = stages.Movers.(detection.Detector)
+	if stages.Objects != nil && c.detector != nil {
 		detect := func(image *img.RGB) []inference.Box2D {
 			return inference.MergeRiders(stages.Objects.DetectObjects(image))
 		}
@@ -79,46 +92,88 @@ func newFrontEnd(stages Stages) *frontEnd {
 	return c
 }
 
-// measureDepth starts a frame.
-func (c *frontEnd) measureDepth(in Input) {
-	const assumedPeriodS = 0.1 // until the second frame
-	if c.objects != nil {
-		c.objects.Begin(in.Left)
+// receive reports whether an input holds a new image.
+func (c *frontEnd) receive(in Input, rest integrity.Rest) bool {
+	if in.Left == nil || c.Source == nil {
+		return false
 	}
-	p := &c.pair
+	left, right := c.repeat[0].Repeats(in.Left, rest), c.repeat[1].Repeats(in.Right, rest)
+	if c.frozen = left || right; !c.frozen {
+		c.in = in
+	}
+	return !c.frozen
+}
+
+// dead reports whether the camera has been silent for longer than a slow one is between its images.
+func (c *frontEnd) dead() bool {
+	const slowestPeriodS, periods = 0.2, 2.5
+	return c.silentS > periods*min(cmp.Or(c.pair.ElapsedS, slowestPeriodS), slowestPeriodS)
+}
+
+// continues reports whether the camera has an earlier frame to go on from.
+func (c *frontEnd) continues() bool { return c.frames > 1 || c.frames == 1 && c.depthFault == "" }
+
+// matchable reports whether the current images can be matched with the previous ones.
+func (c *frontEnd) matchable() bool { return c.frames > 1 && c.depthFault == "" && !c.recovering }
+
+// bearingRad returns that of the camera's axis, leftwards from the vehicle's.
+func (c *frontEnd) bearingRad() float64 {
+	axis := c.in.mount().R.Apply(geom.Vec3{Z: 1})
+	return math.Atan2(axis.Y, axis.X)
+}
+
+// measureDepth starts a frame.
+func (c *frontEnd) measureDepth(ego *egoMotion) {
+	const assumedPeriodS = 0.1 // until the second frame
+	const outageS = 1          // after which the rig has gone too far on for the camera's last image to match
+	if c.objects != nil {
+		c.objects.Begin(c.in.Left)
+	}
+	p, timeS := &c.pair, ego.timeS+c.in.OffsetS
 	p.Previous, p.Current = p.Current, c.freeView()
 	p.Current.EgoBody.Fill(0)
 	c.egoBody.Paint(p.Current.EgoBody, 1)
-	// The world is levelled on the first ground that is seen.
-	if c.frames++; c.frames == 1 || c.frames == 2 && c.depthFault != "" {
-		c.frames, c.heldS, p.Thresholds = 1, 0, tuning.For(p.Rig, assumedPeriodS)
+	elapsedS, in := timeS-c.timeS, c.in
+	if in.WorldFromCamera = nil; ego.external.last != nil {
+		in.WorldFromCamera = new(ego.external.last.Mul(c.referenceFromCamera))
+	}
+	c.timeS, c.tracked, c.calibrating = timeS, false, false
+	if !c.continues() || elapsedS <= 0 || elapsedS-ego.elapsedS > outageS {
+		c.frames, p.ElapsedS, p.Thresholds = 1, 0, tuning.For(p.Rig, assumedPeriodS)
 		c.depthFault = c.Source.Measure(&p.Current, nil, in)
 		return
 	}
-	p.ElapsedS, c.heldS = c.clock.Tick(c.heldS+in.ElapsedS), 0
-	p.Thresholds, c.recovering = tuning.For(p.Rig, p.ElapsedS), c.depthFault != ""
+	c.frames++
+	p.ElapsedS, p.Thresholds, c.recovering = elapsedS, tuning.For(p.Rig, elapsedS), c.depthFault != ""
 	c.depthFault = c.Source.Measure(&p.Current, &p.Previous, in)
 }
 
-// collectNetworks brings the networks' results into the current frame, and returns the detector's boxes with their depth.
-func (c *frontEnd) collectNetworks() []inference.Box3D {
-	c.pair.Current.Ground = c.Source.Update(c.pair, c.tracked)
+// updateDepth gives the source the frame's final pose.
+func (c *frontEnd) updateDepth() { c.pair.Current.Ground = c.Source.Update(c.pair, c.tracked) }
+
+// collectBoxes brings the detector's result into the current frame, and returns its boxes with their depth.
+func (c *frontEnd) collectBoxes() []inference.Box3D {
 	if c.objects == nil {
 		return nil
 	}
 	c.objects.End(c.pair.Current.WorldFromCamera, c.pair.Flow)
-	return c.Movers.Lift(c.pair, c.objects.Latest.FlowChain.Propagate(c.objects.Latest.Value))
+	return c.detector.Lift(c.pair, c.objects.Latest.FlowChain.Propagate(c.objects.Latest.Value))
 }
 
-// detect returns the movers, and the pair of views that they were measured in.
-func (c *frontEnd) detect(predicted []actor.Actor) ([]detection.Detection, view.Pair) {
-	if !c.tracked || c.calibrating || c.rigidity.Low() {
-		return nil, c.pair
+// sight looks for movers, if that is due.
+func (c *frontEnd) sight() tracking.Sighting {
+	s := tracking.Sighting{Camera: c.index, OffsetS: c.in.OffsetS, Pair: c.pair}
+	if c.tracked && !c.detectionDue() {
+		c.skipDetection()
+		s.Carried = c.masks
+		return s
 	}
-	pair := c.keyPair(predicted, c.masks)
-	detections := c.Movers.Detect(pair, predicted)
-	c.Source.Mark(c.pair, detections)
-	return detections, pair
+	if c.tracked && !c.calibrating && !c.rigidity.Low() {
+		s.Pair = c.keyPair(c.predicted, c.masks)
+		s.Detections = c.detector.Detect(s.Pair, c.predicted)
+	}
+	c.renewKeyframe()
+	return s
 }
 
 // paint overwrites instanceIDs with the ego's body and the actors' masks, and returns how each moved relative to the camera.
@@ -142,17 +197,19 @@ func (c *frontEnd) paintIn(p *view.Pair, instanceIDs *img.Grid[int32], actors []
 	return bodies
 }
 
-func (c *frontEnd) finish() *Dense {
+// finish completes the frame's Dense. actors are the rig's.
+func (c *frontEnd) finish(actors []actor.Actor) {
 	p, d := &c.pair, &c.dense
-	if c.heldS > 0 {
-		return d
+	if c.Mono != nil {
+		c.bodies = c.paint(d.InstanceIDs, nil, nil)
+		c.bodies = append(c.bodies, c.Mono.depth.Paint(p, actor.Advanced(actors, c.in.OffsetS), d.InstanceIDs, c.tracked)...)
 	}
 	disparity := c.Source.Finish(c.pair, c.tracked, d.InstanceIDs, c.bodies)
 	disparityPx := disparity.Px
 	d.Colour, d.Ground, d.Measured = p.Current.Image.Colour, p.Current.Ground, disparity.Measured
 	inverseDepths(d.InverseDepth.Pix, disparityPx.Pix, len(disparityPx.Pix), float32(1/p.Rig.FocalBaseline()))
 	if c.tracked {
-		c.egoBody.Update(c.pair, d.InstanceIDs, !c.Monocular)
+		c.egoBody.Update(c.pair, d.InstanceIDs, c.Mono == nil)
 	}
 	if c.frames > 1 {
 		c.rigidFlow.SetRigid(p.Rig, disparityPx, p.PreviousFromCurrent(), d.InstanceIDs, c.bodies)
@@ -161,7 +218,6 @@ func (c *frontEnd) finish() *Dense {
 			Measured: p.Flow, Modelled: c.rigidFlow, Matched: p.Current.Disparity.Measured, InstanceIDs: d.InstanceIDs,
 		})
 	}
-	return d
 }
 
 //simd:kernel

@@ -109,9 +109,10 @@ func TestWithoutGroundTheWorldIsLevelledByTFOrOdometry(t *testing.T) {
 	} {
 		for _, external := range []*geom.Pose{nil, &c.pose} {
 			in := exposeStill(c.world, c.pose)
-			in.WorldFromCamera, in.MountHeightM = external, c.pose.T.Z
+			in.WorldFromCamera, in.EgoFromCamera = external, geom.BodyFromOptical()
+			in.EgoFromCamera.T.Z = c.pose.T.Z
 			if external == nil {
-				in.Up = upIn(c.pose)
+				in.EgoFromCamera.R = c.pose.R
 			}
 			out := step(perception.New(perception.DepthSensor(handHeldCamera)), in)
 			tilt := max(upIn(out.WorldFromCamera).Sub(upIn(c.pose)).Norm(), out.Ground.Up.Sub(upIn(c.pose)).Norm())

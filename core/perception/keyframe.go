@@ -38,17 +38,17 @@ func (c *frontEnd) freeView() view.View {
 	return c.views[len(c.views)-1]
 }
 
-// detectionDue reports whether the keyframe is old enough. One camera's boxes are followed from frame to frame instead.
+// detectionDue reports whether the keyframe is old enough.
 func (c *frontEnd) detectionDue() bool {
 	const leastSpans = 0.85
 	travelM := c.key.keyFromPrevious.Mul(c.pair.PreviousFromCurrent()).T.Norm()
-	return c.Monocular || tuning.DetectionSpans(c.key.ageS+c.pair.ElapsedS, travelM) >= leastSpans
+	return tuning.DetectionSpans(c.key.ageS+c.pair.ElapsedS, travelM) >= leastSpans
 }
 
 // skipDetection keeps the keyframe for a later frame.
 func (c *frontEnd) skipDetection() {
 	if c.key.ageS == 0 {
-		c.key.bias = c.last.Bias
+		c.key.bias = c.bias
 	}
 	c.key.ageS, c.key.keyFromPrevious = c.key.ageS+c.pair.ElapsedS, c.key.keyFromPrevious.Mul(c.pair.PreviousFromCurrent())
 }
@@ -67,7 +67,7 @@ func (c *frontEnd) keyPair(predicted []actor.Actor, masks []detection.Mask) view
 	if key.flow.U == nil {
 		key.flow = flow.NewField(pair.Rig.Width, pair.Rig.Height)
 	}
-	c.last.Bias.Sub(key.bias).AddTo(key.view.Disparity.Px, pair.Rig.Camera)
+	c.bias.Sub(key.bias).AddTo(key.view.Disparity.Px, pair.Rig.Camera)
 	key.view.WorldFromCamera = pair.Previous.WorldFromCamera.Mul(key.keyFromPrevious.Inverse())
 	pair.Previous, pair.Flow, pair.ElapsedS = key.view, key.flow, key.ageS+pair.ElapsedS
 	pair.Thresholds = tuning.For(pair.Rig, pair.ElapsedS)

@@ -40,18 +40,32 @@ func (f film) frameOf(image *img.RGB) *street.Frame {
 	return &f.frames[slices.IndexFunc(f.frames, func(frame street.Frame) bool { return frame.Left == image })]
 }
 
-func (f film) DetectObjects(image *img.RGB) (found []inference.Box2D) {
-	frame := f.frameOf(image)
+func (f film) DetectObjects(image *img.RGB) []inference.Box2D {
+	return outlinesIn(f.frameOf(image), inference.Rect{Right: float64(image.Width), Bottom: float64(image.Height)})
+}
+
+// outlinesIn returns the true boxes of what shows within a region of a frame's left image.
+func outlinesIn(frame *street.Frame, region inference.Rect) (found []inference.Box2D) {
+	image := frame.Left
 	for _, actor := range frame.Actors {
 		box := inference.Rect{Left: math.Inf(1), Top: math.Inf(1)}
 		for i, id := range frame.ActorID {
-			if u, v := float64(i%image.Width), float64(i/image.Width); id == actor.ID {
+			if u, v := float64(i%image.Width), float64(i/image.Width); id == actor.ID && region.Contains(u, v) {
 				box = box.Union(inference.Rect{Left: u, Top: v, Right: u, Bottom: v})
 			}
 		}
 		if box.Area() > 50 {
 			found = append(found, inference.Box2D{Rect: box, Class: classNamed[actor.Class], Score: 1})
 		}
+	}
+	return found
+}
+
+func (film) InputSize() (width, height int) { return 416, 416 }
+
+func (f film) DetectTiles(images []*img.RGB, tiles []inference.Tile) (found [][]inference.Box2D) {
+	for _, tile := range tiles {
+		found = append(found, outlinesIn(f.frameOf(images[tile.Camera]), tile.Region))
 	}
 	return found
 }

@@ -4,7 +4,6 @@ import (
 	"gswam/core/fault"
 	"gswam/core/geom"
 	"gswam/core/img"
-	"gswam/core/perception/detection"
 	"gswam/core/perception/flow"
 	"gswam/core/perception/ground"
 	"gswam/core/perception/inference"
@@ -31,7 +30,7 @@ func Mono(camera geom.Camera, o MonoOptions) Stages {
 	if o.DepthModel != nil {
 		s.model = inference.NewAsyncRunner(o.DepthModel.PredictDepth, o.DepthSchedule, rig.Width, rig.Height)
 	}
-	return Stages{Source: s, Flow: flow.NewPyramidal(rig.Width, rig.Height), Odometry: s.odometry, Movers: new(mono.Detector), Monocular: true}
+	return Stages{Source: s, Flow: flow.NewPyramidal(rig.Width, rig.Height), Odometry: s.odometry, Movers: mono.Movers{}, Mono: s}
 }
 
 // monoSource triangulates depth from motion parallax.
@@ -86,11 +85,6 @@ func (s *monoSource) Update(pair view.Pair, tracked bool) geom.Ground {
 		}
 	}
 	return s.odometry.Ground
-}
-
-// Mark gives each tracked mover the depth of its box, since parallax cannot range a thing that moves.
-func (s *monoSource) Mark(pair view.Pair, detections []detection.Detection) {
-	mono.PaintDepths(pair.Current.Disparity.Px, s.rig, detections)
 }
 
 func (s *monoSource) Finish(pair view.Pair, _ bool, _ *img.Grid[int32], _ []flow.Body) stereo.Disparity {

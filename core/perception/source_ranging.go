@@ -1,7 +1,6 @@
 package perception
 
 import (
-	"cmp"
 	"math"
 
 	"gswam/core/fault"
@@ -47,7 +46,7 @@ func (r *ranging) Rig() geom.Rig { return r.rig }
 
 // findGround fits the ground to a fresh disparity, unless a fault has made that unusable.
 func (r *ranging) findGround(current, previous *view.View, in Input, problem fault.Fault) {
-	mount := ground.Mount{Up: cmp.Or(in.Up, ground.Assumed().Up), HeightM: in.MountHeightM, Measured: in.WorldFromCamera != nil}
+	mount := ground.Mount{Up: in.mount().R.Inverse().Apply(geom.Vec3{Z: 1}), HeightM: in.mount().T.Z, Measured: in.WorldFromCamera != nil}
 	// Later poses may be unsound, and reach the follower only as motion that the images bear out.
 	if mount.Measured && previous == nil {
 		mount.Up = in.WorldFromCamera.R.Inverse().Apply(geom.Vec3{Z: 1})
@@ -84,8 +83,6 @@ func (r *ranging) Update(pair view.Pair, tracked bool) geom.Ground {
 	r.follower.Move(motion, pair.ElapsedS)
 	return r.follower.Ground
 }
-
-func (r *ranging) Mark(view.Pair, []detection.Detection) {}
 
 func (r *ranging) Finish(pair view.Pair, tracked bool, instanceIDs *img.Grid[int32], _ []flow.Body) stereo.Disparity {
 	if tracked {

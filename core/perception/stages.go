@@ -25,8 +25,6 @@ type Source interface {
 	Correct(pair view.Pair, bias stereo.Bias, instanceIDs *img.Grid[int32]) Redo
 	// Update takes the final pose and flow, which are measured only if tracked is true, and returns the ground.
 	Update(pair view.Pair, tracked bool) geom.Ground
-	// Mark takes the movers that were detected.
-	Mark(pair view.Pair, detections []detection.Detection)
 	// Finish returns the disparity for the map, and may move the outlines in instanceIDs.
 	Finish(pair view.Pair, tracked bool, instanceIDs *img.Grid[int32], bodies []flow.Body) stereo.Disparity
 
@@ -48,12 +46,15 @@ const (
 
 // Stages are the parts of one camera's front end. A network may replace any of them.
 type Stages struct {
+	// Name tells the cameras of a rig apart.
+	Name     string
 	Source   Source
 	Flow     flow.Estimator
 	Odometry odometry.Estimator
-	Movers   detection.Detector
-	// Monocular says that depth comes from motion alone: it has no firm scale, and cannot range what moves.
-	Monocular bool
+	// Movers is a detection.Detector too, if the source measures depth.
+	Movers detection.Predictor
+	// Mono is the source, if depth comes from motion alone: it then has no firm scale, and cannot range what moves.
+	Mono *monoSource
 	// Objects, if not nil, classifies the actors and adds those that stand still.
 	Objects        inference.ObjectDetector
 	ObjectSchedule inference.Schedule

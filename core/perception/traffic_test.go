@@ -23,10 +23,15 @@ var carSize = geom.V(4.2, 1.8, 1.5)
 // output is all that perception finds in a frame.
 type output struct {
 	*perception.Tracks
-	*perception.Dense
+	dense
 }
 
-func step(p *perception.Pipeline, in perception.Input) output { return output{p.Track(in), p.Dense()} }
+// dense lies a level deeper, so that the names that it shares with Tracks are those of Tracks.
+type dense struct{ *perception.Dense }
+
+func step(p *perception.Pipeline, in perception.Input) output {
+	return output{p.Track(in), dense{p.Dense()[0]}}
+}
 
 func stereoStages(rig geom.Rig) perception.Stages {
 	return perception.Stereo(rig, stereo.NewSemiGlobal(rig.Width, rig.Height, tuning.MaxDisparityPx(rig, 1.5)))

@@ -30,12 +30,12 @@ type externalPose struct {
 type externalOdometry struct {
 	source, worldFrame string
 	// placed takes a frame and its pose. Without one, the error says why, or is nil if none was expected.
-	placed func(camera.Frame, *externalPose, error)
+	placed func([]camera.Frame, *externalPose, error)
 
 	frames  tf.Tree
 	topic   tf.Tree // the one link that the odom topic gives, apart because its child may have a parent in frames
 	child   string
-	waiting []camera.Frame
+	waiting [][]camera.Frame
 	// silent says that the last frame waited in vain. Later ones then do not wait, until a pose fits again.
 	silent bool
 }
@@ -54,11 +54,12 @@ func (e *externalOdometry) receive(m *msgs.Odometry) {
 	e.release()
 }
 
-func (e *externalOdometry) add(frame camera.Frame) {
+func (e *externalOdometry) add(frames []camera.Frame) {
+	frame := frames[0]
 	_, joined := e.frames.Latest(e.child, frame.EgoFrame)
 	if e.source == "camera" || e.source == "auto" && (len(e.topic) == 0 || !joined) {
 		e.waiting = nil
-		e.placed(frame, nil, nil)
+		e.placed(frames, nil, nil)
 		return
 	}
 	if frame.Restart {
@@ -68,19 +69,20 @@ func (e *externalOdometry) add(frame camera.Frame) {
 	if e.silent && e.covers(frame, posePatience/2) {
 		e.silent = false
 	}
-	e.waiting = append(e.waiting, frame)
+	e.waiting = append(e.waiting, frames)
 	e.release()
 }
 
 // release passes on the frames whose poses have come, and those that have waited too long.
 func (e *externalOdometry) release() {
 	for len(e.waiting) > 0 {
-		frame, newest := e.waiting[0], e.waiting[len(e.waiting)-1]
+		frames := e.waiting[0]
+		frame, newest := frames[0], e.waiting[len(e.waiting)-1][0]
 		if worldFromEgo, found := e.locate(frame); found {
-			e.placed(frame, &externalPose{e.worldFrame, worldFromEgo.Mul(frame.EgoFromCamera)}, nil)
+			e.placed(frames, &externalPose{e.worldFrame, worldFromEgo.Mul(frame.EgoFromCamera)}, nil)
 			e.silent = false
 		} else if e.silent || newest.Header.Stamp.Sub(frame.Header.Stamp) > posePatience || len(e.waiting) > mostWaiting || e.covers(newest, 0) {
-			e.placed(frame, nil, e.missing(frame))
+			e.placed(frames, nil, e.missing(frame))
 			e.silent = true
 		} else {
 			return

@@ -32,7 +32,7 @@ func DefaultSettings() Settings {
 	return Settings{Camera: camera.DefaultSettings(), Models: models.DefaultSettings(), WorldFrame: "odom", Odometry: "auto", Backend: cuda.DefaultChoice()}
 }
 
-// Node publishes gswam/tracks and gswam/observation for each stereo pair.
+// Node publishes gswam/tracks and gswam/observation for each frame of the rig.
 // Only Err may be called out of turn with its handlers.
 type Node struct {
 	settings            Settings
@@ -46,7 +46,7 @@ type Node struct {
 
 	backend       cuda.Backend
 	pipeline      *perception.Pipeline
-	rig           geom.Rig
+	rigs          []geom.Rig // that the pipeline has been given
 	last          *msgs.Tracks
 	epoch         uint32
 	worldFrame    string
@@ -96,9 +96,8 @@ func (n *Node) Counters() camera.Counters { return n.intake.Counters() }
 func (n *Node) Reset() { n.pipeline = nil }
 
 func (n *Node) receive(frames []camera.Frame) {
-	frame := frames[0]
-	n.log.Debug("a frame has arrived", "stamp", frame.Header.Stamp.Nanos())
-	n.external.add(frame)
+	n.log.Debug("a frame has arrived", "stamp", frames[0].Header.Stamp.Nanos())
+	n.external.add(frames)
 }
 
 // DisparityBias returns what the rig's miscalibration is measured to take from disparity, at the image's centre and at worst.
@@ -106,5 +105,5 @@ func (n *Node) DisparityBias() (centrePx, worstPx float64) {
 	if n.pipeline == nil {
 		return 0, 0
 	}
-	return n.bias[0], n.bias.Largest(n.rig.Camera)
+	return n.bias[0], n.bias.Largest(n.rigs[0].Camera)
 }

@@ -25,8 +25,8 @@ func (n *Node) openModels() (err error) {
 // Models returns the node's networks.
 func (n *Node) Models() *models.Set { return n.models }
 
-// newPipeline returns the one for frame's kind of camera.
-func (n *Node) newPipeline(frame camera.Frame) *perception.Pipeline {
+// stagesOf returns those for frame's kind of camera.
+func (n *Node) stagesOf(frame, reference camera.Frame) perception.Stages {
 	var stages perception.Stages
 	switch rig := frame.Rig; {
 	case frame.DepthM != nil:
@@ -36,16 +36,23 @@ func (n *Node) newPipeline(frame camera.Frame) *perception.Pipeline {
 		matcher.Searcher = n.backend.Searcher()
 		stages = perception.Stereo(rig, n.models.Matcher(matcher))
 	default:
-		stages = perception.Mono(rig.Camera, n.monoOptions(frame))
+		stages = perception.Mono(rig.Camera, n.monoOptions(frame, reference))
 	}
-	return perception.New(n.models.Fill(stages))
+	stages.Name = frame.Name
+	return n.models.Fill(stages)
 }
 
 // monoOptions describes a single camera, and warns once of what it lacks.
-func (n *Node) monoOptions(frame camera.Frame) perception.MonoOptions {
-	options := perception.MonoOptions{Ground: ground.Assumed(), HeightKnown: n.settings.CameraHeightM > 0}
+func (n *Node) monoOptions(frame, reference camera.Frame) perception.MonoOptions {
+	// A vehicle's frame is on the ground, or near it. One that is not far below the camera is some other frame.
+	const leastMountM = 0.25
+	referenceM := n.settings.CameraHeightM
+	if mountM := reference.EgoFromCamera.T.Z; referenceM == 0 && mountM > leastMountM {
+		referenceM = mountM
+	}
+	options := perception.MonoOptions{Ground: ground.Assumed(), HeightKnown: referenceM > 0}
 	options.Ground.Up = frame.EgoFromCamera.R.Inverse().Apply(geom.Vec3{Z: 1})
-	options.Ground.CameraHeightM = cmp.Or(n.settings.CameraHeightM, options.Ground.CameraHeightM)
+	options.Ground.CameraHeightM = max(cmp.Or(referenceM, options.Ground.CameraHeightM)+frame.EgoFromCamera.T.Z-reference.EgoFromCamera.T.Z, leastMountM/5)
 	options.DepthModel, options.DepthSchedule = n.models.DepthModel()
 	if n.saidSingle {
 		return options

@@ -1,6 +1,7 @@
 package perception
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -8,7 +9,6 @@ import (
 	"gswam/core/fault"
 	"gswam/core/geom"
 	"gswam/core/perception"
-	"gswam/core/world/scene"
 	"gswam/msgs"
 	"gswam/msgs/convert"
 	"gswam/nodes/bus"
@@ -22,17 +22,18 @@ const (
 )
 
 // step is a frame's whole path through the perception node. Without an external pose, the cameras give it.
-func (n *Node) step(frame camera.Frame, external *externalPose, missing error) {
+func (n *Node) step(frames []camera.Frame, external *externalPose, missing error) {
+	frame := frames[0]
 	if missing != nil && n.poseProblem == nil {
 		n.log.Warn("frames have no external pose", "cause", missing)
 	}
 	n.poseProblem = missing
-	input, ok := n.begin(frame, external)
+	inputs, ok := n.begin(frames, external)
 	if !ok {
 		n.skip(frame)
 		return
 	}
-	tracks := n.pipeline.Track(input)
+	tracks := n.pipeline.Track(inputs...)
 	n.addFaults(tracks, missing)
 	// Some drivers send every image twice. One repeat is dropped, and only a second one is reported.
 	frozen := slices.Contains(tracks.Faults, fault.ImagesFrozen)
@@ -48,7 +49,11 @@ func (n *Node) step(frame camera.Frame, external *externalPose, missing error) {
 
 	dense := n.pipeline.Dense()
 	if n.observation.Wanted() {
-		bus.Send(n.observation, convert.ObservationMsg([]*scene.Observation{core.Observation(tracks, dense)}, []msgs.Header{frame.Header}, m), n.log)
+		headers := make([]msgs.Header, len(frames))
+		for i := range frames {
+			headers[i] = msgs.Header{FrameID: frames[i].Header.FrameID, Stamp: frame.Header.Stamp.Add(time.Duration(math.Round(1e9 * dense[i].OffsetS)))}
+		}
+		bus.Send(n.observation, convert.ObservationMsg(core.Observations(tracks, dense), headers, m), n.log)
 	}
 	if tracks.Relocated {
 		n.log.Warn("external odometry is sound again, but has moved; starting afresh from it")
@@ -56,32 +61,53 @@ func (n *Node) step(frame camera.Frame, external *externalPose, missing error) {
 	}
 }
 
-// begin returns a frame's input, after starting a new epoch if the frame cannot follow the last.
+// begin returns a frame's inputs, after starting a new epoch if the frame cannot follow the last.
 // It reports false if the settings demand an external world, and the frame cannot be put in one.
-func (n *Node) begin(frame camera.Frame, external *externalPose) (input perception.Input, ok bool) {
+func (n *Node) begin(frames []camera.Frame, external *externalPose) (inputs []perception.Input, ok bool) {
+	frame := frames[0]
+	for _, f := range frames {
+		inputs = append(inputs, perception.Input{
+			Left: f.Left, Right: f.Right, DepthM: f.DepthM, EgoFromCamera: f.EgoFromCamera, OffsetS: f.Header.Stamp.Sub(frame.Header.Stamp).Seconds(),
+		})
+	}
 	elapsed := frame.Header.Stamp.Sub(n.lastStamp)
-	input = perception.Input{Left: frame.Left, Right: frame.Right, DepthM: frame.DepthM, ElapsedS: elapsed.Seconds()}
-	input.Up, input.MountHeightM = frame.EgoFromCamera.R.Inverse().Apply(geom.Vec3{Z: 1}), frame.EgoFromCamera.T.Z
-	fresh, worldFrame := n.pipeline == nil || frame.Restart || frame.Rig != n.rig, n.settings.WorldFrame
+	inputs[0].ElapsedS = elapsed.Seconds()
+	fresh, worldFrame := n.pipeline == nil || frame.Restart || len(frames) != len(n.rigs) || len(frames) == 1 && frame.Rig != n.rigs[0], n.settings.WorldFrame
 	if external != nil {
-		input.WorldFromCamera, worldFrame = &external.worldFromCamera, external.worldFrame
+		inputs[0].WorldFromCamera, worldFrame = &external.worldFromCamera, external.worldFrame
 		fresh = fresh || !n.externalWorld || worldFrame != n.worldFrame
 	}
 	resumed := !fresh && elapsed > max(leastGap, gapSteps*n.lastStep)
 	n.lastStep = elapsed
 	switch {
 	case fresh && external == nil && (n.settings.Odometry == "topic" || n.settings.Odometry == "tf"):
-		return input, false
+		return nil, false
 	case fresh:
 		n.lastStep, n.worldFrame, n.externalWorld = 0, worldFrame, external != nil
 	case !resumed:
-		return input, true
+		n.fitCameras(frames)
+		return inputs, true
 	}
-	n.pipeline, n.rig, n.epoch = n.newPipeline(frame), frame.Rig, nextEpoch(n.epoch, frame.Header.Stamp)
+	stages := make([]perception.Stages, len(frames))
+	for i, f := range frames {
+		stages[i].Name = f.Name
+	}
+	n.pipeline, n.rigs, n.epoch = perception.New(stages...), make([]geom.Rig, len(frames)), nextEpoch(n.epoch, frame.Header.Stamp)
+	n.fitCameras(frames)
 	if resumed && external == nil { // Nothing can be matched across the gap, but the world frame must not jump.
 		n.pipeline.StartAt(convert.Pose(n.last.Ego.Pose).Mul(frame.EgoFromCamera))
 	}
-	return input, true
+	return inputs, true
+}
+
+// fitCameras starts each camera that is heard for the first time, or has changed.
+func (n *Node) fitCameras(frames []camera.Frame) {
+	for i, f := range frames {
+		if f.Left != nil && f.Rig != n.rigs[i] {
+			n.rigs[i] = f.Rig
+			n.pipeline.Replace(i, n.stagesOf(f, frames[0]))
+		}
+	}
 }
 
 // addFaults adds those that only the node can know of.

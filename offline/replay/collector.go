@@ -1,14 +1,15 @@
 package replay
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"time"
 
-	"gswam/core/geom"
 	"gswam/core/img"
+	"gswam/msgs"
 	"gswam/msgs/convert"
 	"gswam/nodes/world"
 	"gswam/offline/replay/actorlog"
@@ -24,8 +25,8 @@ type step struct {
 // pending is a prediction that waits for its frame.
 type pending struct {
 	Prediction
-	number   int
-	forecast *world.Forecast // nil unless the given camera is to be drawn
+	camera, number int
+	forecast       *world.Forecast // nil unless the given camera is to be drawn
 }
 
 // collector writes each frame's results, and joins the frame with the earlier predictions of it.
@@ -36,12 +37,13 @@ type collector struct {
 	observe  func(*Frame) error
 	pending  []pending // oldest first
 	epoch    uint32
-	frames   int // of the epoch
+	frames   int              // of the epoch
+	last     map[int]*img.RGB // each camera's latest image
 }
 
 func newCollector(job Job, actors io.Writer, observe func(*Frame) error) *collector {
 	horizons := slices.Compact(slices.Sorted(slices.Values(job.Settings.World.Horizons)))
-	return &collector{job: job, horizons: horizons, actors: json.NewEncoder(actors), observe: observe}
+	return &collector{job: job, horizons: horizons, actors: json.NewEncoder(actors), observe: observe, last: map[int]*img.RGB{}}
 }
 
 func (c *collector) collect(s step) error {
@@ -49,11 +51,10 @@ func (c *collector) collect(s step) error {
 		c.job.Watch(s.forecast)
 	}
 	seen := s.forecast.Observation
-	camera := convert.Camera(&seen.Camera)
 	frame := &Frame{
-		Record: actorlog.FromActions(s.number, seen.Tracks.Epoch, s.forecast.Actions),
-		Camera: camera, Real: &img.RGB{Width: camera.Width, Height: camera.Height, Pix: seen.Colour}, RecordedWidthPx: s.widthPx,
-		InverseDepth: seen.InverseDepth, InstanceID: seen.Owner,
+		Record:          actorlog.FromActions(s.number, seen.Tracks.Epoch, s.forecast.Actions),
+		RecordedWidthPx: s.widthPx,
+		InverseDepth:    seen.InverseDepth, InstanceID: seen.Owner,
 		ToActions: s.toTracks + s.toActions, ToFutures: max(s.toTracks+s.toActions, s.toObservation) + s.inWorld,
 	}
 	// The encoder writes a line at once, so even a killed run leaves whole lines.
@@ -66,54 +67,67 @@ func (c *collector) collect(s step) error {
 			c.pending[i].Earlier = 0
 		}
 	}
-	// Not the record's pose, which is in the policy's output frame, which need not be the map's.
-	worldFromCamera := s.forecast.Prediction.CameraTrajectory.At(0)
-	if err := c.attachPredictions(frame, worldFromCamera); err != nil {
-		return err
+	views := convert.Views(seen)
+	// The record's poses are in the policy's output frame, which need not be the map's.
+	outputFromEgo := convert.Pose(s.forecast.Actions.Ego.Pose)
+	for i := range views {
+		v := &views[i]
+		view := OtherView{Name: v.Name, Camera: convert.Camera(&v.Camera), WorldFromCamera: outputFromEgo.Mul(convert.Transform(v.EgoFromCamera))}
+		if err := c.fill(&view, i, v, s); err != nil {
+			return err
+		}
+		if i > 0 {
+			frame.Others = append(frame.Others, view)
+			continue
+		}
+		frame.Camera, frame.Real, frame.Predictions = view.Camera, cmp.Or(c.last[0], img.NewRGB(1, 1)), view.Predictions
+		if view.Real == nil {
+			pixels := frame.Real.Width * frame.Real.Height
+			frame.InverseDepth, frame.InstanceID = make([]float32, pixels), make([]uint8, pixels)
+		}
 	}
-	if err := c.predict(s.forecast, frame); err != nil {
-		return err
-	}
+	c.pending = slices.DeleteFunc(c.pending, func(p pending) bool { return p.number <= s.number })
 	c.frames++
 	return c.observe(frame)
 }
 
-// attachPredictions adds to the frame the earlier predictions of it, and renders each at the measured camera if that is wanted.
-func (c *collector) attachPredictions(frame *Frame, worldFromCamera geom.Pose) error {
-	number := frame.Record.Frame
+// fill gives one camera's view its image and the earlier predictions of that, and keeps the predictions that start from it.
+func (c *collector) fill(view *OtherView, camera int, seen *msgs.View, s step) error {
+	folder := seen.Name
+	if camera == 0 {
+		folder = ""
+	}
+	if len(seen.Colour) > 0 {
+		view.Real = &img.RGB{Width: view.Camera.Width, Height: view.Camera.Height, Pix: seen.Colour}
+		c.last[camera] = view.Real
+	}
 	for _, p := range slices.Backward(c.pending) {
-		if p.number != number {
+		if p.camera != camera || p.number != s.number || view.Real == nil {
 			continue
 		}
 		if c.job.DrawGiven {
-			p.Given = renderingOf(p.forecast.Given(p.Horizon, worldFromCamera))
+			p.Given = renderingOf(p.forecast.GivenFor(camera, p.Horizon, convert.Transform(seen.WorldFromCamera)))
 			for kind, rendering := range map[string]*Rendering{Predicted: p.Predicted, Given: p.Given} {
-				if err := c.job.Out.saveFrame(AtHorizon(kind, p.Horizon), number, rendering.Colour); err != nil {
+				if err := c.job.saveFrame(folder, AtHorizon(kind, p.Horizon), s.number, rendering.Colour); err != nil {
 					return err
 				}
 			}
 		}
-		frame.Predictions = append(frame.Predictions, p.Prediction)
+		view.Predictions = append(view.Predictions, p.Prediction)
 	}
-	c.pending = slices.DeleteFunc(c.pending, func(p pending) bool { return p.number <= number })
-	return nil
-}
-
-// predict keeps the predictions that start from the frame.
-func (c *collector) predict(forecast *world.Forecast, frame *Frame) error {
+	if c.last[camera] == nil {
+		return nil
+	}
 	for _, horizon := range c.horizons {
-		p := pending{
-			Prediction: Prediction{
-				Horizon: horizon, Earlier: c.frames, FromInvalid: frame.Record.Lost, Last: frame.Real, Predicted: renderingOf(forecast.Predicted(horizon)),
-			},
-			number: frame.Record.Frame + horizon,
-		}
+		p := pending{camera: camera, number: s.number + horizon, Prediction: Prediction{
+			Horizon: horizon, Earlier: c.frames, FromInvalid: !s.forecast.Actions.Valid, Last: c.last[camera], Predicted: renderingOf(s.forecast.PredictedFor(camera, horizon)),
+		}}
 		if c.job.DrawGiven {
-			p.forecast = forecast
+			p.forecast = s.forecast
 		}
 		c.pending = append(c.pending, p)
 		if c.job.SaveFrames {
-			if err := c.job.Out.saveFrame(AtHorizon(Predicted, horizon), p.number, p.Predicted.Colour); err != nil {
+			if err := c.job.saveFrame(folder, AtHorizon(Predicted, horizon), p.number, p.Predicted.Colour); err != nil {
 				return err
 			}
 		}

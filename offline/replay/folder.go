@@ -30,8 +30,10 @@ const (
 var (
 	outputFiles = []string{ReportFile, BagFile, MapFile, ActorsFile, MetricsFile, SummaryCSVFile, SummaryJSONFile}
 	// frameFolder and frameFile match slash-separated paths within an output folder.
-	frameFolder = regexp.MustCompile(`^frames(/(past|withheld|(predicted|given)(/h\d+)?))?$`)
-	frameFile   = regexp.MustCompile(`^frames/(past|withheld|(predicted|given)/h\d+)/\d{6,}\.png$`)
+	frameFolder = regexp.MustCompile(`^cameras(/[\w-]+)?$|^(cameras/[\w-]+/)?frames(/(past|withheld|(predicted|given)(/h\d+)?))?$`)
+	frameFile   = regexp.MustCompile(`^(cameras/[\w-]+/)?frames/(past|withheld|(predicted|given)/h\d+)/\d{6,}\.png$`)
+	// notInFolderName matches what a camera's name, which comes from a recording, may not bring into a path.
+	notInFolderName = regexp.MustCompile(`[^\w-]`)
 )
 
 // Folder is the path of an output folder.
@@ -97,9 +99,12 @@ func (f Folder) explainWriteError(err error) error {
 	return err
 }
 
-// saveFrame writes frames/KIND/NNNNNN.png.
-func (f Folder) saveFrame(kind string, number int, picture *img.RGB) error {
+// saveFrame writes frames/KIND/NNNNNN.png, which is under cameras/NAME unless the name is empty.
+func (f Folder) saveFrame(camera, kind string, number int, picture *img.RGB) error {
 	folder := f.Path(path.Join("frames", kind))
+	if camera != "" {
+		folder = f.Path(path.Join("cameras", notInFolderName.ReplaceAllString(camera, "_"), "frames", kind))
+	}
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 // Frame is one camera frame, with what had been predicted for it.
 type Frame struct {
 	Record actorlog.Record
-	// Camera and Real are the rectified left camera and its image, at the working size.
+	// Camera and Real are the rectified left camera and its image, at the working size. If that camera alone has stopped, Real is its last image.
 	Camera geom.Camera
 	Real   *img.RGB
 	// RecordedWidthPx is the left image's width in the recording.

@@ -26,8 +26,12 @@ func (o *output) write(s step) error {
 	if err != nil {
 		return err
 	}
+	var imageBytes int64
+	for _, c := range s.forecast.Cameras() {
+		imageBytes += int64(3 * c.Camera.Width * c.Camera.Height)
+	}
 	// A commit frees the earlier results' room.
-	full := o.job.Out.checkRoom(o.job.reserveBytes(o.frames, int64(len(s.forecast.Observation.Colour)), bag.Size()) - o.staging.earlierBytes)
+	full := o.job.Out.checkRoom(o.job.reserveBytes(o.frames, imageBytes, bag.Size()) - o.staging.earlierBytes)
 	if full != nil {
 		o.stop(full)
 	}

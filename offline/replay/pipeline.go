@@ -96,7 +96,11 @@ func (p *pipeline) pass(forecast *world.Forecast) {
 		return
 	}
 	for _, horizon := range p.job.Settings.World.Horizons {
-		forecast.Predicted(horizon) // drawn already if it is recorded; else now, so that it is timed alike
+		for i, camera := range forecast.Cameras() {
+			if camera.Heard() {
+				forecast.PredictedFor(i, horizon) // drawn already if it is recorded; else now, so that it is timed alike
+			}
+		}
 	}
 	p.steps.put(step{frame, forecast, p.worldBus.elapsed()})
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"gswam/core/img"
 	"gswam/core/world/mapfile"
 	"gswam/core/world/scene"
 	"gswam/models"
@@ -48,6 +49,8 @@ type Choices struct {
 	NoMap  bool
 	// SaveFrames saves every prediction, those past the last frame too.
 	SaveFrames bool
+	// NoFrames saves no PNG file, whatever else is asked.
+	NoFrames bool
 	// Withhold keeps the frames for which IsWithheld is true out of the map.
 	Withhold bool
 }
@@ -93,11 +96,11 @@ func Redraw(ctx context.Context, job Job, observe func(number int, rendering *Re
 			return err
 		}
 		if d.Withheld && job.Withhold && IsWithheld(d.Number) { // an invalid frame stays out of the map too
-			if err := job.Out.saveFrame(Withheld, d.Number, d.Colour); err != nil {
+			if err := job.saveFrame("", Withheld, d.Number, d.Colour); err != nil {
 				return err
 			}
 		}
-		return cmp.Or(job.Out.saveFrame(Past, d.Number, d.Colour), observe(d.Number, d.Rendering))
+		return cmp.Or(job.saveFrame("", Past, d.Number, d.Colour), observe(d.Number, d.Rendering))
 	})
 	for _, frame := range saved.Frames() {
 		if ctx.Err() != nil {
@@ -111,6 +114,14 @@ func Redraw(ctx context.Context, job Job, observe func(number int, rendering *Re
 	}
 	results.close()
 	return whyEnded(ctx)
+}
+
+// saveFrame saves a drawing of a camera, whose name is empty for the reference one.
+func (job Job) saveFrame(camera, kind string, number int, picture *img.RGB) error {
+	if job.NoFrames {
+		return nil
+	}
+	return job.Out.saveFrame(camera, kind, number, picture)
 }
 
 func renderingOf(picture *scene.Rendering) *Rendering {

@@ -3,6 +3,7 @@ package detection
 
 import (
 	"image"
+	"slices"
 
 	"gswam/core/actor"
 	"gswam/core/perception/inference"
@@ -43,16 +44,31 @@ type Detection struct {
 	MaskOnly bool
 }
 
+// Earlier returns the detection as it would have been durationS before.
+func (d Detection) Earlier(durationS float64) *Detection {
+	back := d.Velocity.Scale(-durationS)
+	d.Pivot, d.Points = d.Pivot.Add(back), slices.Clone(d.Points)
+	for i := range d.Points {
+		d.Points[i] = d.Points[i].Add(back)
+	}
+	return &d
+}
+
 // Mask is a part of the present image.
 type Mask interface {
 	// Paint sets the mask's pixels to instanceID, and returns their bounds.
 	Paint(instanceIDs *img.Grid[int32], instanceID int32) image.Rectangle
 }
 
-// Detector is any source of detections. Each frame, its methods are called in this order.
-type Detector interface {
+// Predictor tells a camera where to look for the actors that are known.
+type Predictor interface {
 	// Predict returns where each predicted actor should appear, before the pair's flow is known.
 	Predict(pair view.Pair, predicted []actor.Actor) []Mask
+}
+
+// Detector is any source of detections. Each frame, its methods are called in this order.
+type Detector interface {
+	Predictor
 	// Lift gives an object detector's boxes their depth. It is not called without one.
 	Lift(pair view.Pair, boxes []inference.Box2D) []inference.Box3D
 	// Detect takes the same current view with its final pose, and the one that was current at the last call, or a later one.

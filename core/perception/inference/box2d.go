@@ -71,6 +71,10 @@ func (s *Box2D) Covers(u, v float64) bool {
 type ObjectDetector interface {
 	// DetectObjects returns the objects in image, the surest first.
 	DetectObjects(image *img.RGB) []Box2D
+	// DetectTiles looks at tiles that fill one input, and returns the objects of each in its own camera's pixels.
+	DetectTiles(images []*img.RGB, tiles []Tile) [][]Box2D
+	// InputSize returns the size of image that it takes without scaling.
+	InputSize() (width, height int)
 }
 
 // DepthMap is a network's idea of how far each pixel of one image is.

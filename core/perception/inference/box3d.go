@@ -15,8 +15,6 @@ type Box3D struct {
 	Points []geom.Vec3
 	// DepthM is that of most of them, and DepthSigmaM its uncertainty.
 	DepthM, DepthSigmaM float64
-	// Flat says that the points show nothing of its shape.
-	Flat bool
 	// Geometric says that no network found it, but its shape alone. It then has no class.
 	Geometric bool
 }

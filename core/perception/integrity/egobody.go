@@ -125,6 +125,11 @@ func (b *EgoBody) count(i int, test func(*bodyCell) bool) (n int) {
 	return n
 }
 
+// Covers reports whether the body hides a pixel.
+func (b *EgoBody) Covers(u, v float64) bool {
+	return b.cells[min(max(int(v)/cellPx, 0), b.rows-1)*b.columns+min(max(int(u)/cellPx, 0), b.columns-1)].member
+}
+
 // Paint sets the body's pixels of grid to value, and returns their bounds.
 func (b *EgoBody) Paint(grid *img.Grid[int32], value int32) (bounds image.Rectangle) {
 	for _, i := range b.members {

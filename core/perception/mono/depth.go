@@ -213,3 +213,6 @@ func triangulateKernel(s *parallaxStep, at, count int, v float32) {
 		s.information[i] = min(information+weight, 100)
 	}
 }
+
+// FarthestHeights is the depth, in heights of the camera, beyond which an outline gives no usable range.
+const FarthestHeights = 30

@@ -5,11 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"gswam/core/actor"
 	"gswam/core/geom"
 	"gswam/core/img"
 	"gswam/core/internal/boxes"
-	"gswam/core/perception/inference"
 	"gswam/core/perception/mono"
 	"gswam/core/perception/odometry"
 	"gswam/core/perception/view"
@@ -47,16 +45,5 @@ func TestParallaxRangesTheWalls(t *testing.T) {
 	}
 	if worst := lsq.Quantile(errors, 0.9); worst > 0.05 {
 		t.Errorf("a tenth of the wall is over %.2f off", worst)
-	}
-}
-
-func TestABoxIsRangedByWhereItMeetsTheGround(t *testing.T) {
-	const depthM, heightM = 14.0, 1.5
-	left, top := boxes.Rig.Project(geom.V(-0.9, boxes.CameraHeightM-heightM, depthM))
-	right, bottom := boxes.Rig.Project(geom.V(0.9, boxes.CameraHeightM, depthM))
-	car := inference.Box2D{Rect: inference.Rect{Left: left, Top: top, Right: right, Bottom: bottom}, Class: actor.Car, Score: 1}
-	got := new(mono.Detector).Lift(afterTravel(0), []inference.Box2D{car})
-	if len(got) != 1 || math.Abs(got[0].DepthM-depthM) > 0.3 {
-		t.Errorf("got %+v", got)
 	}
 }

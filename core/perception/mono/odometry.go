@@ -2,7 +2,6 @@ package mono
 
 import (
 	"math"
-	"slices"
 
 	"gswam/core/geom"
 	"gswam/core/img"
@@ -54,23 +53,22 @@ func (o *Odometry) Estimate(in *odometry.Input) odometry.Result {
 	if !result.Valid || o.ScaledByDepth {
 		return result
 	}
-	motion.T = motion.T.Unit().Scale(o.steadied(in, motion.T.Norm()))
-	if motion.T.Norm() > leastTravelHeights*o.Ground.CameraHeightM {
-		o.travel = geom.Identity().Interpolate(*motion, 0.5).R.Inverse().Apply(motion.T)
-		motion.T = motion.T.Scale(o.roadScale(in, *motion))
+	// With a prior the travel has its length, and in a rig the cameras find that together.
+	own := in.Prior == nil && !in.Shared
+	if own {
+		motion.T = motion.T.Unit().Scale(steadied(motion.T.Norm(), in.Predicted.T.Norm(), in.ElapsedS))
+	}
+	if motion.T.Norm() < leastTravelHeights*o.Ground.CameraHeightM {
+		return result
+	}
+	o.travel = geom.Identity().Interpolate(*motion, 0.5).R.Inverse().Apply(motion.T)
+	if !own {
+		return result
+	}
+	if curve := o.roadCurve(in, *motion); curve != nil {
+		motion.T = motion.T.Scale(curve.scale(min(float64(o.moves)/settlingMoves, 1)))
 	}
 	return result
-}
-
-// steadied keeps a travel from falling faster than by braking. Depth from parallax is biased towards the near, so that
-// a length taken from it alone shrinks from frame to frame wherever the road is too smooth to restore it.
-func (o *Odometry) steadied(in *odometry.Input, travelM float64) float64 {
-	const brakingMPerS2, parallaxShare = 4, 0.25
-	lastM := in.Predicted.T.Norm()
-	if travelM < parallaxShare*lastM { // no bias explains that: the prediction is wrong
-		return travelM
-	}
-	return max(travelM, lastM-brakingMPerS2*in.ElapsedS*in.ElapsedS)
 }
 
 // Calibrate implements odometry.Estimator. One camera has no bias.
@@ -102,37 +100,19 @@ type roadPoint struct {
 
 const roadLevel = 1
 
-// roadScale returns the factor on motion's travel under which the road looks most alike in both images.
-// It compares the images themselves, since flow on bare asphalt only repeats what it was told to expect.
-func (o *Odometry) roadScale(in *odometry.Input, motion geom.Pose) float64 {
-	const (
-		candidates, stepShare = 81, 0.03
-		leastPoints           = 100
-		clearDip              = 0.3  // a best match so much better than the usual one is fully trusted
-		steadiness            = 0.15 // the cost of doubling the scale, as a share of the usual mismatch
-	)
+// roadCurve compares the road in the two images, or returns nil if it has too little texture.
+// It uses the images themselves, since flow on bare asphalt only repeats what it was told to expect.
+func (o *Odometry) roadCurve(in *odometry.Input, motion geom.Pose) *roadCurve {
+	const leastPoints = 100
 	if o.collectRoad(in, motion.R); len(o.road) < leastPoints {
-		return 1
+		return nil
 	}
-	logScale := func(candidate float64) float64 { return stepShare * (candidate - candidates/2) }
-	var costs [candidates]float64
-	parallel.For(candidates, func(_, i int) {
-		costs[i] = o.roadMismatch(&in.Previous.Texture[roadLevel], motion.T.Scale(math.Exp(logScale(float64(i)))))
+	curve := new(roadCurve)
+	parallel.For(len(curve), func(_, i int) {
+		curve[i] = o.roadMismatch(&in.Previous.Texture[roadLevel], motion.T.Scale(math.Exp(logScaleOf(float64(i)))))
 	})
-	usual := slices.Sorted(slices.Values(costs[:]))[candidates/2] + 1e-9
-	settled := min(float64(o.moves)/3, 1)
-	best, least := 0, math.Inf(1)
-	for i := 1; i < candidates-1; i++ {
-		if cost := costs[i]/usual + settled*steadiness*math.Abs(logScale(float64(i)))/math.Ln2; cost < least {
-			best, least = i, cost
-		}
-	}
-	place := float64(best)
-	if bend := costs[best-1] + costs[best+1] - 2*costs[best]; bend > 0 {
-		place += min(max((costs[best-1]-costs[best+1])/(2*bend), -1), 1)
-	}
-	trust := min(max(1-costs[best]/usual, 0)/clearDip, 1)
-	return math.Exp(logScale(place) * (1 - settled*(1-trust)))
+	curve.normalise()
+	return curve
 }
 
 // onLane reports whether a ray, which falls by down for each unit of depth, meets the ground just ahead: the likeliest to be clear and flat.

@@ -25,7 +25,9 @@ type Input struct {
 	Confirms func(x, y int) bool
 	// MaxDeviationM, if not zero, rules out a travel that differs by more from the predicted one.
 	MaxDeviationM float64
-	Prior         *Prior // nil without other odometry
+	Prior         *Prior // nil without other odometry or cameras
+	// Shared says that other cameras measure the same motion, and that the result is to have its equations.
+	Shared bool
 }
 
 func (in *Input) admits(motion geom.Pose) bool {
@@ -43,6 +45,8 @@ type Result struct {
 	Flat bool
 	// Valid is false when too few did.
 	Valid bool
+	// Equations are the images' own, in the motion's nudge. They may be nil.
+	Equations *lsq.System
 }
 
 // Estimator is any source of camera motion.
@@ -113,12 +117,19 @@ func (s *Stereo) Estimate(in *Input) Result {
 	if s.refines(in) {
 		s.refine(matches, in)
 	}
-	return Result{PreviousFromCurrent: s.motion, Support: support, Rigidity: rigidity, Flat: flat(s.inliers), Valid: true}
+	result := Result{PreviousFromCurrent: s.motion, Support: support, Rigidity: rigidity, Flat: flat(s.inliers), Valid: true}
+	if in.Shared {
+		result.Equations = s.model(s.motion).equations(s.inliers, motionTerms, true)
+	}
+	return result
 }
 
 // solve sets the motion and its inliers. It returns their share of totalM2, and that of all matches.
 func (s *Stereo) solve(matches []match, in *Input, totalM2 float64) (inlierShare, matchedShare float64) {
-	s.motion, s.inliers = s.ransac(matches, in), s.inliers[:0]
+	s.motion, s.inliers = in.Predicted, s.inliers[:0]
+	if !in.Shared || in.Prior == nil { // else the rig has found the motion
+		s.motion = s.ransac(matches, in)
+	}
 	for range 3 {
 		s.motion = s.step(s.motion, matches, true, in.Prior)
 	}

@@ -35,5 +35,5 @@ func (p *Prior) setBlock(first int, up geom.Vec3, across, along float64) {
 // addTo adds the prior to normal equations in the perturbation of motion.
 func (p *Prior) addTo(system *lsq.System, motion geom.Pose) {
 	d := p.motion.Mul(motion.Inverse()).Log()
-	system.AddJointPrior(0, []float64{d.Linear.X, d.Linear.Y, d.Linear.Z, d.Angular.X, d.Angular.Y, d.Angular.Z}, p.information)
+	system.AddJointPrior(0, termsOf(d), p.information)
 }

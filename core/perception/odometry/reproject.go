@@ -93,5 +93,5 @@ func (m *model) equations(matches []match, terms int, robust bool) *lsq.System {
 }
 
 func perturbed(motion geom.Pose, x []float64) geom.Pose {
-	return geom.Twist{Linear: geom.V(x[0], x[1], x[2]), Angular: geom.V(x[3], x[4], x[5])}.Exp().Mul(motion)
+	return twistOf(x).Exp().Mul(motion)
 }

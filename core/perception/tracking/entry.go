@@ -15,10 +15,11 @@ type entry struct {
 	moverID uint32 // its id in the Tracker; 0 while it stands
 	lost    bool   // the Tracker has just given it up
 	seen    bool   // in this frame
+	claimed bool   // by a box of the camera that is being looked at
 	unseenS float64
 
 	// votes are an object detector's. Without any, shapeClasses give the class.
-	votes        actor.ClassProbabilities
+	votes        ClassVotes
 	shapeClasses actor.ClassProbabilities
 	class        actor.Class
 	// score is the running mean of how likely its sightings were to be of a road user.
@@ -39,37 +40,19 @@ type entry struct {
 }
 
 // named reports whether a detector has ever given it a class.
-func (e *entry) named() bool { return e.votes != actor.ClassProbabilities{} }
+func (e *entry) named() bool { return e.votes.Cast() }
 
 func (e *entry) vote(seen *inference.Box3D, memory float64) {
-	const cycleWeight = 4 // networks miss a bicycle under its rider far more often than they imagine one
-	const settledVotes = 1
-	var earlier float64
-	for class := range e.votes {
-		e.votes[class] *= memory
-		earlier += e.votes[class]
-	}
-	if earlier < settledVotes {
-		e.class = actor.Unknown // one box is too little to hold on to
-	}
-	weight := seen.Score
-	if inference.TwoWheeled(seen.Class) {
-		weight *= cycleWeight
-	}
-	e.votes[seen.Class] += weight
-	e.class = likeliest(normalised(e.votes), e.class)
-	e.seen, e.unseenS = true, 0
+	e.votes.Add(&seen.Box2D, memory)
+	e.class = e.votes.Class
+	e.seen, e.claimed, e.unseenS = true, true, 0
 }
 
-// probabilities returns those of its classes. A detector's first few votes leave room for doubt.
 func (e *entry) probabilities() actor.ClassProbabilities {
-	const doubt = 0.15
 	if !e.named() {
 		return e.shapeClasses
 	}
-	p := e.votes
-	p[actor.Unknown] += doubt
-	return normalised(p)
+	return e.votes.Probabilities()
 }
 
 // stand takes a sighting of the entry at rest. A measurement is better the nearer the camera comes.
@@ -89,7 +72,7 @@ func (e *entry) stand(f *Frame, seen *inference.Box3D, b *body) {
 		e.vote(seen, f.Thresholds.ClassMemory)
 		e.score += gain * (math.Sqrt(seen.Score) - e.score)
 	}
-	if !seen.Flat && f.Previous.Image != nil {
+	if f.Previous.Image != nil {
 		stood := e.velocity == geom.Vec3{}
 		e.observeRangeRate(f, seen, b)
 		if stood && e.velocity != (geom.Vec3{}) {
@@ -97,7 +80,7 @@ func (e *entry) stand(f *Frame, seen *inference.Box3D, b *body) {
 		}
 	}
 	lengthM, widthM := e.footprintM(b)
-	if !seen.Flat && (seen.Geometric || f.Fresh || e.hits == 1) && lengthM > 2*widthM {
+	if (seen.Geometric || f.Fresh || e.hits == 1) && lengthM > 2*widthM {
 		e.heading.observe(b, lengthM, widthM, f.Thresholds.HeadingMemory)
 	}
 	yawRad := e.heading.yawRad()
@@ -112,12 +95,12 @@ func (e *entry) stand(f *Frame, seen *inference.Box3D, b *body) {
 	}
 	e.box = actor.Box{Centre: e.box.Centre.Lerp(box.Centre, gain), YawRad: yawRad, SizeM: e.box.SizeM.Lerp(box.SizeM, gain)}
 	e.latest, e.sigmaM, e.lost = box.Centre, math.Hypot(placeSigmaM, seen.DepthSigmaM), false
-	e.seen, e.unseenS = true, 0
+	e.seen, e.claimed, e.unseenS = true, true, 0
 }
 
 // predict moves the entry on to a new frame.
 func (e *entry) predict(elapsedS float64) {
-	e.seen, e.unseenS, e.history = false, e.unseenS+elapsedS, e.history.older(elapsedS)
+	e.seen, e.claimed, e.unseenS, e.history = false, false, e.unseenS+elapsedS, e.history.older(elapsedS)
 	step := e.velocity.Scale(elapsedS)
 	e.box.Centre, e.latest = e.box.Centre.Add(step), e.latest.Add(step)
 }

@@ -12,10 +12,10 @@ import (
 	"gswam/core/perception/view"
 )
 
-// Frame is what is known at one moment.
+// Frame is what one camera knows at one moment.
 type Frame struct {
 	view.Pair
-	// Movers come from geometry. InstanceIDs labels their pixels with one more than their index.
+	// Movers come from geometry, and are at the camera's own time. InstanceIDs labels their pixels with one more than their index.
 	Movers      []actor.Actor
 	InstanceIDs *img.Grid[int32]
 	// Boxes are an object detector's, and then the geometric ones.
@@ -31,39 +31,24 @@ type Frame struct {
 type Registry struct {
 	entries []*entry
 	lastID  uint32
+	periodS float64
 }
 
-// Update returns the frame's movers, in their order, and then the actors that stand still.
-func (r *Registry) Update(f Frame) []actor.Actor {
+// Update returns the movers, in their order, and then the actors that stand still. frames are those of the cameras with a new image.
+func (r *Registry) Update(movers []actor.Actor, elapsedS float64, frames ...Frame) []actor.Actor {
 	for _, e := range r.entries {
-		e.predict(f.ElapsedS)
+		e.predict(elapsedS)
 	}
-	moving := r.adoptMovers(f.Movers)
-	// Several boxes may hold a mover's points, as of what it passes before. The one that fits it best names it.
-	movers, names, fits := make([]int, len(f.Boxes)), make([]*inference.Box3D, len(moving)), make([]float64, len(moving))
-	for i := range f.Boxes {
-		var fit float64
-		if movers[i], fit = moverOf(&f, &f.Boxes[i]); movers[i] >= 0 && fit > fits[movers[i]] && !f.Boxes[i].Geometric {
-			names[movers[i]], fits[movers[i]] = &f.Boxes[i], fit
-		}
+	moving := r.adoptMovers(movers)
+	for i := range frames {
+		r.observe(&frames[i], moving)
+		r.periodS = frames[i].Thresholds.PeriodS
 	}
-	for i, mover := range movers {
-		switch seen := &f.Boxes[i]; {
-		case seen.Geometric:
-			if mover < 0 && !r.explains(&f, seen) {
-				r.associateStanding(&f, seen)
-			}
-		case mover < 0 || !inference.Confusable(names[mover].Class, seen.Class):
-			r.associateStanding(&f, seen)
-		case seen == names[mover]:
-			moving[mover].vote(seen, f.Thresholds.ClassMemory)
-		}
-	}
-	r.prune(f.Thresholds.PeriodS)
+	r.prune(r.periodS)
 
 	list := make([]actor.Actor, 0, len(r.entries))
 	for i, e := range moving {
-		list = append(list, e.moving(f.Movers[i]))
+		list = append(list, e.moving(movers[i]))
 	}
 	for _, e := range r.entries {
 		if e.moverID == 0 && e.reportable() && len(list) < actor.MaxCount {
@@ -71,6 +56,33 @@ func (r *Registry) Update(f Frame) []actor.Actor {
 		}
 	}
 	return list
+}
+
+// observe takes one camera's boxes. moving has the entry of each mover.
+func (r *Registry) observe(f *Frame, moving []*entry) {
+	for _, e := range r.entries {
+		e.claimed = false
+	}
+	// Several boxes may hold a mover's points, as of what it passes before. The one that fits it best names it.
+	movers, names, fits := make([]int, len(f.Boxes)), make([]*inference.Box3D, len(moving)), make([]float64, len(moving))
+	for i := range f.Boxes {
+		var fit float64
+		if movers[i], fit = moverOf(f, &f.Boxes[i]); movers[i] >= 0 && fit > fits[movers[i]] && !f.Boxes[i].Geometric {
+			names[movers[i]], fits[movers[i]] = &f.Boxes[i], fit
+		}
+	}
+	for i, mover := range movers {
+		switch seen := &f.Boxes[i]; {
+		case seen.Geometric:
+			if mover < 0 && !r.explains(f, seen) {
+				r.associateStanding(f, seen)
+			}
+		case mover < 0 || !inference.Confusable(names[mover].Class, seen.Class):
+			r.associateStanding(f, seen)
+		case seen == names[mover]:
+			moving[mover].vote(seen, f.Thresholds.ClassMemory)
+		}
+	}
 }
 
 // adoptMovers returns each mover's entry. One that has just set off takes over the entry that stood there.
@@ -102,7 +114,7 @@ func similarSize(a, b actor.Box) bool {
 func (r *Registry) nearest(centre geom.Vec3, slackM float64, fits func(*entry) bool) (best *entry) {
 	least := math.Inf(1)
 	for _, e := range r.entries {
-		if apart := groundDistanceM(e.latest, centre); e.moverID == 0 && !e.seen && apart < min(least, slackM+e.box.SizeM.X/3) && fits(e) {
+		if apart := groundDistanceM(e.latest, centre); e.moverID == 0 && !e.claimed && apart < min(least, slackM+e.box.SizeM.X/3) && fits(e) {
 			best, least = e, apart
 		}
 	}
@@ -149,11 +161,11 @@ func projectedBounds(camera geom.Camera, cameraFromBox geom.Pose, sizeM geom.Vec
 	return r.Intersect(inference.Rect{Right: float64(camera.Width), Bottom: float64(camera.Height)})
 }
 
-// explains reports whether a geometric box is part of an entry that has been seen in this frame already.
+// explains reports whether a geometric box is part of an entry that this camera has seen already.
 func (r *Registry) explains(f *Frame, seen *inference.Box3D) bool {
 	const marginM = 0.3
 	middle := f.Current.WorldFromCamera.Apply(seen.Points[len(seen.Points)/2])
-	return slices.ContainsFunc(r.entries, func(e *entry) bool { return e.seen && gapM(e.box, middle) < marginM })
+	return slices.ContainsFunc(r.entries, func(e *entry) bool { return e.claimed && gapM(e.box, middle) < marginM })
 }
 
 // associateStanding gives a box that shows no mover to the entry that stands there.

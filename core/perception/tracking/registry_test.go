@@ -36,20 +36,22 @@ func frame(movers []actor.Actor, class ...actor.Class) Frame {
 	return f
 }
 
+func update(r *Registry, f Frame) []actor.Actor { return r.Update(f.Movers, f.ElapsedS, f) }
+
 func TestACarKeepsItsNameFromParkedToMovingAndBack(t *testing.T) {
 	var registry Registry
-	first := registry.Update(frame(nil, actor.Car))
+	first := update(&registry, frame(nil, actor.Car))
 	if len(first) != 1 || first[0].Moving || first[0].Centre.Sub(parked.Centre).Norm() > 0.3 || math.Abs(first[0].YawRad-parked.YawRad) > 0.1 {
 		t.Fatalf("got %+v, want %+v", first, parked)
 	}
 	mover := []actor.Actor{{Box: parked, ID: 40, Class: actor.Truck, Moving: true, Velocity: geom.Vec3{X: 2}}}
 	for step, f := range []Frame{frame(nil, actor.Car), frame(nil, actor.Truck), frame(nil), frame(mover, actor.Car), frame(mover), frame(nil, actor.Car)} {
-		if got := registry.Update(f); len(got) != 1 || got[0].ID != first[0].ID || got[0].Class != actor.Car || got[0].Moving != (f.Movers != nil) {
+		if got := update(&registry, f); len(got) != 1 || got[0].ID != first[0].ID || got[0].Class != actor.Car || got[0].Moving != (f.Movers != nil) {
 			t.Errorf("step %d: got %+v", step, got)
 		}
 	}
-	registry.Update(frame(nil))
-	if got := registry.Update(frame(nil)); len(got) > 0 {
+	update(&registry, frame(nil))
+	if got := update(&registry, frame(nil)); len(got) > 0 {
 		t.Errorf("unseen, it stays as %+v", got)
 	}
 }
@@ -57,17 +59,17 @@ func TestACarKeepsItsNameFromParkedToMovingAndBack(t *testing.T) {
 func TestAStrayBoxDoesNotNameAMoverForGood(t *testing.T) {
 	var registry Registry
 	mover := []actor.Actor{{Box: parked, ID: 1, Moving: true}}
-	registry.Update(frame(mover, actor.Pedestrian))
+	update(&registry, frame(mover, actor.Pedestrian))
 	f := frame(mover, actor.Pedestrian, actor.Car)
 	f.Boxes[0].Top = f.Boxes[0].Bottom - 15
-	if got := registry.Update(f); got[0].Class != actor.Car {
+	if got := update(&registry, f); got[0].Class != actor.Car {
 		t.Errorf("got %+v", got)
 	}
 }
 
 func TestAMoverThatNoNetworkNamesIsStillReported(t *testing.T) {
 	elsewhere := actor.Actor{Box: actor.Box{Centre: geom.V(9, -3, 0.3), SizeM: geom.V(0.5, 0.5, 0.6)}, ID: 5, Moving: true}
-	got := new(Registry).Update(frame([]actor.Actor{elsewhere}, actor.Car))
+	got := update(new(Registry), frame([]actor.Actor{elsewhere}, actor.Car))
 	if len(got) != 2 || got[0].Box != elsewhere.Box || got[0].Class != actor.Unknown || got[1].Class != actor.Car || got[0].ID == got[1].ID {
 		t.Errorf("got %+v", got)
 	}

@@ -44,7 +44,9 @@ type track struct {
 	hits         int
 	evidence     float64
 	unseenS      float64
-	mask         detection.Mask
+	// sightedBy has a bit for each camera whose last search found it.
+	sightedBy uint64
+	masks     map[int]detection.Mask // by camera
 }
 
 // Tracker keeps the tracks of moving objects. The zero value is ready to use.
@@ -65,7 +67,8 @@ func (t *Tracker) Predict(elapsedS float64) []actor.Actor {
 			k.Velocity, k.YawRad = k.filter.velocity, geom.WrapAngle(k.YawRad+k.YawRate*elapsedS)
 		}
 		k.unseenS += elapsedS
-		k.Centre, k.mask = k.filter.position, nil
+		k.Centre = k.filter.position
+		clear(k.masks)
 		predicted[i] = k.Actor
 	}
 	return predicted
@@ -78,55 +81,91 @@ func (k *track) rank() int {
 	return 0
 }
 
-// Update takes the detections of the frame that Predict moved to.
-func (t *Tracker) Update(detections []detection.Detection, pair view.Pair) {
-	for _, k := range t.tracks {
-		k.Visible = false
+// Sighting is what one camera found in a frame.
+type Sighting struct {
+	Camera int
+	// OffsetS is how long after the frame's time it fired.
+	OffsetS    float64
+	Pair       view.Pair
+	Detections []detection.Detection
+	// Carried stands in for Detections in a frame without a search. It has the masks of what Predict returned.
+	Carried []detection.Mask
+}
+
+// Update takes what the cameras found in the frame that Predict moved to.
+func (t *Tracker) Update(sightings ...Sighting) {
+	maxTentativeHits := 0
+	for _, s := range sightings {
+		for i, mask := range s.Carried {
+			if k := t.tracks[i]; k.sightedBy&(1<<s.Camera) != 0 {
+				k.masks[s.Camera] = mask
+			}
+		}
+		if s.Carried == nil {
+			t.observe(&s)
+			maxTentativeHits += s.Pair.Thresholds.MaxTentativeHits
+		}
 	}
-	for i := range detections {
-		d := &detections[i]
-		if d.MaskOnly {
-			t.tracks[slices.IndexFunc(t.tracks, func(k *track) bool { return k.ID == d.ID })].mask = d.Mask
-			continue
-		}
-		k := t.associate(d)
-		if k == nil && d.ID == 0 && len(t.tracks) < actor.MaxCount {
-			k = t.start(d)
-		}
-		if k != nil {
-			k.observe(d, &pair)
-		}
+	if maxTentativeHits == 0 && len(sightings) > 0 {
+		return
+	}
+	for _, k := range t.tracks {
+		const silentS = 0.5 // a camera that has stopped never says that it has lost sight
+		k.Visible = k.sightedBy != 0 && k.unseenS < silentS
 	}
 	t.mergeFragments()
-	t.tracks = slices.DeleteFunc(t.tracks, func(k *track) bool { return k.expired(pair.Thresholds.MaxTentativeHits) })
+	t.tracks = slices.DeleteFunc(t.tracks, func(k *track) bool { return k.expired(cmp.Or(maxTentativeHits, math.MaxInt)) })
 	for _, k := range t.tracks {
 		k.Covariance, k.Existence = k.filter.groundCovariance(), k.existence()
 	}
 }
 
-// Carry stands in for Update in a frame without detection. The masks are those of what Predict returned.
-func (t *Tracker) Carry(masks []detection.Mask) {
-	for i, k := range t.tracks {
-		if k.Visible {
-			k.mask = masks[i]
+func (t *Tracker) observe(s *Sighting) {
+	camera := uint64(1) << s.Camera
+	for _, k := range t.tracks {
+		k.sightedBy &^= camera
+	}
+	for i := range s.Detections {
+		d := s.Detections[i].Earlier(s.OffsetS)
+		if d.MaskOnly {
+			t.tracks[slices.IndexFunc(t.tracks, func(k *track) bool { return k.ID == d.ID })].masks[s.Camera] = d.Mask
+			continue
+		}
+		k := t.associate(d, camera)
+		if k == nil && d.ID == 0 && len(t.tracks) < actor.MaxCount {
+			k = t.start(d)
+		}
+		if k != nil {
+			k.observe(d, &s.Pair)
+			k.sightedBy, k.masks[s.Camera] = k.sightedBy|camera, d.Mask
 		}
 	}
 }
 
-// Confirmed returns the actors fit to report, each with its part of the image, which is nil while it is wholly hidden.
-func (t *Tracker) Confirmed() (actors []actor.Actor, masks []detection.Mask) {
+// Confirmed returns the actors fit to report.
+func (t *Tracker) Confirmed() (actors []actor.Actor) {
 	for _, k := range t.tracks {
 		if k.Confirmed {
-			actors, masks = append(actors, k.Actor), append(masks, k.mask)
+			actors = append(actors, k.Actor)
 		}
 	}
-	return actors, masks
+	return actors
+}
+
+// Masks returns the part of a camera's image that each confirmed actor has, which is nil while it is wholly hidden.
+func (t *Tracker) Masks(camera int) (masks []detection.Mask) {
+	for _, k := range t.tracks {
+		if k.Confirmed {
+			masks = append(masks, k.masks[camera])
+		}
+	}
+	return masks
 }
 
 // associate returns the track that d continues: the one it was found from, or one that has been out of sight nearby.
-func (t *Tracker) associate(d *detection.Detection) *track {
+func (t *Tracker) associate(d *detection.Detection, camera uint64) *track {
 	for _, k := range t.tracks {
-		if k.Visible || geom.Mahalanobis(d.Velocity.Sub(k.filter.velocity), k.filter.vv.Add(d.VelocityCovariance)) > detection.GateSigmas {
+		if k.sightedBy&camera != 0 || geom.Mahalanobis(d.Velocity.Sub(k.filter.velocity), k.filter.vv.Add(d.VelocityCovariance)) > detection.GateSigmas {
 			continue
 		}
 		const reachM = 1.5
@@ -150,7 +189,7 @@ func (t *Tracker) start(d *detection.Detection) *track {
 		Actor:  actor.Actor{ID: t.lastID, Box: actor.Box{YawRad: math.Atan2(d.Velocity.Y, d.Velocity.X)}},
 		filter: kalmanFilter{position: d.Points[0], pp: geom.Diagonal(unknown), vv: geom.Diagonal(usualSpeedMPerS * usualSpeedMPerS)},
 	}
-	k.birthplace, k.free = d.Pivot, true
+	k.birthplace, k.free, k.masks = d.Pivot, true, map[int]detection.Mask{}
 	t.tracks = append(t.tracks, k)
 	return k
 }
@@ -169,7 +208,7 @@ func (k *track) observe(d *detection.Detection, pair *view.Pair) {
 	k.filter.observeVelocity(geom.Euler(0, 0, k.YawRate*elapsedS/2).Apply(velocity), d.VelocityCovariance)
 	k.hits++
 	k.free = k.free && d.Free
-	k.unseenS, k.Visible, k.mask = 0, true, d.Mask
+	k.unseenS = 0
 
 	speed := horizontal(k.filter.velocity)
 	sigmas := geom.Mahalanobis(k.filter.velocity, k.filter.vv)

@@ -45,11 +45,11 @@ func testALongNoisyTurn(t *testing.T, yawRateSigma, mostSlipMPerS float64) {
 		if predicted := tracker.Predict(periodS); len(predicted) > 0 {
 			d.ID = predicted[0].ID
 		}
-		tracker.Update([]detection.Detection{d}, seenFrom(pose.Apply(geom.V(-15, 0, 1.6)), periodS))
+		tracker.Update(tracking.Sighting{Detections: []detection.Detection{d}, Pair: seenFrom(pose.Apply(geom.V(-15, 0, 1.6)), periodS)})
 		if frame < 2 {
 			continue
 		}
-		list, _ := tracker.Confirmed()
+		list := tracker.Confirmed()
 		if len(list) != 1 || list[0].ID != 1 || !list[0].Moving || list[0].Class != actor.Car {
 			t.Fatalf("frame %d has %+v", frame, list)
 		}
