@@ -2,19 +2,19 @@ package bags
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"gswam/bags/record"
-	"gswam/calib"
+	"gswam/calib/rig"
 	"gswam/msgs"
 	"gswam/msgs/convert"
-	"gswam/msgs/pixels"
 )
 
-// The topics that Cameras yields. Compressed images, where they are kept so, add "/compressed".
+// The topics that Cameras yields for a rig of one camera; rig.Camera names those of a larger one.
+// Compressed images, where they are kept so, add "/compressed", and compressed depth "/compressedDepth".
 const (
 	LeftImage  = "left/image"
 	RightImage = "right/image"
@@ -29,19 +29,23 @@ const (
 // Cameras is the part of a recording that the nodes subscribe to, under their names for it.
 type Cameras struct {
 	*Recording
-	// Rig holds the left camera, then the right one unless there is none or it is ignored.
+	// Rig holds the cameras, with the reference first. The only one of a rig has no name.
 	Rig []Camera
-	// Depth is the topic that replaces the right camera, or nil.
-	Depth *record.Topic
-	// FrameCount is how many left images Messages yields.
+	// FrameCount is how many of the reference camera's images Messages yields.
 	FrameCount int
 
 	frames   Range
-	names    map[*record.Topic]string // what is read, and its standard name
-	preamble []Message                // the calibration and the static transforms
-	restamp  bool                     // the images carry no stamps
+	routes   map[*record.Topic][]route // what is read
+	preamble []Message                 // the calibration and the static transforms
+	restamp  bool                      // the images carry no stamps
 
 	nameDamagedFile sync.Once // the subscriber counts them, but knows no file names
+}
+
+// route says what becomes of a topic's messages.
+type route struct {
+	topic          string // its standard name
+	camera, stream int    // of an image or a camera_info
 }
 
 // OpenCameras opens a recording and finds its cameras.
@@ -57,12 +61,18 @@ func OpenCameras(path string, options Options) (*Cameras, error) {
 	return cameras, nil
 }
 
-// Stereo reports whether there is a right camera.
-func (c *Cameras) Stereo() bool { return len(c.Rig) == 2 }
+// Layout returns how the nodes know the rig.
+func (c *Cameras) Layout() []rig.Camera {
+	layout := make([]rig.Camera, len(c.Rig))
+	for i, camera := range c.Rig {
+		layout[i] = camera.Layout()
+	}
+	return layout
+}
 
 // Cameras finds the cameras of r, which was opened with the same options.
 func (r *Recording) Cameras(options Options) (*Cameras, error) {
-	c := &Cameras{Recording: r, frames: options.Frames, names: map[*record.Topic]string{}}
+	c := &Cameras{Recording: r, frames: options.Frames, routes: map[*record.Topic][]route{}}
 	if r.images != nil {
 		if len(r.images.Frames[0]) == 0 {
 			return nil, c.emptyRange(r.images.First, r.images.Last)
@@ -71,142 +81,128 @@ func (r *Recording) Cameras(options Options) (*Cameras, error) {
 		}
 		options.Calib, c.frames = "", Range{} // the folder has applied both
 	}
-	if err := c.chooseTopics(options); err != nil {
+	topics, err := r.survey(cmp.Or(options.BaseFrame, "base_link"))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.chooseRig(topics, options); err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Path, err)
 	}
-	total := c.Rig[0].Image.Count
+	reference := c.Rig[0].left()
+	total := reference.Image.Count
 	if c.FrameCount = min(total, cmp.Or(c.frames.End, total)) - c.frames.First; c.FrameCount <= 0 {
 		return nil, c.emptyRange(0, total-1)
 	}
-	return c, c.readPreamble(options.Calib)
+	if c.restamp = slices.Equal(reference.stamps, make([]msgs.Time, 2)); c.restamp {
+		c.log.Warn("the images' stamps are zero; using the times at which they were recorded")
+	}
+	c.routeTransforms(topics)
+	c.routeCameras()
+	return c, nil
 }
 
 func (c *Cameras) emptyRange(first, last int) error {
 	return fmt.Errorf("--frames %s chooses nothing: %s has the frames %d to %d", c.frames, c.Path, first, last)
 }
 
-func (c *Cameras) chooseTopics(options Options) error {
-	topics, err := newCatalog(c.Topics)
+// chooseRig sets Rig, with a calibration for each camera.
+func (c *Cameras) chooseRig(topics *catalog, options Options) error {
+	chained, err := topics.applyChain(&options)
 	if err != nil {
 		return err
 	}
-	left, right := options.Left, options.Right
-	if options.Calib != "" && left == "" && right == "" {
-		// A Kalibr chain names its topics. A bad file is reported when it is loaded for the images' size.
-		if named, _ := calib.Load(options.Calib, 1, calib.Hint{}); len(named) == 2 {
-			if _, err := topics.choose(named[0].Topic, named[1].Topic); err == nil {
-				left, right = named[0].Topic, named[1].Topic
+	if c.Rig, err = topics.choose(options); err != nil {
+		return err
+	}
+	switch first := &c.Rig[0]; {
+	case len(c.Rig) > rig.MostCameras:
+		return fmt.Errorf("it has %d cameras, and the limit is %d; choose some with --cameras", len(c.Rig), rig.MostCameras)
+	case len(c.Rig) > 1 && options.Depth != "":
+		return errors.New("--depth is for one camera; choose it with --cameras or --left")
+	case len(c.Rig) > 1 && options.Calib != "" && !chained:
+		return fmt.Errorf("%s does not place the %d cameras of this rig; give a Kalibr chain of them all, or choose one with --cameras or --left", options.Calib, len(c.Rig))
+	case options.Depth != "":
+		if first.Streams[rig.Depth], err = topics.named(options.Depth); err != nil {
+			return err
+		}
+		first.Streams[rig.Right] = nil
+	}
+	if len(c.Rig) == 1 {
+		c.Rig[0].Name = ""
+	}
+	for i := range c.Rig {
+		camera := &c.Rig[i]
+		if options.Mono {
+			camera.Streams = [3]*Stream{camera.left()}
+		}
+		if options.Calib != "" && !chained {
+			if err := camera.calibrate(options.Calib); err != nil {
+				return err
+			}
+		}
+		for side, s := range camera.Streams[:rig.Depth] {
+			if s != nil && (s.info == nil || side == rig.Right && s.Info != nil && s.Info == camera.left().Info) {
+				return fmt.Errorf("there is no camera_info for %q; name its calibration with --calib", s.Image.Name)
 			}
 		}
 	}
-	if c.Rig, err = topics.choose(left, right); err != nil {
-		return err
-	}
-	if c.Depth, err = topics.depthTopic(options, c.Rig); err != nil {
-		return err
-	} else if c.Depth != nil {
-		c.names[c.Depth] = DepthImage
-	}
-	if options.Mono || c.Depth != nil {
-		c.Rig = c.Rig[:1]
-	}
-	for side, camera := range c.Rig {
-		c.names[camera.Image] = []string{LeftImage, RightImage}[side]
-		switch {
-		case options.Calib != "":
-			c.Rig[side].Info = nil
-		case camera.Info == nil || side == 1 && camera.Info == c.Rig[0].Info:
-			return fmt.Errorf("there is no camera_info for %q; name its calibration with --calib", camera.Image.Name)
-		default:
-			c.names[camera.Info] = []string{LeftInfo, RightInfo}[side]
-		}
-	}
+	return nil
+}
+
+// routeTransforms passes on TF and odometry. A surround rig cannot start without its mounts, even if they come on /tf.
+func (c *Cameras) routeTransforms(topics *catalog) {
 	for _, topic := range c.Topics {
-		if name := absolute(topic.Name); is(topic, new(msgs.TFMessage)) && (name == TF || name == StaticTF) {
-			c.names[topic] = name
+		if isTF(topic) {
+			c.routes[topic] = []route{{topic: absolute(topic.Name)}}
 		}
 	}
 	if topic := odometryTopic(c.Topics); topic != nil {
-		c.names[topic] = Odometry
+		c.routes[topic] = []route{{topic: Odometry}}
 	}
-	return nil
+	for _, m := range topics.static {
+		c.preamble = append(c.preamble, Message{Topic: StaticTF, Value: m, Frame: NoFrame})
+	}
+	if len(c.Rig) > 1 && topics.moving != nil {
+		c.preamble = append(c.preamble, Message{Topic: TF, Value: &msgs.TFMessage{Transforms: topics.moving}, Frame: NoFrame})
+	}
 }
 
-// readPreamble reads the start of the recording for what the first frame needs, since a camera_info or a
-// static transform may have been recorded after it.
-func (c *Cameras) readPreamble(calibration string) error {
-	const staticTFTimeout = 5 * time.Second
-	const mostSkipped = 20 // a recording with more torn images at its start is refused later
-	skipped := 0
-	needed, first := map[*record.Topic]int{}, map[string][]Message{}
-	var topics []*record.Topic
-	for topic, name := range c.names {
-		needed[topic] = min(topic.Count, map[string]int{LeftImage: 2, RightImage: 1, LeftInfo: 1, RightInfo: 1, StaticTF: 100}[name])
-		if needed[topic] > 0 {
-			topics = append(topics, topic)
+func (c *Cameras) routeCameras() {
+	for i, camera := range c.Rig {
+		// By ROS's convention a rectified pair shares one frame. TF between two would describe the raw cameras, and must not turn these again.
+		if l, r := camera.left(), camera.right(); r != nil && l.Rectified() && declaredPair(l, r) {
+			r.newFrame = cmp.Or(l.newFrame, l.frame)
 		}
-	}
-	for r, err := range c.Records(topics...) {
-		if err == nil && needed[r.Topic] > 0 {
-			var m Message
-			m, err = c.message(r)
-			if hasTornHeader(m.Value) && skipped < mostSkipped {
-				skipped++
-			} else {
-				needed[r.Topic], first[m.Topic] = needed[r.Topic]-1, append(first[m.Topic], m)
+		for which, s := range camera.Streams {
+			if s == nil {
+				continue
+			}
+			c.routes[s.Image] = append(c.routes[s.Image], route{camera.Layout().ImageTopic(which), i, which})
+			to := route{camera.Layout().InfoTopic(which), i, which}
+			if s.Info != nil {
+				c.routes[s.Info] = append(c.routes[s.Info], to)
+			}
+			if s.info != nil {
+				c.preamble = append(c.preamble, c.message(to, s.info, 0))
 			}
 		}
-		if err != nil {
-			return err
-		}
-		waitingForTF := len(first[LeftImage]) == 0 || r.TimeNanos-first[LeftImage][0].TimeNanos < int64(staticTFTimeout)
-		if !slices.ContainsFunc(topics, func(t *record.Topic) bool { return needed[t] > 0 && (waitingForTF || c.names[t] != StaticTF) }) {
-			break
-		}
 	}
-	images := first[LeftImage]
-	if c.restamp = len(images) == 2 && header(images[0].Value).Stamp == (msgs.Time{}) && header(images[1].Value).Stamp == (msgs.Time{}); c.restamp {
-		c.log.Warn("the images' stamps are zero; using the times at which they were recorded")
-	}
-	c.preamble = slices.Concat(first[StaticTF], first[LeftInfo], first[RightInfo])
-	if calibration == "" {
-		return nil
-	}
-	return c.loadCalibration(calibration, slices.Concat(images[:min(len(images), 1)], first[RightImage]))
 }
 
-// hasTornHeader reports whether a message is an image that does not tell its size.
-func hasTornHeader(message msgs.Message) bool {
-	switch m := message.(type) {
-	case *msgs.Image:
-		return m.Width == 0 || m.Height == 0
-	case *msgs.CompressedImage:
-		_, _, err := pixels.Size(m.Data)
-		return err != nil
+// message returns a recorded message as the nodes take it.
+func (c *Cameras) message(to route, value msgs.Message, timeNanos int64) Message {
+	s := c.Rig[to.camera].Streams[to.stream]
+	if h := header(value); h != nil {
+		if h.FrameID = cmp.Or(s.newFrame, h.FrameID); c.restamp {
+			h.Stamp = msgs.TimeFromNanos(timeNanos)
+		}
 	}
-	return false
-}
-
-// loadCalibration adds to the preamble a camera_info from a file for each camera's first image.
-func (c *Cameras) loadCalibration(path string, images []Message) error {
-	for side, image := range images {
-		var hint calib.Hint
-		switch m := image.Value.(type) {
-		case *msgs.Image:
-			hint = calib.Hint{Width: int(m.Width), Height: int(m.Height)}
-		case *msgs.CompressedImage:
-			hint.Width, hint.Height, _ = pixels.Size(m.Data) // a damaged image is reported when its turn comes
+	if info, ok := value.(*msgs.CameraInfo); ok {
+		if s.Rectified() { // a camera_info describes the raw image, even beside a rectified one
+			info = convert.AlreadyRectified(info)
 		}
-		cameras, err := calib.Load(path, len(images), hint)
-		if err != nil {
-			return err
-		}
-		camera := cameras[side].Camera
-		if c.Rig[side].Rectified() {
-			camera = camera.AlreadyRectified()
-		}
-		info := convert.CalibrationMsg(*header(image.Value), camera)
-		c.preamble = append(c.preamble, Message{Topic: []string{LeftInfo, RightInfo}[side], Value: info, Frame: NoFrame})
+		own := *info
+		own.Header.FrameID, value = cmp.Or(s.newFrame, s.frame), &own
 	}
-	return nil
+	return Message{Topic: to.topic, Value: value, TimeNanos: timeNanos, Frame: NoFrame, from: to}
 }

@@ -17,6 +17,10 @@ func stamped(millis int64) msgs.Header { return msgs.Header{Stamp: msgs.TimeFrom
 
 func imageAt(millis int64) msgs.Message { return convert.ImageMsg(stamped(millis), img.NewRGB(4, 2)) }
 
+func depthAt(millis int64) msgs.Message {
+	return &msgs.Image{Header: stamped(millis), Width: 4, Height: 2, Step: 8, Encoding: "16UC1", Data: make([]byte, 16)}
+}
+
 func info() *msgs.CameraInfo {
 	return new(convert.CameraMsg(msgs.Header{}, geom.Camera{Width: 4, Height: 2, Fx: 10, Fy: 10}))
 }
@@ -71,8 +75,10 @@ func TestFindsTheCameras(t *testing.T) {
 			continue
 		}
 		got := ""
-		for _, camera := range cameras.Rig {
-			got += camera.Image.Name + " " + camera.Info.Name + " "
+		for _, s := range cameras.Rig[0].Streams[:2] {
+			if s != nil {
+				got += s.Image.Name + " " + s.Info.Name + " "
+			}
 		}
 		if got != c.want {
 			t.Errorf("among %s: chose %s, want %s", c.topics, got, c.want)
@@ -133,12 +139,12 @@ func TestDepthGoesWithItsFrames(t *testing.T) {
 	}{
 		{aligned, Options{Frames: Range{1, 3}}, []int64{1100, 1200}},
 		{aligned, Options{Mono: true}, nil},
-		{loose, Options{}, nil},
+		{loose, Options{Frames: Range{4, 5}}, []int64{1400}},
 		{loose, Options{Depth: loose, Frames: Range{3, 4}}, []int64{1300}},
 	} {
 		entries := []entry{{"/camera/color/camera_info", 900, info()}}
 		for millis := int64(1000); millis < 1500; millis += 100 {
-			entries = append(entries, entry{"/camera/color/image_raw", millis, imageAt(millis)}, entry{c.topic, millis + 150, imageAt(millis)})
+			entries = append(entries, entry{"/camera/color/image_raw", millis, imageAt(millis)}, entry{c.topic, millis + 150, depthAt(millis)})
 		}
 		var got []int64
 		for m, err := range must(openEntries(t, c.options, entries...))(t).Messages() {
@@ -175,8 +181,8 @@ func TestAKalibrChainChoosesTheTopicsAndReplacesTheirInfo(t *testing.T) {
 			offsets = append(offsets, info.P[3])
 		}
 	}
-	if cameras.Rig[0].Image.Name != "/b" || !slices.Equal(offsets, []float64{0, -25}) {
-		t.Errorf("left is %s, and P[3] is %v", cameras.Rig[0].Image.Name, offsets)
+	if cameras.Rig[0].left().Image.Name != "/b" || !slices.Equal(offsets, []float64{0, -25}) {
+		t.Errorf("left is %s, and P[3] is %v", cameras.Rig[0].left().Image.Name, offsets)
 	}
 }
 

@@ -26,14 +26,14 @@ func Convert(ctx context.Context, input, output string, options Options, raw boo
 	}
 	defer recording.Close()
 	copyTo := recording.copyTo
-	if raw || recording.images != nil && recording.images.Uncalibrated != nil || options != (Options{Sequence: options.Sequence, Log: options.Log}) {
+	if raw || recording.images != nil && recording.images.Uncalibrated != nil || options.choosesPart() {
 		cameras, err := recording.Cameras(options)
 		if err != nil {
 			return 0, err
 		}
 		messages := cameras.AsRecorded()
 		if raw {
-			messages = cameras.Messages()
+			messages = cameras.Decompressed()
 		}
 		copyTo = func(ctx context.Context, bag *mcap.Writer) (int, error) {
 			return drain(ctx, messages, func(m Message) error { return bag.Write(absolute(m.Topic), m.TimeNanos, m.Value) })

@@ -1,34 +1,53 @@
 package bags
 
 import (
-	"fmt"
+	"cmp"
 	"regexp"
 	"slices"
 
-	"gswam/bags/record"
+	"gswam/calib/rig"
 	"gswam/msgs"
 )
 
 // registeredDepth matches the names that drivers give to depth in the colour camera's view.
 var registeredDepth = regexp.MustCompile(`(?i)^/depth/image$|aligned_depth_to_color|depth_registered|depth_to_rgb`)
 
-// depthTopic returns the depth images that the user names, or else those that clearly belong to a single camera, or nil.
-func (c catalog) depthTopic(options Options, rig []Camera) (*record.Topic, error) {
-	if options.Mono {
-		return nil, nil
-	}
-	if options.Depth != "" {
-		camera, err := c.named(options.Depth)
-		if err == nil && !is(camera.Image, new(msgs.Image)) {
-			err = fmt.Errorf("%q is compressed; record the raw depth images", camera.Image.Name)
+// addDepth gives each single camera the depth images that belong to it, if there are any.
+func (c *catalog) addDepth(cameras []Camera) {
+	for i, camera := range cameras {
+		if camera.right() != nil {
+			continue
 		}
-		return camera.Image, err
+		own := slices.DeleteFunc(slices.Clone(c.streams), func(depth *Stream) bool { return !depth.isDepth() || !c.serves(depth, camera, cameras) })
+		if len(own) == 0 {
+			continue
+		}
+		// Depth that needs no registering is best, then depth that needs no decompressing.
+		score := func(depth *Stream) (score int) {
+			for _, good := range []bool{depth.frame == camera.left().frame, registeredDepth.MatchString(depth.topic()), is(depth.Image, new(msgs.Image))} {
+				if score *= 2; good {
+					score++
+				}
+			}
+			return score
+		}
+		cameras[i].Streams[rig.Depth] = slices.MaxFunc(own, func(a, b *Stream) int { return cmp.Compare(score(a), score(b)) })
 	}
-	found := slices.DeleteFunc(slices.Clone(c.images), func(name string) bool {
-		return !registeredDepth.MatchString(name) || !is(c.cameras[name].Image, new(msgs.Image))
+}
+
+// serves reports whether depth images belong to a camera: by TF where that joins them, and else by their names.
+func (c *catalog) serves(depth *Stream, camera Camera, all []Camera) bool {
+	const mostApartM, leastCosine = 0.2, 0.95
+	colour := camera.left()
+	if depth.frame != "" && depth.frame == colour.frame {
+		return true
+	}
+	if _, sensor, joined := c.sensors(colour, depth); joined {
+		return sensor.EgoFromSensor.T.Norm() < mostApartM && sensor.Axis().Z > leastCosine
+	}
+	// Pairs need no depth, so only another single camera can have a better claim.
+	return !slices.ContainsFunc(all, func(other Camera) bool {
+		return other.right() == nil && other.left().preference() >= colour.preference() &&
+			sharedPrefix(other.left().topic(), depth.topic()) > sharedPrefix(colour.topic(), depth.topic())
 	})
-	if len(rig) > 1 || len(found) != 1 {
-		return nil, nil
-	}
-	return c.cameras[found[0]].Image, nil
 }

@@ -15,6 +15,8 @@ import (
 type Options struct {
 	Sequence    string // of a KITTI tracking folder
 	Frames      Range
+	Cameras     []string     // the names of those to use, where there are several
+	BaseFrame   string       // the vehicle's TF frame, if it is not base_link
 	Mono        bool         // ignore the right camera
 	Left, Right string       // image topics, where the recording leaves a choice
 	Depth       string       // a topic of depth images, to use in place of the right camera
@@ -23,6 +25,11 @@ type Options struct {
 }
 
 func (o Options) log() *slog.Logger { return cmp.Or(o.Log, slog.Default()) }
+
+// choosesPart reports whether o asks for anything but the whole recording as it is.
+func (o Options) choosesPart() bool {
+	return o.Frames != Range{} || o.Mono || len(o.Cameras) > 0 || o.Left+o.Right+o.Depth+o.Calib != ""
+}
 
 // Range is the frames from First up to but not including End; an End of zero means no end. It is a command-line flag.
 type Range struct{ First, End int }
@@ -57,13 +64,14 @@ func (r Range) String() string {
 // Type names the flag's value in help texts.
 func (Range) Type() string { return "A:B" }
 
-// AddFlags adds to flags those that set o: --sequence, --frames, --mono, --left, --right, --depth and --calib.
+// AddFlags adds to flags those that set o.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Sequence, "sequence", "", "the sequence `NNNN` of a KITTI tracking folder")
 	flags.Var(&o.Frames, "frames", "read only frames A up to but not including B")
+	flags.StringSliceVar(&o.Cameras, "cameras", nil, "use only the cameras with these `NAMES`, as info lists them (default: all that TF places)")
 	flags.BoolVar(&o.Mono, "mono", false, "ignore the right camera")
 	flags.StringVar(&o.Left, "left", "", "the left camera's image `TOPIC`, where a bag has several rigs")
 	flags.StringVar(&o.Right, "right", "", "the right camera's image `TOPIC`, where its name does not follow from the left one's")
-	flags.StringVar(&o.Depth, "depth", "", "use the depth images on `TOPIC`, registered to the left camera, in place of stereo")
+	flags.StringVar(&o.Depth, "depth", "", "use the depth images on `TOPIC` in place of stereo")
 	flags.StringVar(&o.Calib, "calib", "", "use the calibration in `FILE` (camera_info, Kalibr, EuRoC or KITTI), or in two files as LEFT,RIGHT")
 }

@@ -1,209 +1,164 @@
 package bags
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"gswam/bags/record"
-	"gswam/msgs"
+	"gswam/calib/rig"
+	"gswam/core/geom"
 )
 
-// Camera is the topics of one camera in a recording.
-type Camera struct {
-	Image *record.Topic
-	Info  *record.Topic // nil when it has none
-}
-
-// Rectified reports whether the topic's name says that its images are rectified already, as image_rect and rect/image do.
-func (c Camera) Rectified() bool { return rectifiedName.MatchString(c.Image.Name) }
-
-var (
-	rectifiedName = regexp.MustCompile(`(?i)(^|[/_])(rect|rectified)($|[/_])`)
-	notAPicture   = regexp.MustCompile(`(?i)(^|[/_])(depth|disparity|confidence|gswam)($|[/_])|compressedDepth$`)
-	// variantSuffix matches the endings by which one camera's image topics differ.
-	variantSuffix = regexp.MustCompile(`(/(rect|raw|color|gray))*(/image(_(raw|rect|rectified|color|colour|mono|gray))*)?(/compressed)?$`)
-	// sides are the words that tell the left camera of a pair from the right one.
-	sides = [][2]string{
-		{"left", "right"}, {"Left", "Right"}, {"LEFT", "RIGHT"}, {"cam0", "cam1"}, {"cam_0", "cam_1"}, {"camera0", "camera1"},
-		{"camera_0", "camera_1"}, {"infra1", "infra2"}, {"fisheye1", "fisheye2"}, {"cam02", "cam03"}, {"cam00", "cam01"},
-		{"image_02", "image_03"}, {"image_00", "image_01"},
-	}
-)
-
-func is(topic *record.Topic, prototype msgs.Message) bool {
-	return topic.Type == prototype.TypeName() && topic.Count > 0
-}
-
-func isImage(topic *record.Topic) bool {
-	return is(topic, new(msgs.Image)) || is(topic, new(msgs.CompressedImage))
-}
-
-// absolute returns a topic's name with its leading slash, which ROS 1 and users may leave out.
-func absolute(name string) string { return "/" + strings.TrimPrefix(name, "/") }
-
-// preference ranks one camera's image topics: colour first, then rectified, then uncompressed.
-func (c Camera) preference() (score int) {
-	name := path.Base(strings.TrimSuffix(c.Image.Name, "/compressed"))
-	for _, good := range []bool{strings.Contains(name, "colo"), c.Rectified(), !strings.Contains(name, "mono"), is(c.Image, new(msgs.Image))} {
-		if score *= 2; good {
-			score++
-		}
-	}
-	return score
-}
-
-// catalog is the image and camera_info topics of a recording.
-type catalog struct {
-	cameras map[string]Camera // by the image's absolute name
-	images  []string          // those names, in order
-}
-
-// maxCameraTopics bounds the search for rigs; a well-equipped vehicle has about fifty.
-const maxCameraTopics = 2000
-
-func newCatalog(topics []*record.Topic) (catalog, error) {
-	c := catalog{cameras: map[string]Camera{}}
-	infos := slices.DeleteFunc(slices.Clone(topics), func(t *record.Topic) bool { return !is(t, new(msgs.CameraInfo)) })
-	for _, topic := range topics {
-		if !isImage(topic) {
-			continue
-		}
-		if count := len(c.images) + len(infos); count > maxCameraTopics {
-			return c, fmt.Errorf("it has over %d camera topics, which is the limit; filter the bag", maxCameraTopics)
-		}
-		name := absolute(topic.Name)
-		c.cameras[name], c.images = Camera{topic, infoFor(name, infos)}, append(c.images, name)
-	}
-	return c, nil
-}
-
-// infoFor returns the camera_info topic that stands beside an image topic, or else nearest above it.
-func infoFor(image string, infos []*record.Topic) (best *record.Topic) {
-	bestShared := 0
-	for _, info := range infos {
-		name, shared := absolute(info.Name), 0
-		for shared < min(len(name), len(image)) && name[shared] == image[shared] {
-			shared++
-		}
-		if strings.HasPrefix(image+"/", strings.TrimSuffix(path.Dir(name), "/")+"/") && shared > bestShared {
-			best, bestShared = info, shared
-		}
-	}
-	return best
-}
-
-// named returns the camera with an image topic that the user or a calibration file names.
-func (c catalog) named(name string) (Camera, error) {
-	camera, found := c.cameras[absolute(name)]
-	if !found {
-		camera, found = c.cameras[absolute(name)+"/compressed"]
-	}
-	if !found {
-		return camera, fmt.Errorf("it has no images on %q; its image topics are %s", name, quoted(c.images))
-	}
-	return camera, nil
-}
-
-// withRight returns the rig whose left camera is left: with the right one, if a topic is named as such.
-func (c catalog) withRight(left Camera) []Camera {
-	name := absolute(left.Image.Name)
-	for _, side := range sides {
-		at := strings.LastIndex(name, side[0])
-		if at < 0 {
-			continue
-		}
-		for _, rightName := range []string{name[:at] + side[1] + name[at+len(side[0]):], strings.ReplaceAll(name, side[0], side[1])} {
-			if right, err := c.named(strings.TrimSuffix(rightName, "/compressed")); err == nil {
-				return []Camera{left, right}
-			}
-		}
-	}
-	return []Camera{left}
-}
-
-// rigs returns the sensible choices: stereo pairs before single cameras, and calibrated ones before others.
-func (c catalog) rigs() (rigs [][]Camera) {
-	calibratedPair := func(rig []Camera) int {
-		if rig[0].Info != nil {
-			return len(rig) + 2
-		}
-		return len(rig)
-	}
-	byCamera := map[string]int{}
-	for _, name := range c.images {
-		if notAPicture.MatchString(name) {
-			continue
-		}
-		rig, camera := c.withRight(c.cameras[name]), variantSuffix.ReplaceAllString(name, "")
-		if at, seen := byCamera[camera]; !seen {
-			byCamera[camera], rigs = len(rigs), append(rigs, rig)
-		} else if cmp.Or(calibratedPair(rig)-calibratedPair(rigs[at]), rig[0].preference()-rigs[at][0].preference()) > 0 {
-			rigs[at] = rig
-		}
-	}
-	best := 0
-	for _, rig := range rigs {
-		best = max(best, calibratedPair(rig))
-	}
-	return slices.DeleteFunc(rigs, func(rig []Camera) bool { return calibratedPair(rig) < best })
-}
-
-// choose returns the left camera, and the right one if there is one.
-func (c catalog) choose(left, right string) ([]Camera, error) {
-	if len(c.images) == 0 {
+// choose returns the cameras to use, with the reference first.
+func (c *catalog) choose(options Options) ([]Camera, error) {
+	switch {
+	case len(c.streams) == 0:
 		return nil, errors.New("it has no images; record a camera's Image or CompressedImage topic with its camera_info")
-	}
-	if left == "" && right != "" {
+	case options.Left == "" && options.Right != "":
 		return nil, errors.New("--right needs --left")
+	case options.Left != "" && len(options.Cameras) > 0:
+		return nil, errors.New("--left and --cameras both choose cameras; give one of them")
+	case options.Left != "":
+		camera, err := c.byTopics(options.Left, options.Right)
+		cameras := []Camera{camera}
+		if err == nil {
+			c.addDepth(cameras)
+		}
+		return cameras, err
 	}
-	if left != "" {
-		first, err := c.named(left)
-		if err != nil {
+	cameras := c.candidates()
+	if len(cameras) == 0 {
+		return nil, fmt.Errorf("its image topics (%s) do not seem to be cameras; choose one with --left", quoted(topicsOf(c.streams)))
+	}
+	if len(options.Cameras) > 0 {
+		var err error
+		if cameras, err = byNames(cameras, options.Cameras); err != nil {
 			return nil, err
-		} else if right == "" {
-			return c.withRight(first), nil
 		}
-		second, err := c.named(right)
-		if second.Image == first.Image {
-			err = errors.New("--left and --right name the same topic; use --mono for one camera")
+		c.addDepth(cameras)
+		placed, unplaced := c.arrange(cameras)
+		if len(unplaced) > 0 && len(cameras) > 1 {
+			return nil, fmt.Errorf("nothing places the camera %s on the rig; record /tf_static, or give a Kalibr chain as --calib", unplaced[0].Name)
 		}
-		return []Camera{first, second}, err
+		return placed, nil
 	}
-	rigs := c.rigs()
-	if len(rigs) == 1 {
-		return rigs[0], nil
-	}
-	if len(rigs) == 0 {
-		return nil, fmt.Errorf("its image topics (%s) do not seem to be cameras; choose one with --left", quoted(c.images))
-	}
-	choices := make([]string, len(rigs))
-	for i, rig := range rigs {
-		choices[i] = "--left " + strconv.Quote(rig[0].Image.Name)
-		if len(rig) > 1 {
-			choices[i] += " --right " + strconv.Quote(rig[1].Image.Name)
-		}
-	}
-	return nil, fmt.Errorf("it has %d camera rigs; choose one with %s", len(rigs), strings.Join(choices, ", or "))
+	c.addDepth(cameras)
+	return c.byDefault(c.withoutDoubles(cameras), options)
 }
 
-func quoted(names []string) string { return strings.Trim(fmt.Sprintf("%q", names), "[]") }
+// byTopics returns the camera with the given left topic, and the right one that is given or else named and placed as its twin.
+func (c *catalog) byTopics(leftTopic, rightTopic string) (Camera, error) {
+	left, err := c.named(leftTopic)
+	if err != nil {
+		return Camera{}, err
+	}
+	if rightTopic == "" {
+		if right := c.namedRight(left); right != nil && c.confirmsPair(left, right, true) {
+			return cameraOf(left, right), nil
+		}
+		return cameraOf(left, nil), nil
+	}
+	right, err := c.named(rightTopic)
+	if right == left {
+		err = errors.New("--left and --right name the same topic; use --mono for one camera")
+	}
+	return cameraOf(left, right), err
+}
 
-// odometryTopic returns the vehicle's odometry where one topic is clearly that, else nil.
-func odometryTopic(topics []*record.Topic) *record.Topic {
-	found := slices.DeleteFunc(slices.Clone(topics), func(t *record.Topic) bool {
-		return !is(t, new(msgs.Odometry)) || strings.Contains(t.Name, "gswam/")
-	})
-	if len(found) > 1 {
-		found = slices.DeleteFunc(found, func(t *record.Topic) bool { return path.Base(t.Name) != "odom" })
+// byNames returns the cameras that the user names. The name of one side of a pair chooses that side alone, unless the other is named too.
+func byNames(cameras []Camera, names []string) (chosen []Camera, _ error) {
+	unused := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.TrimSpace(name) == "" })
+	wanted := func(name string) bool {
+		is := func(given string) bool { return strings.EqualFold(strings.Trim(given, " /"), name) }
+		unused = slices.DeleteFunc(unused, is)
+		return slices.ContainsFunc(names, is)
 	}
-	if len(found) != 1 {
-		return nil
+	var known []string
+	for _, camera := range cameras {
+		whole, first, last := wanted(camera.Name), wanted(camera.names[0]), wanted(camera.names[len(camera.names)-1])
+		switch known = append(known, camera.Name); {
+		case whole || first && last:
+			chosen = append(chosen, camera)
+		case first:
+			chosen = append(chosen, Camera{Name: camera.names[0], Streams: [3]*Stream{camera.left()}})
+		case last:
+			chosen = append(chosen, Camera{Name: camera.names[1], Streams: [3]*Stream{camera.right()}})
+		}
 	}
-	return found[0]
+	if len(unused) > 0 || len(chosen) == 0 {
+		return nil, fmt.Errorf("it has no camera named %q; give --cameras some of %s", strings.Join(unused, ","), strings.Join(known, ","))
+	}
+	return chosen, nil
+}
+
+// byDefault returns all the calibrated cameras that TF places, or else the one that is clearly best.
+func (c *catalog) byDefault(cameras []Camera, options Options) ([]Camera, error) {
+	calibrated := slices.DeleteFunc(slices.Clone(cameras), func(camera Camera) bool { return camera.left().info == nil })
+	chosen, _ := c.arrange(calibrated)
+	if len(chosen) < 2 {
+		best := slices.MaxFunc(cameras, func(a, b Camera) int { return a.rank() - b.rank() }).rank()
+		chosen = slices.DeleteFunc(slices.Clone(cameras), func(camera Camera) bool { return camera.rank() < best })
+		if mounted := slices.DeleteFunc(slices.Clone(chosen), func(camera Camera) bool { return !c.mounted(camera) }); len(mounted) == 1 {
+			chosen = mounted
+		} else if len(chosen) > 1 {
+			return nil, severalRigs(chosen)
+		}
+	}
+	for _, camera := range cameras {
+		if !slices.ContainsFunc(chosen, func(other Camera) bool { return other.Name == camera.Name }) && options.Calib == "" {
+			options.log().Warn("a camera is left out, as it lacks camera_info or TF does not place it on the rig", "topic", camera.left().topic())
+		}
+	}
+	return chosen, nil
+}
+
+func (c *catalog) mounted(camera Camera) bool {
+	mount, _ := c.transforms.Mount(c.base, camera.left().frame)
+	return mount != nil
+}
+
+func severalRigs(cameras []Camera) error {
+	choices := make([]string, len(cameras))
+	for i, camera := range cameras {
+		choices[i] = "--left " + strconv.Quote(camera.left().Image.Name)
+		if camera.right() != nil {
+			choices[i] += " --right " + strconv.Quote(camera.right().Image.Name)
+		}
+	}
+	return fmt.Errorf("it has %d cameras that nothing places on one rig; record /tf_static, give a Kalibr chain as --calib, or choose one with %s", len(cameras), strings.Join(choices, ", or "))
+}
+
+// arrange returns the cameras that TF places, with the reference first, and the rest.
+func (c *catalog) arrange(cameras []Camera) (arranged, unplaced []Camera) {
+	if len(cameras) == 0 {
+		return nil, nil
+	}
+	var frames, names []string
+	for _, camera := range cameras {
+		frames, names = append(frames, camera.left().frame), append(names, camera.Name)
+	}
+	anchor := rig.Foremost(names)
+	mounts, onVehicle := c.transforms.Place(c.base, frames, anchor)
+	var placed []Camera
+	var axes []geom.Vec3
+	reference := 0
+	for i, camera := range cameras {
+		if i == anchor {
+			reference = len(placed)
+		}
+		if mounts[i] == nil {
+			unplaced = append(unplaced, camera)
+		} else {
+			placed, axes = append(placed, camera), append(axes, rig.Sensor{EgoFromSensor: *mounts[i]}.Axis())
+		}
+	}
+	if onVehicle {
+		reference = rig.Reference(axes, func(i int) bool { return placed[i].right() != nil || placed[i].Streams[rig.Depth] != nil })
+	}
+	for _, i := range rig.ReferenceFirst(len(placed), reference) {
+		arranged = append(arranged, placed[i])
+	}
+	return arranged, unplaced
 }

@@ -7,13 +7,12 @@ import (
 	"sync"
 
 	"gswam/bags/folder"
-	"gswam/bags/record"
+	"gswam/calib/rig"
 	"gswam/msgs"
-	"gswam/msgs/convert"
 	"gswam/msgs/pixels"
 )
 
-// NoFrame is the Frame of every message but a left image.
+// NoFrame is the Frame of every message but the image that begins a frame: the reference camera's left one, while that camera lives.
 const NoFrame = -1
 
 // decodeAhead is how many images may be decoding or decoded before their turn.
@@ -21,11 +20,13 @@ const decodeAhead = 4
 
 // Message is one input of the nodes.
 type Message struct {
-	Topic     string // one of this package's constants
+	Topic     string // one of this package's constants, or a rig.Camera's topic
 	Value     msgs.Message
 	TimeNanos int64 // when it was recorded
-	// Frame is a left image's number: the one in its KITTI file name, else its index from 0.
+	// Frame is the number of the frame that an image begins: the one in its KITTI file name, else its index from 0.
 	Frame int
+
+	from route
 }
 
 // Stamp returns the stamp of an image, and zero for any other message.
@@ -47,29 +48,16 @@ func header(message msgs.Message) *msgs.Header {
 	return nil
 }
 
-func (c *Cameras) message(r record.Record) (Message, error) {
-	value, err := Decode(r)
-	m := Message{Topic: c.names[r.Topic], Value: value, TimeNanos: r.TimeNanos, Frame: NoFrame}
-	if h := header(value); h != nil && c.restamp {
-		h.Stamp = msgs.TimeFromNanos(r.TimeNanos)
-	}
-	// A camera_info describes the raw image, even beside a rectified one.
-	if info, ok := value.(*msgs.CameraInfo); ok && c.Rig[slices.Index([]string{LeftInfo, RightInfo}, m.Topic)].Rectified() {
-		m.Value = convert.AlreadyRectified(info)
-	}
-	return m, err
-}
-
 // AsRecorded yields the calibration and the static transforms, then the messages of the chosen frames in
 // time order. Compressed images stay so. An error ends it.
 func (c *Cameras) AsRecorded() iter.Seq2[Message, error] {
 	return func(yield func(Message, error) bool) {
-		w := window{frames: c.frames, mono: !c.Stereo() && c.Depth == nil, held: slices.Clone(c.preamble)}
-		for r, err := range c.Records(slices.Collect(maps.Keys(c.names))...) {
-			var m Message
-			if err == nil {
-				m, err = c.message(r)
-			}
+		reference := c.Rig[0].Layout()
+		w := window{frames: c.frames, pacer: rig.NewPacer(len(c.Rig)), twinned: reference.Stereo || reference.Depth, surround: len(c.Rig) > 1, held: slices.Clone(c.preamble)}
+		for _, routes := range c.routes {
+			w.hasPoses = w.hasPoses || routes[0].topic == Odometry || routes[0].topic == TF
+		}
+		for m, err := range c.routed() {
 			if err != nil {
 				yield(Message{}, err)
 				return
@@ -79,7 +67,7 @@ func (c *Cameras) AsRecorded() iter.Seq2[Message, error] {
 					m.Frame = c.images.Frames[0][m.Frame].Number
 				}
 				if _, compressed := m.Value.(*msgs.CompressedImage); compressed {
-					m.Topic += "/compressed"
+					m.Topic += map[bool]string{false: "/compressed", true: "/compressedDepth"}[m.from.stream == rig.Depth]
 				}
 				if !yield(m, nil) {
 					return
@@ -92,9 +80,39 @@ func (c *Cameras) AsRecorded() iter.Seq2[Message, error] {
 	}
 }
 
-// Messages is AsRecorded with the images decompressed, a few ahead of their turn on other goroutines.
-// An image that will not decompress is passed on compressed, so that its subscriber reports the error.
+// routed yields every message that the nodes may need, under their names for it.
+func (c *Cameras) routed() iter.Seq2[Message, error] {
+	return func(yield func(Message, error) bool) {
+		for r, err := range c.Records(slices.Collect(maps.Keys(c.routes))...) {
+			var value msgs.Message
+			if err == nil {
+				value, err = Decode(r)
+			}
+			if err != nil {
+				yield(Message{}, err)
+				return
+			}
+			for _, to := range c.routes[r.Topic] {
+				if !yield(c.message(to, value, r.TimeNanos), nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Messages is AsRecorded as a replay takes it. One camera's images are all used, so they are decompressed ahead.
+// Of a surround rig's, the subscriber decompresses those that it uses, and only to the size that it needs.
 func (c *Cameras) Messages() iter.Seq2[Message, error] {
+	if len(c.Rig) > 1 {
+		return c.AsRecorded()
+	}
+	return c.Decompressed()
+}
+
+// Decompressed is AsRecorded with the images decompressed, a few ahead of their turn on other goroutines.
+// An image that will not decompress is passed on compressed, so that its subscriber reports the error.
+func (c *Cameras) Decompressed() iter.Seq2[Message, error] {
 	type pending struct {
 		Message
 		err   error
@@ -114,7 +132,7 @@ func (c *Cameras) Messages() iter.Seq2[Message, error] {
 						return
 					}
 				}
-				if compressed, ok := m.Value.(*msgs.CompressedImage); ok {
+				if compressed, ok := m.Value.(*msgs.CompressedImage); ok && m.from.stream != rig.Depth {
 					p.ready.Go(func() { p.Message = c.decompress(m, compressed) })
 				}
 				select {
@@ -142,12 +160,11 @@ func (c *Cameras) Messages() iter.Seq2[Message, error] {
 }
 
 func (c *Cameras) decompress(m Message, compressed *msgs.CompressedImage) Message {
-	side := slices.Index([]string{LeftImage + "/compressed", RightImage + "/compressed"}, m.Topic)
 	image, err := pixels.Decompress(compressed)
 	if err == nil {
-		m.Topic, m.Value = []string{LeftImage, RightImage}[side], image
+		m.Topic, m.Value = m.from.topic, image
 	} else if c.images != nil {
-		frames := c.images.Frames[side]
+		frames := c.images.Frames[m.from.stream]
 		at := slices.IndexFunc(frames, func(f folder.Frame) bool { return f.Nanos == m.TimeNanos })
 		c.nameDamagedFile.Do(func() { c.log.Warn("an image file cannot be decoded", "file", frames[at].Path) })
 	}

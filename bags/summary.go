@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"gswam/calib/rig"
 	"gswam/msgs"
 	"gswam/msgs/convert"
 )
@@ -24,13 +26,15 @@ type Summary struct {
 	StartNanos int64       `json:"start_ns"`
 	DurationS  float64     `json:"duration_s"`
 	Topics     []*Activity `json:"topics"`
-	// Cameras are those that a replay would use, left then right; if there are none, NoCameras says why.
+	// Cameras are those that a replay would use, the reference first, each as its left, right and depth streams; if there are none, NoCameras says why.
 	Cameras   []CameraSummary `json:"cameras"`
 	NoCameras string          `json:"no_cameras,omitempty"`
 }
 
-// CameraSummary describes one camera.
+// CameraSummary describes one stream of a camera.
 type CameraSummary struct {
+	Name        string `json:"name,omitempty"` // of a surround rig's camera
+	Stream      string `json:"stream"`         // left, right or depth
 	Image       string `json:"image"`
 	Info        string `json:"camera_info,omitempty"`
 	Calibration string `json:"calibration"`
@@ -62,33 +66,54 @@ func Summarize(ctx context.Context, path string, options Options) (*Summary, err
 	return s, nil
 }
 
-func (c *Cameras) summaries() []CameraSummary {
-	all := make([]CameraSummary, len(c.Rig))
-	for side, camera := range c.Rig {
-		if all[side].Image = camera.Image.Name; camera.Info != nil {
-			all[side].Info = camera.Info.Name
-		}
-	}
-	var leftOffsetM float64
-	for _, m := range c.preamble {
-		info, ok := m.Value.(*msgs.CameraInfo)
-		if !ok {
-			continue
-		}
-		camera, err := convert.Calibration(info)
-		text := fmt.Sprintf("%dx%d, focal length %.1f px, %s", info.Width, info.Height, camera.Rectified.Fx, camera.Model)
-		if err != nil {
-			text = "unusable: " + err.Error()
-		} else if camera == camera.AlreadyRectified() {
-			text = strings.TrimSuffix(text, camera.Model) + "rectified"
-		}
-		if m.Topic == LeftInfo {
-			all[0].Calibration, leftOffsetM = text, camera.OffsetM
-		} else {
-			all[1].Calibration = fmt.Sprintf("%s, baseline %.4f m", text, camera.OffsetM-leftOffsetM)
+func (c *Cameras) summaries() (all []CameraSummary) {
+	for i, camera := range c.Rig {
+		for which, s := range camera.Streams {
+			if s == nil {
+				continue
+			}
+			summary := CameraSummary{Name: camera.Name, Stream: [...]string{"left", "right", "depth"}[which], Image: s.Image.Name}
+			if s.Info != nil {
+				summary.Info = s.Info.Name
+			}
+			if s.info != nil {
+				summary.Calibration = describe(c.message(route{camera: i, stream: which}, s.info, 0).Value.(*msgs.CameraInfo))
+			}
+			if baselineM := s.lens().OffsetM - camera.left().lens().OffsetM; which == rig.Right && baselineM != 0 {
+				summary.Calibration += fmt.Sprintf(", baseline %.4f m", baselineM)
+			} else if which == rig.Right {
+				summary.Calibration += ", no baseline in camera_info"
+			}
+			all = append(all, summary)
 		}
 	}
 	return all
+}
+
+func describe(info *msgs.CameraInfo) string {
+	camera, err := convert.Calibration(info)
+	if err != nil {
+		return "unusable: " + err.Error()
+	} else if camera == camera.AlreadyRectified() {
+		camera.Model = "rectified"
+	}
+	return fmt.Sprintf("%dx%d, focal length %.1f px, %s", info.Width, info.Height, camera.Rectified.Fx, camera.Model)
+}
+
+// title names a stream for people.
+func (s *Summary) title(c CameraSummary) string {
+	paired := slices.ContainsFunc(s.Cameras, func(other CameraSummary) bool { return other.Name == c.Name && other.Stream == "right" })
+	switch {
+	case c.Name == "":
+		return map[string]string{"left": "Left camera", "right": "Right camera", "depth": "Depth"}[c.Stream]
+	case c == s.Cameras[0] && !paired:
+		return c.Name + " (reference)"
+	case c == s.Cameras[0]:
+		return c.Name + " (reference, left)"
+	case paired || c.Stream == "depth":
+		return c.Name + " (" + c.Stream + ")"
+	}
+	return c.Name
 }
 
 // printable returns a recording's own text with its control characters escaped.
@@ -113,8 +138,8 @@ func (s *Summary) Print(out io.Writer) error {
 	if fmt.Fprintln(table); s.NoCameras != "" {
 		fmt.Fprintln(table, "No cameras to use:", s.NoCameras)
 	}
-	for side, c := range s.Cameras {
-		fmt.Fprintf(table, "%s camera\t%s\t%s\t%s\n", []string{"Left", "Right"}[side], printable(c.Image), printable(c.Info), c.Calibration)
+	for _, c := range s.Cameras {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", s.title(c), printable(c.Image), printable(c.Info), c.Calibration)
 	}
 	return table.Flush()
 }

@@ -4,50 +4,65 @@ import (
 	"slices"
 	"time"
 
+	"gswam/calib/rig"
 	"gswam/msgs"
 )
 
 const (
 	// pairSlack is how far outside the chosen left images' stamps a right image may still belong to one.
 	pairSlack = 25 * time.Millisecond
-	// pairLag is how many frames earlier or later than its left image a right image may have been recorded.
-	pairLag = 6
+	// pairLead and pairLag are how many frames earlier and later than its left image a right or depth one may have been recorded.
+	pairLead, pairLag = 6, 45
+	// othersLead is how much of each other camera's images from before a range are kept for its first frame.
+	othersLead = 400 * time.Millisecond
+	// poseLag is how long after a range's last image its poses may have been recorded.
+	poseLag = 500 * time.Millisecond
 )
 
-// heldLimits says how many of each topic's latest messages from before a range its first frame may need.
-var heldLimits = map[string]int{LeftInfo: 1, RightInfo: 1, TF: 100, StaticTF: 1000}
+// heldLimits says how many of each topic's latest messages from before a range its first frame may need. Of others it needs one.
+var heldLimits = map[string]int{Odometry: 100, TF: 100, StaticTF: 1000}
 
-// window numbers the left images, and passes the messages that belong to a range of them.
+// window numbers the rig's frames, and passes the messages that belong to a range of them.
 type window struct {
-	frames Range
-	mono   bool
-	seen   int       // left images
+	frames   Range
+	pacer    *rig.Pacer
+	twinned  bool // the reference camera has right or depth images
+	surround bool
+	hasPoses bool
+
+	seen   int       // images that began a frame
 	held   []Message // what the first frame will need
-	rights []Message // images not yet known to lie in the range
-	// The stamps of the first and last left images passed, and of the last right image met.
+	rights []Message // the reference's twins that are not yet known to lie in the range
+	// The stamps of the first and last frames passed, and of the last twin met.
 	first, last, lastRight msgs.Time
+	// When the last frame was recorded, and the latest message.
+	lastNanos, nowNanos int64
 }
 
 // pass takes the next message, and returns those that can now be passed on.
 func (w *window) pass(m Message) (due []Message) {
-	if m.Topic == LeftImage {
+	image := header(m.Value) != nil
+	w.nowNanos = m.TimeNanos
+	// Frames are counted from the reference camera's first image.
+	if image && m.from.stream == rig.Left && w.pacer.Add(m.from.camera, time.Duration(m.Stamp().Nanos())) && (w.seen > 0 || m.from.camera == 0) {
 		m.Frame = w.seen
 		w.seen++
 	}
 	switch {
-	case m.Topic == RightImage || m.Topic == DepthImage:
-		w.rights, w.lastRight = append(w.rights[max(0, len(w.rights)-pairLag):], m), m.Stamp()
-	case w.seen <= w.frames.First:
-		w.hold(m)
+	case image && m.from.camera == 0 && m.from.stream != rig.Left:
+		w.rights, w.lastRight = append(w.rights[max(0, len(w.rights)-pairLead):], m), m.Stamp()
 	case m.Frame == w.frames.First:
 		for i := range w.held {
 			w.held[i].TimeNanos = m.TimeNanos
 		}
-		w.first, w.last = m.Stamp(), m.Stamp()
+		w.first, w.last, w.lastNanos = m.Stamp(), m.Stamp(), m.TimeNanos
 		due, w.held = slices.Concat(w.held, []Message{m}), nil
-	case w.frames.Has(m.Frame):
-		due, w.last = []Message{m}, m.Stamp()
-	case !w.ended():
+	case m.Frame != NoFrame && w.frames.Has(m.Frame):
+		due, w.last, w.lastNanos = []Message{m}, m.Stamp(), m.TimeNanos
+	case m.Frame != NoFrame:
+	case w.seen <= w.frames.First:
+		w.hold(m)
+	case image && (!w.passed() || !w.twinCame()), !image && (!w.ended() || heldLimits[m.Topic] > 0 || w.surround && !w.passed()):
 		due = []Message{m}
 	}
 	if w.seen > w.frames.First {
@@ -58,7 +73,7 @@ func (w *window) pass(m Message) (due []Message) {
 
 // releaseRights compares stamps only near the ends of the range, since time may jump between them.
 func (w *window) releaseRights() (due []Message) {
-	nearStart, nearEnd := w.seen <= w.frames.First+pairLag, w.frames.End > 0 && w.seen > w.frames.End-pairLag
+	nearStart, nearEnd := w.seen <= w.frames.First+pairLead, w.frames.End > 0 && w.seen > w.frames.End-pairLead
 	w.rights = slices.DeleteFunc(w.rights, func(m Message) (settled bool) {
 		if nearEnd && m.Stamp().Sub(w.last) > pairSlack {
 			return false
@@ -71,23 +86,37 @@ func (w *window) releaseRights() (due []Message) {
 	return due
 }
 
+// hold keeps a message from before the range, and drops those of its topic that it makes needless.
 func (w *window) hold(m Message) {
-	sameTopic := func(h Message) bool { return h.Topic == m.Topic }
+	excess := -max(1, heldLimits[m.Topic])
 	w.held = append(w.held, m)
-	room := heldLimits[m.Topic]
 	for _, h := range w.held {
-		if sameTopic(h) {
-			room--
+		if h.Topic == m.Topic {
+			excess++
 		}
 	}
-	if oldest := slices.IndexFunc(w.held, sameTopic); room < 0 {
-		w.held = slices.Delete(w.held, oldest, oldest+1)
-	}
+	w.held = slices.DeleteFunc(w.held, func(h Message) bool {
+		if h.Topic != m.Topic {
+			return false
+		}
+		excess--
+		if header(h.Value) != nil {
+			return excess >= pairLag || m.Stamp().Sub(h.Stamp()).Abs() > othersLead
+		}
+		return excess >= 0
+	})
 }
 
-func (w *window) ended() bool { return w.frames.End > 0 && w.seen >= w.frames.End }
+// ended reports whether the range's last frame has begun, and passed whether the one after it has.
+func (w *window) ended() bool  { return w.frames.End > 0 && w.seen >= w.frames.End }
+func (w *window) passed() bool { return w.frames.End > 0 && w.seen > w.frames.End }
 
-// done reports whether the last frame has passed, and its right image has too or is no longer expected.
+// twinCame reports whether the last frame's right or depth image has come, or is no longer expected.
+func (w *window) twinCame() bool {
+	return !w.twinned || w.lastRight.Sub(w.last) >= 0 || w.seen > w.frames.End+pairLag
+}
+
+// done reports whether the last frame has had all that it would have had within a longer range.
 func (w *window) done() bool {
-	return w.ended() && (w.mono || w.lastRight.Sub(w.last) >= 0 || w.seen > w.frames.End+pairLag)
+	return w.ended() && w.twinCame() && (!w.surround || w.passed()) && (!w.hasPoses || w.nowNanos-w.lastNanos > int64(poseLag))
 }

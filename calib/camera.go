@@ -6,22 +6,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"gswam/core/geom"
 )
-
-// The lens models, under their ROS names.
-const (
-	PlumbBob           = "plumb_bob"           // k1 k2 p1 p2 k3
-	RationalPolynomial = "rational_polynomial" // k1 k2 p1 p2 k3 k4 k5 k6
-	Equidistant        = "equidistant"         // k1 k2 k3 k4
-)
-
-var modelAliases = map[string]string{
-	"": PlumbBob, "none": PlumbBob, "radtan": PlumbBob, "radial-tangential": PlumbBob,
-	"equi": Equidistant, "fisheye": Equidistant, "kannala_brandt": Equidistant,
-}
 
 // Camera is one calibrated camera, as sensor_msgs/CameraInfo describes it.
 type Camera struct {
@@ -31,6 +18,7 @@ type Camera struct {
 	RectifiedFromRaw geom.Mat3   // R
 	Rectified        geom.Camera // the left 3x3 of P
 	OffsetM          float64     // where the camera sits along the rectified x axis: -P[3] / P[0]
+	OffsetDownM      float64     // and along y: -P[7] / P[5]
 }
 
 // Matrices is a calibration in the form that ROS and OpenCV store. An all-zero R or P counts as unset.
@@ -66,38 +54,21 @@ func (m Matrices) Camera() (Camera, error) {
 	if min(c.Raw.Fx, c.Raw.Fy, c.Rectified.Fx, c.Rectified.Fy) < 1 {
 		return c, fmt.Errorf("its focal length is %g in K and %g in P, so the camera is not calibrated", min(k[0], k[4]), min(p[0], p[5]))
 	}
-	c.OffsetM = -p[3] / c.Rectified.Fx
+	c.OffsetM, c.OffsetDownM = -p[3]/c.Rectified.Fx, -p[7]/c.Rectified.Fy
 	if m.R != [9]float64{} {
 		var err error
 		if c.RectifiedFromRaw, err = rotation("R", m.R[:]); err != nil {
 			return c, err
 		}
 	}
-	return c, c.setDistortion(m.D)
-}
-
-func (c *Camera) setDistortion(d []float64) error {
-	c.Model = strings.ToLower(c.Model)
-	if name, ok := modelAliases[c.Model]; ok {
-		c.Model = name
+	if k == [9]float64{} { // P alone describes a rectified image
+		return c.AlreadyRectified(), nil
 	}
-	for len(d) > 0 && d[len(d)-1] == 0 {
-		d = d[:len(d)-1]
+	err := c.setDistortion(m.D)
+	if p == [12]float64{} {
+		c.Rectified = c.centralPinhole()
 	}
-	switch {
-	case c.Model == Equidistant:
-		if len(d) > 4 {
-			return fmt.Errorf("it has %d distortion coefficients, and %s takes 4", len(d), c.Model)
-		}
-	case c.Model != PlumbBob && c.Model != RationalPolynomial:
-		return fmt.Errorf("its distortion model %q is none of %s, %s and %s", c.Model, PlumbBob, RationalPolynomial, Equidistant)
-	case len(d) > len(c.Distortion):
-		return fmt.Errorf("it has %d distortion coefficients, and %s takes at most 8", len(d), c.Model)
-	case len(d) > 5:
-		c.Model = RationalPolynomial
-	}
-	copy(c.Distortion[:], d)
-	return nil
+	return c, err
 }
 
 // rotation returns the matrix of nine values by rows, or an error unless it is a rotation.
@@ -117,16 +88,16 @@ func (c Camera) Matrices() Matrices {
 	k, r, p := c.Raw, c.RectifiedFromRaw, c.Rectified
 	return Matrices{
 		Width: k.Width, Height: k.Height, Model: c.Model,
-		D: c.Distortion[:map[string]int{PlumbBob: 5, RationalPolynomial: 8, Equidistant: 4}[c.Model]],
+		D: c.Distortion[:coefficients[c.Model]],
 		K: [9]float64{k.Fx, 0, k.Cx, 0, k.Fy, k.Cy, 0, 0, 1},
 		R: [9]float64{r[0].X, r[0].Y, r[0].Z, r[1].X, r[1].Y, r[1].Z, r[2].X, r[2].Y, r[2].Z},
-		P: [12]float64{p.Fx, 0, p.Cx, -c.OffsetM * p.Fx, 0, p.Fy, p.Cy, 0, 0, 0, 1, 0},
+		P: [12]float64{p.Fx, 0, p.Cx, -c.OffsetM * p.Fx, 0, p.Fy, p.Cy, -c.OffsetDownM * p.Fy, 0, 0, 1, 0},
 	}
 }
 
 // AlreadyRectified returns the camera whose raw image is c's rectified one.
 func (c Camera) AlreadyRectified() Camera {
-	return Camera{Raw: c.Rectified, Rectified: c.Rectified, Model: PlumbBob, RectifiedFromRaw: geom.Diagonal(1), OffsetM: c.OffsetM}
+	return Camera{Raw: c.Rectified, Rectified: c.Rectified, Model: PlumbBob, RectifiedFromRaw: geom.Diagonal(1), OffsetM: c.OffsetM, OffsetDownM: c.OffsetDownM}
 }
 
 // Resized returns the camera whose raw image shows the same at another size.
@@ -146,27 +117,4 @@ func (c Camera) Cropped(x, y, width, height int) Camera {
 func crop(c geom.Camera, x, y, width, height int) geom.Camera {
 	c.Width, c.Height, c.Cx, c.Cy = width, height, c.Cx-float64(x), c.Cy-float64(y)
 	return c
-}
-
-// Project returns the raw pixel that shows the direction ray, given along the rectified axes.
-func (c Camera) Project(ray geom.Vec3) (u, v float64) {
-	p, d := c.RectifiedFromRaw.T().Apply(ray), &c.Distortion
-	if c.Model == Equidistant {
-		radius := math.Hypot(p.X, p.Y)
-		angle := math.Atan2(radius, p.Z)
-		a2 := angle * angle
-		scale := angle * (1 + a2*(d[0]+a2*(d[1]+a2*(d[2]+a2*d[3])))) / max(radius, math.SmallestNonzeroFloat32)
-		return c.Raw.Project(geom.V(p.X*scale, p.Y*scale, 1))
-	}
-	x, y := p.X/p.Z, p.Y/p.Z
-	r2 := x*x + y*y
-	scale := (1 + r2*(d[0]+r2*(d[1]+r2*d[4]))) / (1 + r2*(d[5]+r2*(d[6]+r2*d[7])))
-	return c.Raw.Project(geom.V(x*scale+2*d[2]*x*y+d[3]*(r2+2*x*x), y*scale+d[2]*(r2+2*y*y)+2*d[3]*x*y, 1))
-}
-
-// sees reports whether the pixel (u, v) of a rectified view lies in the raw image.
-func (c Camera) sees(view geom.Camera, u, v int) bool {
-	const marginPx = 1 // the edge pixels are repeated this far
-	x, y := c.Project(view.Ray(float64(u), float64(v)))
-	return x >= -marginPx && y >= -marginPx && x <= float64(c.Raw.Width-1+marginPx) && y <= float64(c.Raw.Height-1+marginPx)
 }

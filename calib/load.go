@@ -3,9 +3,11 @@ package calib
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gswam/core/geom"
@@ -15,11 +17,14 @@ import (
 // maxFileBytes is a hundred times the size of a real calibration.
 const maxFileBytes = 1 << 20
 
+const knownFormats = "a camera_info, Kalibr, EuRoC or KITTI file"
+
 // Mounted is a camera as a calibration file gives it.
 type Mounted struct {
 	Camera
-	Topic          string     // its image topic, where the file names one
-	bodyFromCamera *geom.Pose // where the file gives poses instead of a rectification
+	Topic string // its image topic, where the file names one
+	// BodyFromCamera places its raw optical frame in one that the file's cameras share. It is nil where the file gives a rectification instead.
+	BodyFromCamera *geom.Pose
 }
 
 // Hint describes the images, for KITTI's files, which hold several calibrations and may not give a size.
@@ -33,7 +38,7 @@ var (
 	iniPattern   = regexp.MustCompile(`(?m)^\s*\[image\]`)
 )
 
-// Load returns the left camera and, if there is one, the right, with their rectification. Fewer than needed is an error.
+// Load returns the cameras of a calibration, in its order. Fewer than needed is an error.
 //
 // Paths names a file, or the left and right cameras' files with a comma between. A file of one camera
 // also loads the other camera's, where that exists: the same path with "right" for "left", or "cam1" for "cam0".
@@ -58,19 +63,52 @@ func Load(paths string, needed int, hint Hint) ([]Mounted, error) {
 		}
 	}
 	if len(cameras) < needed {
-		return nil, fmt.Errorf("%s calibrates one camera, and there are two; name both files as LEFT,RIGHT, or use --mono", paths)
-	} else if len(cameras) == 1 {
-		return cameras, nil
+		return nil, fmt.Errorf("%s calibrates only %d of %d cameras; name two files as LEFT,RIGHT, or leave cameras out with --mono or --cameras", paths, len(cameras), needed)
 	}
-	left, right := &cameras[0], &cameras[1]
-	if left.bodyFromCamera != nil && right.bodyFromCamera != nil {
-		var err error
-		leftFromRight := left.bodyFromCamera.Inverse().Mul(*right.bodyFromCamera)
-		if left.Camera, right.Camera, err = RectifyPair(left.Camera, right.Camera, leftFromRight); err != nil {
-			return nil, fmt.Errorf("calibration %s: %w", paths, err)
-		}
+	return cameras, nil
+}
+
+// Placed reports whether a calibration gives the pose of each of its cameras.
+func Placed(cameras []Mounted) bool {
+	return len(cameras) > 1 && !slices.ContainsFunc(cameras, func(m Mounted) bool { return m.BodyFromCamera == nil })
+}
+
+// LoadRig is Rig for the cameras that Load finds.
+func LoadRig(paths string, count int, hint Hint) (cameras []Mounted, crossed bool, err error) {
+	if cameras, err = Load(paths, count, hint); err != nil {
+		return nil, false, err
 	}
-	return cameras[:2], nil
+	if cameras, crossed, err = Rig(cameras, count); err != nil {
+		err = fmt.Errorf("calibration %s: %w", paths, err)
+	}
+	return cameras, crossed, err
+}
+
+// Rig returns a calibration's first camera, or its first two as a rectified pair with the left one first.
+// crossed says that the calibration has them the other way round, as a chain may.
+func Rig(cameras []Mounted, count int) (chosen []Mounted, crossed bool, err error) {
+	if len(cameras) == 1 || !Placed(cameras[:2]) {
+		return cameras[:count], false, nil
+	}
+	left, right := cameras[0], cameras[1]
+	if t := left.From(right).T; -t.X > math.Abs(t.Y) {
+		left, right, crossed = right, left, true
+	}
+	left.Camera, right.Camera, err = RectifyPair(left.Camera, right.Camera, left.From(right))
+	if count == 1 && (err != nil || crossed) {
+		return cameras[:1], false, nil
+	}
+	return []Mounted{left, right}[:count], crossed, err
+}
+
+// Names reports whether the file gives a topic as the camera's, whatever its transport.
+func (m Mounted) Names(topic string) bool {
+	return m.Topic != "" && strings.HasPrefix(strings.Trim(topic, "/")+"/", strings.Trim(m.Topic, "/")+"/")
+}
+
+// From returns the pose of another camera of the same file in m's raw optical frame. Both must have a BodyFromCamera.
+func (m Mounted) From(other Mounted) geom.Pose {
+	return m.BodyFromCamera.Inverse().Mul(*other.BodyFromCamera)
 }
 
 // rightFile returns the right camera's file beside the left one's, or nothing.
@@ -141,4 +179,17 @@ func mount(m Matrices, fillErr error) (Mounted, error) {
 	}
 	camera, err := m.Camera()
 	return Mounted{Camera: camera}, err
+}
+
+// ForTopics returns a calibration's camera for each image topic: the one that names it, if all are named, and else those in order.
+func ForTopics(cameras []Mounted, topics []string) []Mounted {
+	var named []Mounted
+	for _, topic := range topics {
+		at := slices.IndexFunc(cameras, func(m Mounted) bool { return m.Names(topic) })
+		if at < 0 {
+			return cameras[:len(topics)]
+		}
+		named = append(named, cameras[at])
+	}
+	return named
 }

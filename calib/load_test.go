@@ -89,7 +89,6 @@ func TestFaultsAreNamed(t *testing.T) {
 		{strings.Replace(files[0], "distortion_coefficients", "dist_coeffs", 1), "lacks distortion_coefficients"},
 		{strings.Replace(chain, "{", "{distortion_model: radtan, distortion: [1, 0, 0, 0], ", 1), "lacks distortion_coefficients"},
 		{"{image_width: 160, image_height: 120, distortion_coefficients: [], camera_matrix: [100, 0, 0, 0, 100, 0, 80, 60, 1]}", "transposed"},
-		{strings.Replace(chain, "-0.2", "0.2", 1), "not to its right"},
 		{strings.Replace(chain, "[1, 0, 0,", "[2, 0, 0,", 1), "T_cn_cnm1 is not a rotation"},
 		{strings.Replace(chain, "T_cn_cnm1", "other", 1), "add T_cn_cnm1"},
 		{strings.Replace(chain, "{", "{camera_model: omni, ", 1), `"omni"`},
@@ -119,6 +118,9 @@ func TestRealFiles(t *testing.T) {
 	} {
 		got, err := Load(testdata.Shared(t, "data/"+path), 1, Hint{Width: 1242, Height: 375})
 		if err != nil {
+			t.Fatal(err)
+		}
+		if got, _, err = Rig(got, len(got)); err != nil {
 			t.Fatal(err)
 		}
 		left, last := got[0].Camera, got[len(got)-1].Camera

@@ -3,21 +3,23 @@ package calib
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"gswam/core/geom"
 )
 
-// RectifyPair turns two cameras to face the same way with their rows aligned, given their relative pose.
+// leastCosine bounds, at about 30 degrees, how far a stereo pair's cameras face apart, and how far one is ahead of the other.
+const leastCosine = 0.85
+
+// RectifyPair turns two cameras to face the same way with their rows aligned and the second to the right, given their
+// relative pose. Where the second is not to the right in the raw images, the rectified ones are rolled until it is.
 func RectifyPair(left, right Camera, leftFromRight geom.Pose) (Camera, Camera, error) {
-	const leastCosine = 0.85 // about 30 degrees
-	t := leftFromRight.T
-	across := t.Unit()
-	if !(across.X >= leastCosine) {
-		return left, right, fmt.Errorf("the second camera is at (%.3f, %.3f, %.3f) m from the first, which is not to its right (+x)", t.X, t.Y, t.Z)
+	t, ahead := leftFromRight.T, geom.Vec3{Z: 1}
+	across, rightAhead := t.Unit(), leftFromRight.R.Apply(ahead)
+	if !(math.Hypot(across.X, across.Y) >= leastCosine) {
+		return left, right, fmt.Errorf("the second camera is at (%.3f, %.3f, %.3f) m from the first, which is not beside it", t.X, t.Y, t.Z)
 	}
-	ahead := geom.Vec3{Z: 1}
-	rightAhead := leftFromRight.R.Apply(ahead)
 	if !(rightAhead.Z >= leastCosine) {
 		return left, right, errors.New("the two cameras face over 30 degrees apart, so they are not a stereo pair")
 	}
@@ -26,12 +28,12 @@ func RectifyPair(left, right Camera, leftFromRight geom.Pose) (Camera, Camera, e
 	right.RectifiedFromRaw = left.RectifiedFromRaw.Mul(leftFromRight.R.Mat3())
 
 	// The raw focal length keeps the detail at the image's centre; CommonView trims what either camera misses.
-	view := left.Raw
-	view.Fx = (left.Raw.Fx + left.Raw.Fy + right.Raw.Fx + right.Raw.Fy) / 4
+	view, other := left.centralPinhole(), right.centralPinhole()
+	view.Fx = (view.Fx + view.Fy + other.Fx + other.Fy) / 4
 	view.Fy = view.Fx
-	left.Rectified, right.Rectified = view, view
-	right.Rectified.Width, right.Rectified.Height = right.Raw.Width, right.Raw.Height
-	left.OffsetM, right.OffsetM = 0, t.Norm()
+	left.Rectified = rolledView(view, quartersTo(across, geom.Vec3{X: 1}))
+	right.Rectified = left.Rectified
+	left.OffsetM, left.OffsetDownM, right.OffsetM, right.OffsetDownM = 0, 0, t.Norm(), 0
 	return left, right, nil
 }
 
@@ -45,7 +47,7 @@ func CommonView(cameras ...Camera) (geom.Camera, error) {
 		count := 0
 		for i := range samples + 1 {
 			u, v := u0+(u1-u0)*i/samples, v0+(v1-v0)*i/samples
-			if slices.ContainsFunc(cameras, func(c Camera) bool { return !c.sees(view, u, v) }) {
+			if slices.ContainsFunc(cameras, func(c Camera) bool { return !c.sees(view.Ray(float64(u), float64(v))) }) {
 				count++
 			}
 		}

@@ -1,6 +1,7 @@
 package calib
 
 import (
+	"image"
 	"math"
 
 	"gswam/core/geom"
@@ -57,7 +58,10 @@ func NewWarp(camera Camera, view geom.Camera) *Warp {
 	return w
 }
 
-// Apply returns the view of raw, which has the camera's size and at least 2x2 pixels.
+// Needs returns the least size of the raw image that gives the view its full detail.
+func (w *Warp) Needs() image.Point { return image.Pt(w.shrunk.Width, w.shrunk.Height) }
+
+// Apply returns the view of raw, which is the camera's image at any size from Needs up.
 // It returns raw itself when that already is the view.
 func (w *Warp) Apply(raw *img.RGB) *img.RGB {
 	if raw.Width != w.shrunk.Width || raw.Height != w.shrunk.Height {

@@ -64,29 +64,92 @@ type yamlCamera struct {
 	BodyFromCamera     matrix `yaml:"T_BS"`
 }
 
+// decodeYAML reads YAML, or OpenCV's dialect of it, into target.
+func decodeYAML(text string, target any) error {
+	if err := yaml.Unmarshal([]byte(openCVDialect.ReplaceAllString(text, "")), target); err != nil {
+		return fmt.Errorf("%.200s; indent with spaces, leave numbers unquoted, and check that it is %s", strings.Join(strings.Fields(err.Error()), " "), knownFormats)
+	}
+	return nil
+}
+
 func parseYAML(text string) ([]Mounted, error) {
 	var file struct {
-		Single     yamlCamera `yaml:",inline"`
-		Cam0, Cam1 *yamlCamera
+		Single yamlCamera           `yaml:",inline"`
+		Others map[string]yaml.Node `yaml:",inline"`
 	}
-	if err := yaml.Unmarshal([]byte(openCVDialect.ReplaceAllString(text, "")), &file); err != nil {
-		return nil, fmt.Errorf("%.200s; indent with spaces, leave numbers unquoted, and check that it is a camera_info, Kalibr, EuRoC or KITTI file", strings.Join(strings.Fields(err.Error()), " "))
+	if err := decodeYAML(text, &file); err != nil {
+		return nil, err
 	}
-	first, err := cmp.Or(file.Cam0, &file.Single).camera()
-	if err != nil || file.Cam0 == nil || file.Cam1 == nil {
-		return []Mounted{first}, err
+	var chain []Mounted
+	for {
+		name := fmt.Sprint("cam", len(chain))
+		node, found := file.Others[name]
+		if !found {
+			break
+		}
+		var y yamlCamera
+		if err := node.Decode(&y); err != nil {
+			return nil, fmt.Errorf("%s: %.200s; leave numbers unquoted", name, strings.Join(strings.Fields(err.Error()), " "))
+		}
+		camera, err := y.camera()
+		if err == nil && len(chain) > 0 {
+			err = camera.follow(&chain[len(chain)-1], y.CameraFromPrevious)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		chain = append(chain, camera)
 	}
-	second, err := file.Cam1.camera()
+	if len(chain) > 0 {
+		return chain, nil
+	}
+	single, err := file.Single.camera()
+	return []Mounted{single}, err
+}
+
+// follow places a chain's camera after the one before it.
+func (m *Mounted) follow(previous *Mounted, cameraFromPrevious matrix) error {
+	if cameraFromPrevious == nil {
+		if previous.BodyFromCamera == nil || m.BodyFromCamera == nil {
+			return errors.New("nothing places it relative to the camera before it; add T_cn_cnm1")
+		}
+		return nil
+	}
+	step, err := rigid("T_cn_cnm1", cameraFromPrevious)
 	if err != nil {
-		return nil, fmt.Errorf("cam1: %w", err)
+		return err
 	}
-	if file.Cam1.CameraFromPrevious != nil {
-		second.bodyFromCamera = new(geom.Identity())
-		first.bodyFromCamera, err = rigid("T_cn_cnm1", file.Cam1.CameraFromPrevious)
-	} else if first.bodyFromCamera == nil || second.bodyFromCamera == nil {
-		err = errors.New("it does not place cam1 relative to cam0; add T_cn_cnm1")
+	previous.BodyFromCamera = cmp.Or(previous.BodyFromCamera, new(geom.Identity()))
+	m.BodyFromCamera = new(previous.BodyFromCamera.Mul(step.Inverse()))
+	return nil
+}
+
+// unifiedModels are Kalibr's projections whose intrinsics start with numbers of their own.
+var unifiedModels = map[string]struct {
+	model   string
+	leading int
+}{"omni": {Omni, 1}, "ds": {DoubleSphere, 2}, "eucm": {ExtendedUnified, 2}}
+
+// takeProjection applies camera_model, which is Kalibr's projection, but the lens model in some versions of ost.yaml.
+func (y *yamlCamera) takeProjection(m *Matrices) error {
+	name := strings.ToLower(y.Projection)
+	unified, isUnified := unifiedModels[name]
+	switch {
+	case name == "" || name == "pinhole":
+	case isUnified && len(y.Intrinsics) == unified.leading+4:
+		if modelAliases[strings.ToLower(m.Model)] != PlumbBob || len(m.D) > 4 {
+			return fmt.Errorf("its camera_model %s takes no distortion but four radtan coefficients", name)
+		}
+		m.Model, m.D, y.Intrinsics = unified.model, slices.Concat(y.Intrinsics[:unified.leading], m.D), y.Intrinsics[unified.leading:]
+		y.KalibrD = m.D
+	case isUnified:
+		return fmt.Errorf("intrinsics has %d numbers, and the camera_model %q needs %d", len(y.Intrinsics), name, unified.leading+4)
+	case y.K != nil:
+		m.Model = cmp.Or(m.Model, name)
+	default:
+		return fmt.Errorf("its camera_model is %.40q; calibrate again as pinhole, omni, ds or eucm", y.Projection)
 	}
-	return []Mounted{first, second}, err
+	return nil
 }
 
 func (y *yamlCamera) camera() (Mounted, error) {
@@ -94,11 +157,12 @@ func (y *yamlCamera) camera() (Mounted, error) {
 	if len(y.Resolution) == 2 {
 		m.Width, m.Height = y.Resolution[0], y.Resolution[1]
 	}
+	if err := y.takeProjection(&m); err != nil {
+		return Mounted{}, err
+	}
 	switch {
 	case y.K == nil && y.Intrinsics == nil:
-		return Mounted{}, errors.New("it has neither camera_matrix nor intrinsics, so it is not a camera_info, Kalibr, EuRoC or KITTI file")
-	case y.Projection != "" && !strings.EqualFold(y.Projection, "pinhole"):
-		return Mounted{}, fmt.Errorf("its camera_model is %q; calibrate again as pinhole, with radtan or equidistant distortion", y.Projection)
+		return Mounted{}, errors.New("it has neither camera_matrix nor intrinsics; check that it is " + knownFormats)
 	case m.Width <= 0 || m.Height <= 0:
 		return Mounted{}, errors.New("it lacks the image size; add image_width and image_height, or resolution")
 	case y.D == nil && y.KalibrD == nil && (y.K != nil || m.Model != "") && !strings.EqualFold(m.Model, "none"):
@@ -117,12 +181,12 @@ func (y *yamlCamera) camera() (Mounted, error) {
 	switch {
 	case err != nil:
 	case y.BodyFromCamera != nil:
-		camera.bodyFromCamera, err = rigid("T_BS", y.BodyFromCamera)
+		camera.BodyFromCamera, err = rigid("T_BS", y.BodyFromCamera)
 	case y.IMUFromCamera != nil:
-		camera.bodyFromCamera, err = rigid("T_imu_cam", y.IMUFromCamera)
+		camera.BodyFromCamera, err = rigid("T_imu_cam", y.IMUFromCamera)
 	case y.CameraFromIMU != nil:
-		if camera.bodyFromCamera, err = rigid("T_cam_imu", y.CameraFromIMU); err == nil {
-			*camera.bodyFromCamera = camera.bodyFromCamera.Inverse()
+		if camera.BodyFromCamera, err = rigid("T_cam_imu", y.CameraFromIMU); err == nil {
+			*camera.BodyFromCamera = camera.BodyFromCamera.Inverse()
 		}
 	}
 	return camera, err

@@ -36,6 +36,7 @@ var mayImport = map[string][]string{
 	"msgs":             {},
 	"msgs/convert":     {"msgs", "calib", "core"},
 	"msgs/pixels":      {"msgs", "core", "internal"},
+	"msgs/tf":          {"msgs", "calib", "core"},
 	"bags":             {"msgs", "calib", "core", "internal"},
 	"nodes":            {"msgs", "calib", "core", "cuda", "models", "internal"},
 	"offline/street":   {"core", "internal"},

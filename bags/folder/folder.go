@@ -105,7 +105,8 @@ func (l layout) calibration(override string, hint calib.Hint) ([]calib.Mounted, 
 	if path == "" {
 		return nil, fmt.Errorf("there is no calibration at %s; put it there, or name one with --calib", l.calibrations[0])
 	}
-	return calib.Load(path, len(l.cameras), hint)
+	cameras, _, err := calib.LoadRig(path, len(l.cameras), hint)
+	return cameras, err
 }
 
 // addCamera adds a camera's topics and spans; the first of calibrations, if there is one, is its own.

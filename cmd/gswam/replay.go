@@ -48,6 +48,7 @@ func withRecording(job replay.Job, path string, options bags.Options, use func(r
 	if job.Out == "" {
 		return errNoOut
 	}
+	options.BaseFrame = job.Settings.Perception.Camera.BaseFrame
 	cameras, err := bags.OpenCameras(path, options)
 	if err != nil {
 		return err

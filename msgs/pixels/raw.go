@@ -72,24 +72,33 @@ func checkLength(m *msgs.Image, rowBytes int) error {
 // message says so. A Decoder keeps the top eight of the bits that it has ever seen in use.
 type Decoder struct{ usedBits uint16 }
 
+// Check returns why m cannot be decoded, or nil.
+func Check(m *msgs.Image) error {
+	e, ok := encodings[strings.ToLower(m.Encoding)]
+	if !ok {
+		return fmt.Errorf("the image encoding %.40q is not supported; publish rgb8, bgr8, mono8, mono16, Bayer or YUV", m.Encoding)
+	}
+	if err := checkSize(int(m.Width), int(m.Height)); err != nil {
+		return err
+	}
+	return checkLength(m, e.rowBytes(int(m.Width)))
+}
+
+func (e encoding) rowBytes(width int) int {
+	if e.deep {
+		return 2 * width * e.channels
+	}
+	return width * e.channels
+}
+
 // Decode returns the picture in m, sharing m's memory when that already is packed RGB.
 func (d *Decoder) Decode(m *msgs.Image) (*img.RGB, error) {
-	name := strings.ToLower(m.Encoding)
-	e, ok := encodings[name]
-	if !ok {
-		return nil, fmt.Errorf("the image encoding %.40q is not supported; publish rgb8, bgr8, mono8, mono16, Bayer or YUV 4:2:2", m.Encoding)
-	}
-	width, height := int(m.Width), int(m.Height)
-	if err := checkSize(width, height); err != nil {
+	if err := Check(m); err != nil {
 		return nil, err
 	}
-	in, rowBytes := plane{m.Data, int(m.Step), height}, width*e.channels
-	if e.deep {
-		rowBytes *= 2
-	}
-	if err := checkLength(m, rowBytes); err != nil {
-		return nil, err
-	}
+	name, width, height := strings.ToLower(m.Encoding), int(m.Width), int(m.Height)
+	e := encodings[name]
+	in, rowBytes := plane{m.Data, int(m.Step), height}, e.rowBytes(width)
 	if name == "rgb8" && in.step == rowBytes {
 		return &img.RGB{Width: width, Height: height, Pix: in.data[:rowBytes*height]}, nil
 	}

@@ -3,10 +3,9 @@ package camera
 import (
 	"errors"
 	"fmt"
+	"image"
 	"regexp"
 
-	"gswam/core/img"
-	"gswam/internal/parallel"
 	"gswam/msgs"
 	"gswam/msgs/pixels"
 )
@@ -23,12 +22,16 @@ type tornError struct{ error }
 // MostlyDamaged reports whether more frames were damaged than handed over.
 func (c Counters) MostlyDamaged() bool { return c.Damaged > c.Frames }
 
+func torn(err error) bool {
+	_, marked := errors.AsType[tornError](err)
+	return marked || errors.Is(err, pixels.ErrShort)
+}
+
 // dropDamaged counts a frame with an unusable image. A torn one is only skipped, unless most are torn.
 func (in *Intake) dropDamaged(cause error) {
 	in.count(&in.counters.Damaged, 1)
-	_, torn := errors.AsType[tornError](cause)
 	switch counts := in.Counters(); {
-	case !torn && !errors.Is(cause, pixels.ErrShort):
+	case !torn(cause):
 		in.setProblem(cause)
 	case counts.MostlyDamaged() && counts.Damaged >= leastDamagedToFail:
 		in.setProblem(fmt.Errorf("%d of %d frames cannot be decoded; %w; check the camera's driver", counts.Damaged, counts.Damaged+counts.Frames, cause))
@@ -40,37 +43,36 @@ func (in *Intake) dropDamaged(cause error) {
 	}
 }
 
-func (in *Intake) decode(p pair) ([]*img.RGB, error) {
-	raws, failures := make([]*msgs.Image, len(p)), make([]error, len(p))
-	parallel.For(len(p), func(_, side int) { raws[side], failures[side] = decompress(p[side].image) })
-	pictures := make([]*img.RGB, len(p))
-	for side, err := range failures {
-		if err == nil {
-			pictures[side], err = in.decoder.Decode(raws[side])
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s camera at %s: %w", sideNames[side], p[side].when(), err)
-		}
-	}
-	return pictures, nil
-}
-
-func decompress(message msgs.Message) (*msgs.Image, error) {
+// sizeOf returns an image's size without decoding it.
+func sizeOf(message msgs.Message) (image.Point, error) {
 	compressed, ok := message.(*msgs.CompressedImage)
 	if !ok {
 		raw := message.(*msgs.Image)
 		if len(raw.Data) == 0 {
-			return nil, tornError{errors.New("the image is empty")}
+			return image.Point{}, tornError{errors.New("the image is empty")}
 		}
-		return raw, nil
+		return image.Pt(int(raw.Width), int(raw.Height)), pixels.Check(raw)
 	}
-	raw, err := pixels.Decompress(compressed)
+	width, height, err := pixels.Size(compressed.Data)
 	switch {
 	case err == nil:
-		return raw, nil
+		return image.Pt(width, height), nil
 	case readableFormat.MatchString(compressed.Format):
-		return nil, tornError{err}
+		return image.Point{}, tornError{err}
 	default:
-		return nil, fmt.Errorf("the image format %.40q is not supported; publish JPEG, PNG or raw images", compressed.Format)
+		return image.Point{}, fmt.Errorf("the image format %.40q is not supported; publish JPEG, PNG or raw images", compressed.Format)
 	}
+}
+
+// decompress returns a message's raw image. It may be reduced, but not below the size needed.
+func decompress(message msgs.Message, needed image.Point) (*msgs.Image, error) {
+	compressed, ok := message.(*msgs.CompressedImage)
+	if !ok {
+		return message.(*msgs.Image), nil
+	}
+	raw, err := pixels.DecompressFor(compressed, needed)
+	if err != nil {
+		return nil, tornError{err}
+	}
+	return raw, nil
 }

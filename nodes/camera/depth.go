@@ -2,51 +2,175 @@ package camera
 
 import (
 	"fmt"
+	"image"
 	"math"
-	"strings"
 
+	"gswam/calib"
+	"gswam/core/geom"
 	"gswam/core/img"
 	"gswam/internal/parallel"
 	"gswam/msgs"
+	"gswam/msgs/convert"
 	"gswam/msgs/pixels"
+	"gswam/msgs/tf"
 )
 
-// receiveDepth takes a depth image as the left one's twin. From the first, right images are ignored.
-func (in *Intake) receiveDepth(m *msgs.Image) {
-	if !in.heardDepth {
-		in.log.Info("a depth image has come; using it in place of stereo")
-		in.heardDepth, in.pairer.waiting[right], in.pairer.latest[right] = true, nil, rawImage{}
-	}
-	in.receive(right, rawImage{header: m.Header, image: m, depth: true})
+// depthSensor is a depth image's lens, and its place in the raw optical frame of the camera that it serves.
+type depthSensor struct {
+	lens          calib.Camera
+	rawFromSensor geom.Pose
 }
 
-// rectifyDepth returns the depth in the working view. It takes the nearest pixel, since a mean of two surfaces lies on neither.
-func (in *Intake) rectifyDepth(colour msgs.Header, m *msgs.Image) (*img.Plane, error) {
-	const remedy = "publish depth that is registered to the left camera, such as aligned_depth_to_color or depth_registered"
-	at, err := pixels.Depth(m)
+// depthWarp takes depth images into one view.
+type depthWarp struct {
+	sensor         depthSensor
+	viewFromSensor geom.Pose
+	// taps has, for each pixel of the view, the depth image's pixel in the same direction.
+	taps []depthTap
+}
+
+type depthTap struct {
+	at    int32   // or -1 outside the image
+	scale float32 // of a depth along the sensor's axis to one along the view's
+}
+
+// addDepth gives each of a shot's frames its depth.
+func (in *Intake) addDepth(s *shot) error {
+	c := s.camera
+	depth, err := pixels.DecodeDepth(s.depth.image)
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("depth at %s: %w", s.depth.when(), err)
 	}
-	if own, wanted := strings.TrimPrefix(m.Header.FrameID, "/"), strings.TrimPrefix(colour.FrameID, "/"); own != wanted && own != "" && wanted != "" {
-		return nil, fmt.Errorf("the depth image is in the frame %q and the left one in %q; %s", own, wanted, remedy)
+	sensor, err := in.depthSensor(c, image.Pt(depth.Width, depth.Height))
+	if err != nil {
+		return err
 	}
-	camera, view, width, height := in.optics.cameras[left], in.optics.rig.Camera, int(m.Width), int(m.Height)
-	if squash := float64(width*camera.Raw.Height) / float64(height*camera.Raw.Width); math.Abs(squash-1) > 0.02 {
-		return nil, fmt.Errorf("the depth image is %dx%d and the left one %dx%d, of other proportions; %s", width, height, camera.Raw.Width, camera.Raw.Height, remedy)
+	in.settleUnit(c, depth)
+	for i, v := range c.optics.views {
+		if v.depth.taps == nil || v.depth.sensor.rawFromSensor != sensor.rawFromSensor || changePx([]calib.Camera{v.depth.sensor.lens}, []calib.Camera{sensor.lens}) > 0.25 {
+			v.depth = newDepthWarp(sensor, v)
+		}
+		s.frames[i].DepthM = v.depth.apply(depth, float32(c.depthUnit), v.Pinhole)
 	}
-	if o := in.optics; o.depthSize != [2]int{width, height} {
-		o.depthSize, o.depthPixels, camera = [2]int{width, height}, make([][2]uint16, view.Width*view.Height), camera.Resized(width, height)
-		for i := range o.depthPixels {
-			u, v := camera.Project(view.Ray(float64(i%view.Width), float64(i/view.Width)))
-			o.depthPixels[i] = [2]uint16{uint16(min(max(int(u+0.5), 0), width-1)), uint16(min(max(int(v+0.5), 0), height-1))}
+	return nil
+}
+
+// settleUnit takes the depth's unit from the settings, or else from the first image that has readings.
+func (in *Intake) settleUnit(c *camera, depth *pixels.Depth) {
+	if c.depthUnitKnown {
+		return
+	}
+	if c.depthUnit, c.depthUnitKnown = depth.UnitM(); in.settings.DepthUnitM > 0 {
+		c.depthUnit, c.depthUnitKnown = in.settings.DepthUnitM, true
+	} else if c.depthUnit != depth.StatedUnitM {
+		in.log.Warn("the depths are beyond belief in their encoding's unit, so another is assumed; if that is wrong, set perception.camera.depth_unit_m", "unit_m", c.depthUnit)
+	}
+}
+
+// depthSensor says how a camera's depth images were taken: through the camera's own lens if they are registered to it, else as their camera_info and TF say.
+func (in *Intake) depthSensor(c *camera, size image.Point) (depthSensor, error) {
+	const remedy = "publish its camera_info, or depth that is registered to the left camera, such as aligned_depth_to_color"
+	colour, stream := c.optics.lenses[left], c.streams[left].depth
+	own, wanted := tf.Name(stream.latest.header.FrameID), tf.Name(c.streams[left].latest.header.FrameID)
+	elsewhere := own != wanted && own != "" && wanted != ""
+	sensor := depthSensor{lens: colour.Resized(size.X, size.Y), rawFromSensor: geom.Identity()}
+	if stream.info == nil {
+		if elsewhere {
+			return sensor, fmt.Errorf("the depth image is in the frame %q and the left one in %q; %s", own, wanted, remedy)
+		} else if squash := float64(size.X*colour.Raw.Height) / float64(size.Y*colour.Raw.Width); math.Abs(squash-1) > 0.02 {
+			return sensor, fmt.Errorf("the depth image is %dx%d and the left one %dx%d, of other proportions; %s", size.X, size.Y, colour.Raw.Width, colour.Raw.Height, remedy)
+		}
+		return sensor, nil
+	}
+	lens, err := depthLens(stream.info, size)
+	if err != nil && !elsewhere {
+		return sensor, nil // registered depth often repeats a camera_info that it does not need
+	} else if err != nil {
+		return sensor, fmt.Errorf("the depth's camera_info %w; %s", err, remedy)
+	}
+	if !elsewhere && sameView(lens, sensor.lens) {
+		return sensor, nil
+	}
+	sensor.lens = lens
+	if pose := in.transforms.Between(in.settings.BaseFrame, wanted, own); pose != nil {
+		sensor.rawFromSensor = *pose
+	} else if elsewhere || own == "" {
+		in.once(in.log.Warn, "no transform joins the depth sensor to its camera, so they are taken to be in one place; publish it on /tf_static", "from", wanted, "to", own)
+	}
+	return sensor, nil
+}
+
+// depthLens returns the lens of a depth image, which may be smaller than its camera_info says.
+func depthLens(info *msgs.CameraInfo, size image.Point) (calib.Camera, error) {
+	lens, err := fitted(info, size)
+	if whole, unusable := convert.Calibration(info); err != nil && unusable == nil && int(info.Width)*size.Y == int(info.Height)*size.X {
+		return whole.Resized(size.X, size.Y), nil
+	}
+	return lens, err
+}
+
+// sameView reports whether a depth image's calibration is a copy of its camera's, raw or rectified.
+func sameView(depth, colour calib.Camera) bool {
+	near := func(a, b geom.Camera) bool {
+		return max(math.Abs(a.Fx-b.Fx), math.Abs(a.Fy-b.Fy), math.Abs(a.Cx-b.Cx), math.Abs(a.Cy-b.Cy)) < 1
+	}
+	return near(depth.Raw, colour.Raw) || near(depth.Rectified, colour.Raw)
+}
+
+func newDepthWarp(sensor depthSensor, v *view) depthWarp {
+	w := depthWarp{sensor: sensor, viewFromSensor: v.rawFromView.Inverse().Mul(sensor.rawFromSensor), taps: make([]depthTap, v.Pinhole.Width*v.Pinhole.Height)}
+	lens, sensorFromView := sensor.lens, w.viewFromSensor.R.Inverse().Mat3()
+	lens.RectifiedFromRaw = geom.Diagonal(1)
+	for i := range w.taps {
+		ray := sensorFromView.Apply(v.Pinhole.Ray(float64(i%v.Pinhole.Width), float64(i/v.Pinhole.Width)))
+		x, y := lens.Project(ray)
+		// The nearest pixel is taken, since a mean of two surfaces lies on neither.
+		column, row := min(max(math.Round(x), 0), float64(lens.Raw.Width-1)), min(max(math.Round(y), 0), float64(lens.Raw.Height-1))
+		if w.taps[i].at = -1; ray.Z > 0 && math.Abs(column-x) < 2 && math.Abs(row-y) < 2 {
+			w.taps[i] = depthTap{int32(row)*int32(lens.Raw.Width) + int32(column), float32(1 / ray.Z)}
 		}
 	}
-	depthM := img.NewPlane(view.Width, view.Height)
+	return w
+}
+
+// apply returns the depth in the view. As in REP 117, -Inf is too close, +Inf too far, and NaN no reading.
+func (w *depthWarp) apply(depth *pixels.Depth, unitM float32, view geom.Camera) *img.Plane {
+	depthM, none := img.NewPlane(view.Width, view.Height), float32(math.NaN())
 	parallel.Rows(view.Height, func(y int) {
 		row := depthM.Row(y)
-		for x, source := range in.optics.depthPixels[y*view.Width:][:view.Width] {
-			row[x] = at(int(source[0]), int(source[1]))
+		for x, tap := range w.taps[y*view.Width:][:view.Width] {
+			if row[x] = none; tap.at >= 0 {
+				row[x] = depth.Values[tap.at] * unitM * tap.scale
+			}
 		}
 	})
-	return depthM, nil
+	if w.viewFromSensor.T.Norm() < leastBaselineM {
+		return depthM
+	}
+	return shift(depthM, view, w.viewFromSensor.T)
+}
+
+// shift moves a depth image that was taken from a point beside the view's centre to that centre. The nearer of two surfaces wins.
+func shift(depthM *img.Plane, view geom.Camera, from geom.Vec3) *img.Plane {
+	out := img.NewPlane(view.Width, view.Height)
+	for i := range out.Pix {
+		out.Pix[i] = float32(math.NaN())
+	}
+	for y := range view.Height {
+		for x, z := range depthM.Row(y) {
+			u, v := x, y
+			if finite := z > 0 && z <= math.MaxFloat32; finite {
+				point := view.Ray(float64(x), float64(y)).Scale(float64(z)).Add(from)
+				pu, pv := view.Project(point)
+				u, v, z = int(math.Round(pu)), int(math.Round(pv)), float32(point.Z)
+				if z <= 0 || u < 0 || v < 0 || u >= view.Width || v >= view.Height {
+					continue
+				}
+			}
+			if held := &out.Row(v)[u]; *held != *held || z < *held {
+				*held = z
+			}
+		}
+	}
+	return out
 }

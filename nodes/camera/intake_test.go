@@ -16,6 +16,8 @@ import (
 	"gswam/nodes/bus"
 )
 
+var sideNames = [2]string{"left", "right"}
+
 var pinhole = geom.Camera{Width: 40, Height: 30, Fx: 50, Fy: 50, Cx: 19.5, Cy: 14.5}
 
 // bench is an intake on a bus that calls each handler at once.
@@ -23,7 +25,8 @@ type bench struct {
 	bus.Bus
 	*Intake
 	handlers map[string]func(msgs.Message)
-	frames   []Frame
+	frames   []Frame // the reference camera's
+	rigs     [][]Frame
 	logged   bytes.Buffer
 }
 
@@ -44,7 +47,7 @@ func newBench(t *testing.T, change func(*Settings)) *bench {
 		change(&settings)
 	}
 	var err error
-	if b.Intake, err = Subscribe(b, settings, slog.New(slog.NewTextHandler(&b.logged, nil)), func(f []Frame) { b.frames = append(b.frames, f[0]) }); err != nil {
+	if b.Intake, err = Subscribe(b, settings, slog.New(slog.NewTextHandler(&b.logged, nil)), func(f []Frame) { b.frames, b.rigs = append(b.frames, f[0]), append(b.rigs, f) }); err != nil {
 		t.Fatal(err)
 	}
 	return b
@@ -264,8 +267,12 @@ func TestBaselineFromElsewhere(t *testing.T) {
 			t.Errorf("from %s: %+v", name, rig)
 		}
 	}
-	if err := newBench(t, nil).calibrate(none).link("right", "left", apart).play("B1").Err(); err == nil || !strings.Contains(err.Error(), "swapped") {
-		t.Errorf("with the cameras swapped: %v", err)
+	b := newBench(t, nil).calibrate(none).link("base_link", "right", geom.BodyFromOptical()).link("right", "left", apart)
+	images := [2]*msgs.Image{imageAt(left, 1, 40, 30), imageAt(right, 1, 40, 30)}
+	b.send("left/image", images[left])
+	b.send("right/image", images[right])
+	if frame := b.only(t); &frame.Left.Pix[0] != &images[right].Data[0] || math.Abs(frame.Rig.BaselineM-0.25)+frame.EgoFromCamera.T.Norm() > 1e-9 {
+		t.Errorf("with the cameras crossed, the left view is the wrong one, or the rig is %+v at %v", frame.Rig, frame.EgoFromCamera.T)
 	}
 }
 

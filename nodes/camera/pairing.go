@@ -5,13 +5,16 @@ import (
 	"slices"
 	"time"
 
+	"gswam/calib/rig"
 	"gswam/msgs"
 )
 
 const (
-	left, right = 0, 1
+	left, right = rig.Left, rig.Right
 	// queueLength is how many images of one camera may wait for the other's.
 	queueLength = 6
+	// depthQueueLength is the same for depth, which is computed and so may come over a second late.
+	depthQueueLength = 45
 	// jumpFrames is how many frames in a row must be from the past before time is taken to have jumped back.
 	jumpFrames = 3
 )
@@ -21,7 +24,11 @@ type rawImage struct {
 	header msgs.Header
 	image  msgs.Message
 	depth  bool // it stands in the right image's place
+	paces  bool // it begins a frame of the rig
+	camera *camera
 }
+
+func (s rawImage) stamp() time.Duration { return time.Duration(s.header.Stamp.Nanos()) }
 
 func (s rawImage) since(earlier rawImage) time.Duration {
 	return s.header.Stamp.Sub(earlier.header.Stamp)
@@ -36,6 +43,7 @@ type pair []rawImage
 // pairer matches left and right images by their stamps.
 type pairer struct {
 	maxSkew time.Duration
+	room    int // how many images of one side may wait
 	waiting [2][]rawImage
 	latest  [2]rawImage
 	periods [2]time.Duration // the latest step of each camera's stamps
@@ -62,7 +70,7 @@ func (p *pairer) add(side int, s rawImage) (found pair, lone []rawImage) {
 	}
 	if best < 0 {
 		p.waiting[side] = append(p.waiting[side], s)
-		excess := max(0, len(p.waiting[side])-queueLength)
+		excess := max(0, len(p.waiting[side])-p.room)
 		lone = slices.Clone(p.waiting[side][:excess])
 		p.waiting[side] = slices.Delete(p.waiting[side], 0, excess)
 		return nil, lone

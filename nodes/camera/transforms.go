@@ -2,7 +2,7 @@ package camera
 
 import (
 	"gswam/core/geom"
-	"gswam/nodes/tf"
+	"gswam/msgs/tf"
 )
 
 // Transforms returns the TF tree that the intake keeps, and has changed called after each message to it.
@@ -18,16 +18,47 @@ func (in *Intake) onTransform() {
 	}
 }
 
-// mount returns baseFromOptical for a camera's frame, or nil if TF does not give it. Many drivers name the
-// camera's body frame where they should name its optical one; a frame whose z points up is taken for that.
-func (in *Intake) mount(frame string) (baseFromOptical *geom.Pose, optical bool) {
-	const upright = 0.9
-	pose, found := in.transforms.Latest(in.settings.BaseFrame, frame)
-	if !found {
-		return nil, true
+// placement is where the rig's cameras are at one moment.
+type placement struct {
+	egoFromRaw []*geom.Pose // of each camera's left optical frame, or nil
+	onVehicle  bool
+}
+
+func (in *Intake) place() (p placement) {
+	frames := make([]string, len(in.cameras))
+	for i, c := range in.cameras {
+		frames[i] = c.streams[left].frame
 	}
-	if pose.R.Apply(geom.Vec3{Z: 1}).Z > upright {
-		return new(pose.Mul(geom.BodyFromOptical())), false
+	base, egoFrame := in.settings.BaseFrame, in.settings.BaseFrame
+	if p.egoFromRaw, p.onVehicle = in.transforms.Place(base, frames, 0); !p.onVehicle {
+		log := in.log.Warn
+		if egoFrame = UnplacedFrame; len(in.transforms) == 0 { // many recordings have no TF at all
+			log = in.log.Info
+		}
+		in.once(log, "no transform places the camera on the vehicle, so the camera is the ego; publish it on /tf_static, or set perception.camera.base_frame", "from", base, "to", frames[0])
 	}
-	return &pose, true
+	if _, optical := in.transforms.Mount(base, frames[0]); !optical {
+		in.once(in.log.Warn, "the images' frame has z up, so it is taken for the camera's body rather than its optical frame", "frame", frames[0])
+	}
+	in.restart, in.egoFrame = in.restart || egoFrame != in.egoFrame, egoFrame
+	return p
+}
+
+// up returns the vertical in a camera's raw optical frame, or zero if nothing tells it.
+func (p placement) up(c *camera) geom.Vec3 {
+	if p.egoFromRaw[c.index] == nil || !p.onVehicle && c.index == 0 {
+		return geom.Vec3{}
+	}
+	return p.egoFromRaw[c.index].R.Inverse().Apply(geom.Vec3{Z: 1})
+}
+
+// egoFromView returns the pose of one of a camera's views.
+func (p placement) egoFromView(c *camera, v *view) geom.Pose {
+	if !p.onVehicle && len(p.egoFromRaw) == 1 { // the ego is at the main view
+		if v == c.optics.views[0] {
+			return geom.BodyFromOptical()
+		}
+		return geom.BodyFromOptical().Mul(c.optics.views[0].rawFromView.Inverse().Mul(v.rawFromView))
+	}
+	return p.egoFromRaw[c.index].Mul(v.rawFromView)
 }

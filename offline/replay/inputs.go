@@ -3,10 +3,12 @@ package replay
 import (
 	"iter"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"gswam/bags"
+	"gswam/calib/rig"
 	"gswam/core/geom"
 	"gswam/msgs"
 	"gswam/msgs/convert"
@@ -18,27 +20,47 @@ import (
 type Input struct {
 	// Name says what it is to a reader; Path is the file or folder, if there is one.
 	Name, Path string
-	// Frames counts the left images.
-	Frames   int
-	Stereo   bool // or it has depth images
+	// Frames counts the reference camera's images.
+	Frames int
+	// Cameras lists the rig, with the reference first; Messages come on their topics. Nil is one camera, which Stereo describes.
+	Cameras  []rig.Camera
+	Stereo   bool // some camera is a pair, or has depth images
 	Messages iter.Seq2[bags.Message, error]
 }
 
-// cameraSettings sets Mono for an input with one camera, so that perception does not wait for a right image.
+// cameraSettings tells perception the input's rig, so that it waits for no camera that is not there.
 func (job Job) cameraSettings() camera.Settings {
 	settings := job.Settings.Perception.Camera
-	settings.Mono = settings.Mono || !job.Input.Stereo
+	settings.Mono, settings.Recorded = settings.Mono || !job.Input.Stereo, job.Input.Cameras
+	if settings.Recorded == nil {
+		settings.Recorded = []rig.Camera{{Stereo: job.Input.Stereo}}
+	}
 	return settings
+}
+
+// FromRig returns the input whose messages come on the topics of some cameras.
+func FromRig(name string, frames int, cameras []rig.Camera, messages iter.Seq2[bags.Message, error]) Input {
+	ended := func(yield func(bags.Message, error) bool) {
+		for message, err := range messages {
+			if !yield(message, err) || err != nil {
+				return
+			}
+		}
+		if len(cameras) > 1 { // the last frame may be waiting for an image
+			yield(bags.Message{Topic: camera.EndTopic, Value: new(msgs.String), Frame: bags.NoFrame}, nil)
+		}
+	}
+	stereo := slices.ContainsFunc(cameras, func(c rig.Camera) bool { return c.Stereo || c.Depth })
+	return Input{Name: name, Frames: frames, Cameras: cameras, Stereo: stereo, Messages: ended}
 }
 
 // FromRecording returns the input of an opened recording. sequence is the KITTI sequence that it was opened with, if any.
 func FromRecording(cameras *bags.Cameras, sequence string) Input {
 	// The name's last element is the report's title, which "." or "drive/" would not give.
 	path, _ := filepath.Abs(cameras.Path) // it fails only without a working directory, where nothing would have opened
-	return Input{
-		Name: strings.TrimSpace(path + " " + sequence), Path: cameras.Path,
-		Frames: cameras.FrameCount, Stereo: cameras.Stereo() || cameras.Depth != nil, Messages: cameras.Messages(),
-	}
+	input := FromRig(strings.TrimSpace(path+" "+sequence), cameras.FrameCount, cameras.Layout(), cameras.Messages())
+	input.Path = cameras.Path
+	return input
 }
 
 // Street is a generated street.

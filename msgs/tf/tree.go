@@ -14,7 +14,6 @@ import (
 	"gswam/core/geom"
 	"gswam/msgs"
 	"gswam/msgs/convert"
-	"gswam/nodes/bus"
 )
 
 // Bounds on the tree, far above a real robot's; the depth also ends a walk round a cycle.
@@ -43,17 +42,22 @@ type Tree map[string]*link
 // Name returns a frame id without the leading slash that ROS 1's tf allowed.
 func Name(frameID string) string { return strings.TrimPrefix(frameID, "/") }
 
+// Subscriber is a node's connection to its topics.
+type Subscriber interface {
+	Subscribe(topic string, prototype msgs.Message, handle func(msgs.Message)) error
+}
+
 // Listen feeds the tree from b, and calls changed after each message.
-func (t Tree) Listen(b bus.Bus, changed func()) error {
-	adder := func(static bool) func(*msgs.TFMessage) {
-		return func(m *msgs.TFMessage) {
-			for _, transform := range m.Transforms {
+func (t Tree) Listen(b Subscriber, changed func()) error {
+	adder := func(static bool) func(msgs.Message) {
+		return func(m msgs.Message) {
+			for _, transform := range m.(*msgs.TFMessage).Transforms {
 				t.Add(transform, static)
 			}
 			changed()
 		}
 	}
-	return errors.Join(bus.On(b, "/tf_static", adder(true)), bus.On(b, "/tf", adder(false)))
+	return errors.Join(b.Subscribe("/tf_static", new(msgs.TFMessage), adder(true)), b.Subscribe("/tf", new(msgs.TFMessage), adder(false)))
 }
 
 // Add enters one transform, unless it is not finite. An earlier stamp means that time jumped back, and discards the link's later samples.

@@ -7,7 +7,7 @@ import (
 	"gswam/core/geom"
 	"gswam/msgs"
 	"gswam/msgs/convert"
-	"gswam/nodes/tf"
+	"gswam/msgs/tf"
 )
 
 func TestLookups(t *testing.T) {

@@ -1,0 +1,218 @@
+package camera
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"gswam/calib"
+	"gswam/calib/rig"
+	"gswam/core/geom"
+	"gswam/msgs"
+	"gswam/msgs/convert"
+	"gswam/msgs/tf"
+	"gswam/nodes/bus"
+)
+
+// EndTopic is where a replay says that no more images will come, with any std_msgs/String.
+const EndTopic = "gswam/end_of_input"
+
+// stream is the images of one imager, or of one depth sensor.
+type stream struct {
+	name       string // for people
+	infoTopic  string
+	info       *msgs.CameraInfo
+	rectified  bool
+	frame      string // in TF
+	chained    bool   // frame is a calibration file's, and not the images'
+	latest     rawImage
+	zeroStamps int     // how many images in a row had none
+	depth      *stream // which belongs to this imager
+	isDepth    bool
+
+	camera *camera // nil until the rig is arranged
+	side   int
+}
+
+// subscribeCamera adds a camera whose streams are known beforehand. For a live node, they are the ones that it may have.
+func (in *Intake) subscribeCamera(b bus.Bus, layout rig.Camera) (err error) {
+	listen := func(which int) *stream {
+		s := &stream{name: layout.Namespace(which), infoTopic: layout.InfoTopic(which), rectified: in.settings.Rectified, isDepth: which == rig.Depth}
+		err = errors.Join(err, in.listen(b, s, layout.ImageTopic(which)))
+		return s
+	}
+	streams := []*stream{listen(left)}
+	if layout.Stereo && !in.settings.Mono {
+		streams = append(streams, listen(right))
+	}
+	if layout.Depth && !in.settings.Mono {
+		streams[left].depth = listen(rig.Depth)
+	}
+	c := in.addCamera(layout.Name, streams...)
+	if twinned := len(streams) > 1 || streams[left].depth != nil; in.settings.Recorded != nil && twinned {
+		c.expect(layout.Depth)
+	} else {
+		c.alone = !twinned
+	}
+	return err
+}
+
+// subscribeList listens to each of the settings' cameras. They are arranged once their geometry is known.
+func (in *Intake) subscribeList(b bus.Bus) (err error) {
+	var topics []string
+	for _, entry := range in.settings.Cameras {
+		namespace, image := in.settings.listed(entry)
+		if slices.Contains(topics, image) {
+			return fmt.Errorf("perception.camera.cameras names %s twice; remove one", entry)
+		}
+		s := &stream{infoTopic: namespace + "/camera_info", rectified: in.settings.Rectified || rig.NamedRectified(image)}
+		if !in.settings.Mono {
+			s.depth = &stream{name: namespace + "/depth", infoTopic: namespace + "/depth/camera_info", isDepth: true}
+			err = errors.Join(err, in.listen(b, s.depth, namespace+"/depth/image"))
+		}
+		in.listed, topics, err = append(in.listed, s), append(topics, image), errors.Join(err, in.listen(b, s, image))
+	}
+	if len(topics) > 2*rig.MostCameras {
+		return fmt.Errorf("perception.camera.cameras has %d entries, and a rig has at most %d cameras or pairs", len(topics), rig.MostCameras)
+	}
+	for i, name := range rig.Names(topics) {
+		in.listed[i].name = name
+	}
+	if path := in.settings.CalibrationFile; path != "" && err == nil {
+		if in.chain, err = calib.Load(path, len(topics), calib.Hint{}); err != nil {
+			return err
+		}
+		in.chain = calib.ForTopics(in.chain, topics)
+		for i, s := range in.listed {
+			s.info = convert.CalibrationMsg(msgs.Header{}, in.chain[i].Camera)
+		}
+	}
+	return err
+}
+
+func (in *Intake) listen(b bus.Bus, s *stream, image string) error {
+	var failures []error
+	if in.settings.CalibrationFile == "" || s.isDepth {
+		failures = append(failures, bus.On(b, s.infoTopic, func(m *msgs.CameraInfo) {
+			if s.info = m; s.latest.image == nil {
+				s.frame = m.Header.FrameID
+			}
+			if c := s.camera; c != nil && s.side == right && !s.isDepth && !c.twinned {
+				c.expect(false)
+			}
+		}))
+	}
+	if in.settings.Transport != "compressed" || s.isDepth {
+		failures = append(failures, bus.On(b, image, func(m *msgs.Image) { in.receive(s, rawImage{header: m.Header, image: m}) }))
+	}
+	if in.settings.Transport != "raw" {
+		compressed := image + "/compressed"
+		if s.isDepth {
+			compressed += "Depth"
+		}
+		failures = append(failures, bus.On(b, compressed, func(m *msgs.CompressedImage) { in.receive(s, rawImage{header: m.Header, image: m}) }))
+	}
+	return errors.Join(failures...)
+}
+
+// accept notes an image, and reports whether it is news: with both transports on the air, each image comes twice.
+func (in *Intake) accept(s *stream, image *rawImage) bool {
+	if s.latest.image != nil && image.image.TypeName() != s.latest.image.TypeName() && image.since(s.latest) <= 0 {
+		return false
+	}
+	// An image gets the time of its arrival once its camera proves to send no stamps. One zero is just a start.
+	if image.header.Stamp != (msgs.Time{}) {
+		s.zeroStamps = 0
+	} else if s.zeroStamps++; s.zeroStamps > 1 {
+		in.once(in.log.Warn, "the images' stamps are zero; using the times of their arrival, which are less exact")
+		image.header.Stamp = msgs.TimeFromNanos(time.Now().UnixNano())
+		in.restart = in.restart || s.zeroStamps == 2 && s.side == left
+	}
+	if image.depth = s.isDepth; !s.chained {
+		s.frame = image.header.FrameID
+	}
+	s.latest = *image
+	return true
+}
+
+// sensors returns those of the listed streams whose lens and place are known.
+func (in *Intake) sensors() (streams []*stream, sensors []rig.Sensor, onVehicle bool) {
+	var frames, names []string
+	heard := slices.DeleteFunc(slices.Clone(in.listed), func(s *stream) bool { return s.latest.image == nil || s.info == nil })
+	if len(heard) == 0 {
+		return nil, nil, false
+	}
+	if calib.Placed(in.chain) {
+		in.placeChain(slices.Index(in.listed, heard[0]))
+	}
+	for _, s := range heard {
+		frames, names = append(frames, s.frame), append(names, s.name)
+	}
+	mounts, onVehicle := in.transforms.Place(in.settings.BaseFrame, frames, rig.Foremost(names))
+	for i, s := range heard {
+		if mounts[i] != nil {
+			lens, _ := convert.Calibration(s.info) // a bad one is reported with its camera's first image
+			streams, sensors = append(streams, s), append(sensors, rig.Sensor{Name: s.name, Lens: lens, EgoFromSensor: *mounts[i]})
+		}
+	}
+	return streams, sensors, onVehicle
+}
+
+// placeChain hangs the calibration file's cameras from the frame of one of them, once.
+func (in *Intake) placeChain(anchor int) {
+	if in.listed[anchor].chained {
+		return
+	}
+	in.transforms.AddChain(in.settings.BaseFrame, in.listed[anchor].frame, in.chain, anchor)
+	for i, s := range in.listed {
+		s.frame, s.chained = tf.ChainFrame(i), true
+	}
+}
+
+// arrange makes cameras of the listed streams when all are known, or when the rest have had time enough, and again when another becomes known.
+func (in *Intake) arrange(stamp time.Duration) {
+	const patience = time.Second
+	if in.arranged == len(in.listed) {
+		return
+	}
+	if in.firstStamp == nil {
+		in.firstStamp = &stamp
+	}
+	streams, sensors, onVehicle := in.sensors()
+	if len(streams) < len(in.listed) && (stamp-*in.firstStamp).Abs() < patience || len(streams) <= in.arranged && in.cameras != nil {
+		return
+	}
+	groups := rig.Group(sensors, func(int, int) bool { return !in.settings.Mono })
+	if len(groups) > rig.MostCameras {
+		in.setProblem(fmt.Errorf("the rig has %d cameras, and the limit is %d; shorten perception.camera.cameras", len(groups), rig.MostCameras))
+		return
+	}
+	in.cameras, in.arranged, in.pending, in.restart = nil, len(streams), nil, true
+	names, axes := make([]string, len(groups)), make([]geom.Vec3, len(groups))
+	for i, group := range groups {
+		names[i], axes[i] = sensors[group[0]].Name, sensors[group[0]].Axis()
+	}
+	reference := rig.Foremost(names)
+	if onVehicle {
+		reference = rig.Reference(axes, func(i int) bool { return len(groups[i]) == 2 || streams[groups[i][0]].depth.heard() })
+	}
+	for _, i := range rig.ReferenceFirst(len(groups), reference) {
+		if first := streams[groups[i][0]]; len(groups[i]) == 1 {
+			in.addCamera(names[i], first).alone = true
+		} else {
+			second := streams[groups[i][1]]
+			names[i] = rig.PairName(first.name, second.name, names)
+			in.addCamera(names[i], first, second).expect(false)
+		}
+	}
+	for _, s := range in.listed {
+		if !slices.Contains(streams, s) {
+			in.log.Warn("a camera lacks images, camera_info or a place in TF; going on without it until it has them", "camera", s.name)
+			in.addCamera(s.name, s).alone = true
+		}
+	}
+	in.pacer = rig.NewPacer(len(in.cameras))
+}
+
+func (s *stream) heard() bool { return s != nil && s.latest.image != nil }
