@@ -150,7 +150,17 @@ func (c Camera) facing(fromRad, toRad float64) Camera {
 	c.RectifiedFromRaw = geom.Rotation(geom.Vec3{Y: -(fromRad + toRad) / 2}).Mat3().Mul(c.RectifiedFromRaw)
 	focal := c.centralPinhole().Fx
 	pixels := func(rad float64) float64 { return math.Floor(focal * math.Tan(rad)) }
-	half, above, below := pixels((toRad-fromRad)/2), pixels(c.reach(geom.Vec3{Y: -1}, halfHeightRad)), pixels(c.reach(geom.Vec3{Y: 1}, halfHeightRad))
+	half := pixels((toRad - fromRad) / 2)
+	// extent gives up height, down to a half, for the sake of the corners, so that the horizon stays whole.
+	extent := func(sign float64) float64 {
+		most := pixels(c.reach(geom.Vec3{Y: sign}, halfHeightRad))
+		rows := most
+		for rows > most/2 && !(c.sees(geom.V(-half, sign*rows, focal)) && c.sees(geom.V(half, sign*rows, focal))) {
+			rows--
+		}
+		return rows
+	}
+	above, below := extent(-1), extent(1)
 	c.Rectified = geom.Camera{Width: int(2*half) + 1, Height: int(above+below) + 1, Fx: focal, Fy: focal, Cx: half, Cy: above}
 	return c
 }

@@ -3,6 +3,13 @@
 
 /**/gswam_perception:
   ros__parameters:
+    # The namespaces or image topics of a live surround rig's cameras; empty takes one rig under left, right and
+    # depth.
+    camera.cameras: []
+
+    # The image topic within each of those namespaces.
+    camera.image_name: "image_raw"
+
     # Ignore the right camera and depth.
     camera.mono: false
 
@@ -18,7 +25,11 @@
     # Metres between the cameras; 0 takes them from camera_info, else from TF. From 0 to 10.
     camera.baseline_m: 0.0
 
-    # Larger images are scaled down to this many pixels. From 10000 to 16777216.
+    # Metres in one unit of a depth image; 0 is a millimetre for integers and a metre for floats, unless the values
+    # rule that out. From 0 to 1.
+    camera.depth_unit_m: 0.0
+
+    # Larger images are scaled down until the whole rig has this many pixels. From 10000 to 16777216.
     camera.max_pixels: 600000
 
     # The most seconds between the stamps of a left and a right image that form a pair. From 0 to 1.

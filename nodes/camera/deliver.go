@@ -63,7 +63,7 @@ func (in *Intake) drop(cause error) {
 	in.setProblem(cause)
 }
 
-// prepare fits a camera's optics to its images. Without images it takes their size from camera_info, so that the views are known early.
+// prepare fits a camera's optics to its images.
 func (in *Intake) prepare(c *camera, p pair, placed placement) *shot {
 	s := &shot{camera: c}
 	if placed.egoFromRaw[c.index] == nil {
@@ -72,27 +72,36 @@ func (in *Intake) prepare(c *camera, p pair, placed placement) *shot {
 	if len(p) > 1 && p[right].depth {
 		s.depth, p = &p[right], p[:1]
 	}
-	var sizes []image.Point
+	sizes := make([]image.Point, len(p))
 	for side, image := range p {
-		size, err := sizeOf(image.image)
-		if sizes = append(sizes, size); err != nil {
+		var err error
+		if sizes[side], err = sizeOf(image.image); err != nil {
 			s.err = c.blame(side, image, err)
-			return s
 		}
 	}
-	if p == nil {
-		if c.optics == nil && !slices.ContainsFunc(c.streams, func(s *stream) bool { return s.info == nil || s.info.Width == 0 }) {
-			for _, s := range c.streams {
-				sizes = append(sizes, image.Pt(int(s.info.Width), int(s.info.Height)))
-			}
-			_ = in.updateOptics(c, sizes, placed.up(c)) // a fault is reported with the first image
-		}
+	if p == nil || s.err != nil {
+		in.anticipateOptics(c, placed)
 	} else if err := in.updateOptics(c, sizes, placed.up(c)); err != nil {
 		s.err = uncalibratedError{err}
 	} else {
 		s.images, s.raws, s.errs = p, make([]*msgs.Image, len(p)), make([]error, len(p))
 	}
 	return s
+}
+
+// anticipateOptics takes the size of a camera's images from camera_info, so that its first image adds no views to the rig.
+func (in *Intake) anticipateOptics(c *camera, placed placement) {
+	if c.optics != nil || len(in.cameras) == 1 {
+		return
+	}
+	var sizes []image.Point
+	for _, s := range c.streams {
+		if s.info == nil || s.info.Width == 0 {
+			return
+		}
+		sizes = append(sizes, image.Pt(int(s.info.Width), int(s.info.Height)))
+	}
+	_ = in.updateOptics(c, sizes, placed.up(c)) // a fault is reported with the first image
 }
 
 func (c *camera) blame(side int, image rawImage, err error) error {

@@ -122,7 +122,7 @@ func (in *Intake) finish() {
 			continue
 		}
 		best, settled := g.nearest(c)
-		if c.overdue = c.overdue || !settled && (c.rate.Period() > 0 || g.pair[left].stamp()-c.rate.Latest > rig.SlowestPeriod); best >= 0 {
+		if c.overdue = c.overdue || !settled && (!c.rate.Heard || c.rate.Period() > 0 || g.pair[left].stamp()-c.rate.Latest > rig.SlowestPeriod); best >= 0 {
 			pairs[i], c.unused = c.unused[best], c.unused[best+1:]
 		}
 	}

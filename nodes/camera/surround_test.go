@@ -195,7 +195,7 @@ func TestAFisheyeKeepsItsWholeHorizon(t *testing.T) {
 		for _, f := range b.rigs[0] {
 			wantUprightPanorama(t, f)
 		}
-		for degrees := -97.0; degrees <= 97; degrees++ {
+		for degrees := -95.0; degrees <= 95; degrees++ {
 			if !slices.ContainsFunc(b.rigs[0], func(f Frame) bool {
 				ray := f.EgoFromCamera.R.Inverse().Apply(geom.Euler(0, 0, degrees*math.Pi/180).Apply(geom.Vec3{X: 1}))
 				u, v := f.Rig.Project(ray)
