@@ -186,6 +186,69 @@ func (m *Clearance) code(c *codec) {
 	number(c, &m.ToUnknown)
 }
 
+// FutureGrids is gswam_msgs/msg/FutureGrids.
+// The occupancy grid at later times.
+type FutureGrids struct {
+	// The stamp of the image that the prediction starts from.
+	Header Header
+	// Each is stamped with the time that it shows. A cell is 100 for a static obstacle, or else the probability, in percent,
+	// that an actor covers it. Unknown space is -1, unless that probability is over a half.
+	Grids []OccupancyGrid
+}
+
+// TypeName returns the ROS name of the type.
+func (*FutureGrids) TypeName() string { return "gswam_msgs/msg/FutureGrids" }
+
+func (m *FutureGrids) code(c *codec) {
+	m.Header.code(c)
+	length(c, &m.Grids, 92)
+	for i := range m.Grids {
+		m.Grids[i].code(c)
+	}
+}
+
+// GridLayers is gswam_msgs/msg/GridLayers.
+// All that the occupancy grid knows of each cell. It holds the static world, without what moves.
+// The arrays run by rows of increasing y, as in nav_msgs/OccupancyGrid.
+type GridLayers struct {
+	Header Header
+	Info   MapMetaData
+	// The probability of being occupied, in percent; -1 where nothing is known. Under 41 is free, and from 73 occupied.
+	Probability []int8
+	// Tenths of a second since the cell was last measured. 255 is that or longer, or never.
+	Age []uint8
+	// A sum of the constants above.
+	Marks []uint8
+	// From the cell's centre to that of the nearest occupied cell (metres). At least the grid's side if there is none.
+	Distance []float32
+}
+
+// Constants of GridLayers.
+const (
+	// An obstacle with open space beneath it, such as a boom or a trailer.
+	GridLayersOverhang = 1
+	// A step in the ground that is low enough to drive over.
+	GridLayersKerb = 2
+	// Free ground that no camera sees: under the vehicle, or in the blind strip around it.
+	GridLayersInferred = 4
+)
+
+// TypeName returns the ROS name of the type.
+func (*GridLayers) TypeName() string { return "gswam_msgs/msg/GridLayers" }
+
+func (m *GridLayers) code(c *codec) {
+	m.Header.code(c)
+	m.Info.code(c)
+	length(c, &m.Probability, 1)
+	numbers(c, m.Probability[:])
+	length(c, &m.Age, 1)
+	numbers(c, m.Age[:])
+	length(c, &m.Marks, 1)
+	numbers(c, m.Marks[:])
+	length(c, &m.Distance, 4)
+	numbers(c, m.Distance[:])
+}
+
 // Observation is gswam_msgs/msg/Observation.
 // One camera frame with its geometry: what the world node adds to the map.
 // Each array runs over the image by rows, without padding.
@@ -364,6 +427,10 @@ type WhatIfRequest struct {
 	Footprint Polygon
 	// Seconds after the stamp at which to draw what the camera would see. Empty for no pictures.
 	FrameDt []float64
+	// The camera of a surround rig to draw, by its name. Empty for the reference one.
+	CameraName string
+	// Let the actors react to the trajectory, through the policy.
+	React bool
 }
 
 // TypeName returns the ROS name of the type.
@@ -379,6 +446,8 @@ func (m *WhatIfRequest) code(c *codec) {
 	m.Footprint.code(c)
 	length(c, &m.FrameDt, 8)
 	numbers(c, m.FrameDt[:])
+	text(c, &m.CameraName)
+	boolean(c, &m.React)
 }
 
 // WhatIfResponse is gswam_msgs/srv/WhatIf_Response.
@@ -416,4 +485,88 @@ func (m *WhatIfResponse) code(c *codec) {
 		m.Depths[i].code(c)
 	}
 	m.Camera.code(c)
+}
+
+// WhatIfBatchRequest is gswam_msgs/srv/WhatIfBatch_Request.
+// What happens along each of many candidate trajectories? The arrays are flat, so that thousands cost little to send.
+type WhatIfBatchRequest struct {
+	// The stamp that every dt counts from, and the frame of every pose. Copy it from a recent ActorActions.
+	Header Header
+	// Where every candidate starts, at the stamp: usually that message's ego.pose.
+	Start Pose
+	// The times of each candidate's poses, in seconds after the stamp, increasing.
+	Dt []float64
+	// For each candidate, for each dt: x and y (metres) and yaw (radians) in the frame of start, which has x forward and y left.
+	// A candidate moves evenly, in a straight line, from one pose to the next.
+	Poses []float32
+	// Actors that are to move otherwise than predicted, by id. Only pose and the dt and transform of each action are read.
+	Actors []Actor
+	// The vehicle's outline in its own frame (metres). Empty for the node's footprint parameter.
+	Footprint Polygon
+	// Let the actors react to each candidate, through the policy. It is far slower, and takes up to 64 candidates.
+	React bool
+}
+
+// TypeName returns the ROS name of the type.
+func (*WhatIfBatchRequest) TypeName() string { return "gswam_msgs/srv/WhatIfBatch_Request" }
+
+func (m *WhatIfBatchRequest) code(c *codec) {
+	m.Header.code(c)
+	m.Start.code(c)
+	length(c, &m.Dt, 8)
+	numbers(c, m.Dt[:])
+	length(c, &m.Poses, 4)
+	numbers(c, m.Poses[:])
+	length(c, &m.Actors, 343)
+	for i := range m.Actors {
+		m.Actors[i].code(c)
+	}
+	m.Footprint.code(c)
+	boolean(c, &m.React)
+}
+
+// WhatIfBatchResponse is gswam_msgs/srv/WhatIfBatch_Response.
+type WhatIfBatchResponse struct {
+	// False if the request could not be answered; message then says why, and the arrays are empty.
+	Success bool
+	Message string
+	// The stamp of the frame that answered.
+	FrameStamp Time
+	// The arrays have an entry for each candidate. These five are as in Clearance, over its whole length.
+	State        []uint8
+	ToActors     []float32
+	NearestActor []uint32
+	ToStatic     []float32
+	ToUnknown    []float32
+	// When it first touches an actor or a static obstacle, and when it first enters unknown space, in seconds after the stamp.
+	// Infinite if it never does.
+	ContactDt []float32
+	UnknownDt []float32
+	// The probability that it collides, given each actor's existence and covariance. Unknown space adds nothing to it.
+	CollisionProbability []float32
+}
+
+// TypeName returns the ROS name of the type.
+func (*WhatIfBatchResponse) TypeName() string { return "gswam_msgs/srv/WhatIfBatch_Response" }
+
+func (m *WhatIfBatchResponse) code(c *codec) {
+	boolean(c, &m.Success)
+	text(c, &m.Message)
+	m.FrameStamp.code(c)
+	length(c, &m.State, 1)
+	numbers(c, m.State[:])
+	length(c, &m.ToActors, 4)
+	numbers(c, m.ToActors[:])
+	length(c, &m.NearestActor, 4)
+	numbers(c, m.NearestActor[:])
+	length(c, &m.ToStatic, 4)
+	numbers(c, m.ToStatic[:])
+	length(c, &m.ToUnknown, 4)
+	numbers(c, m.ToUnknown[:])
+	length(c, &m.ContactDt, 4)
+	numbers(c, m.ContactDt[:])
+	length(c, &m.UnknownDt, 4)
+	numbers(c, m.UnknownDt[:])
+	length(c, &m.CollisionProbability, 4)
+	numbers(c, m.CollisionProbability[:])
 }

@@ -148,11 +148,13 @@
     # Side of a cell of the occupancy grid (m). From 0.02 to 2.
     grid.cell_m: 0.2
 
-    # Cells along each side of the grid, which scrolls with the vehicle at its centre. From 16 to 4096.
+    # Cells along each side of the grid, which scrolls with the vehicle. At speed it lies farther ahead, and grows
+    # to up to twice this. From 16 to 4096.
     grid.cells: 400
 
-    # Depth is trusted for the grid up to this distance (m); lower it for a short stereo baseline. From 1 to 200.
-    grid.range_m: 30.0
+    # The farthest that depth is used for the grid (m). Within that, the vehicle's speed and the rig's range decide.
+    # From 1 to 200.
+    grid.range_m: 120.0
 
     # A free cell becomes unknown this long after it was last seen (s). Obstacles stay. From 0.1 to 600.
     grid.free_s: 5.0
@@ -162,6 +164,10 @@
 
     # Anything higher than this above the ground can be driven under (m). From 0.1 to 10.
     grid.max_height_m: 2.0
+
+    # Ground that lies below a camera's view counts as free where anything taller than this would show (m). 0 leaves
+    # it unknown. From 0 to 10.
+    grid.blind_height_m: 1.0
 
     # Where stereo, drawing and fitting run. auto takes an NVIDIA GPU if it passes a check against the CPU. One of
     # auto, cpu, cuda.

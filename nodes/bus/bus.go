@@ -29,11 +29,13 @@ type Publisher interface {
 }
 
 // Node is a Bus that also answers requests and keeps time.
-// Its callbacks never run at the same time as the node's handlers.
+// But for those of ServeAside, its callbacks never run at the same time as the node's handlers.
 type Node interface {
 	Bus
 	// Serve answers each request to the service name, whose requests have the type of prototype.
 	Serve(name string, prototype msgs.Message, answer func(request msgs.Message) msgs.Message) error
+	// ServeAside is Serve for an answer that is safe on any goroutine. Requests wait neither for the handlers nor for each other.
+	ServeAside(name string, prototype msgs.Message, answer func(request msgs.Message) msgs.Message) error
 	// Every calls tick once a period of wall time. In lockstep it never does, as no result may depend on that time.
 	Every(period time.Duration, tick func())
 	// Now returns the time on the clock that stamps messages, which may be a simulated one.
@@ -76,4 +78,9 @@ func On[M any, P Pointer[M]](b Bus, topic string, handle func(P)) error {
 // Answer serves the requests of answer's own type at the service name.
 func Answer[M any, P Pointer[M], R msgs.Message](n Node, name string, answer func(P) R) error {
 	return n.Serve(name, P(new(M)), func(request msgs.Message) msgs.Message { return answer(request.(P)) })
+}
+
+// AnswerAside is Answer by ServeAside.
+func AnswerAside[M any, P Pointer[M], R msgs.Message](n Node, name string, answer func(P) R) error {
+	return n.ServeAside(name, P(new(M)), func(request msgs.Message) msgs.Message { return answer(request.(P)) })
 }

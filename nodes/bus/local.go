@@ -21,10 +21,12 @@ type job struct {
 }
 
 type service struct {
-	node      *Local
 	prototype msgs.Message
-	answer    func(msgs.Message) msgs.Message
+	answer    Responder
 }
+
+// Responder answers a request on the caller's goroutine. It fails only when the network has stopped.
+type Responder func(request msgs.Message) (msgs.Message, error)
 
 // Local is a Node of a Network. The network's mutex guards its fields.
 type Local struct {
@@ -65,12 +67,37 @@ func (l *Local) Advertise(topic string, prototype msgs.Message) (Publisher, erro
 
 // Serve implements Node.
 func (l *Local) Serve(name string, prototype msgs.Message, answer func(msgs.Message) msgs.Message) error {
+	return l.serve(name, prototype, l.InTurn(answer))
+}
+
+// ServeAside implements Node.
+func (l *Local) ServeAside(name string, prototype msgs.Message, answer func(msgs.Message) msgs.Message) error {
+	return l.serve(name, prototype, Aside(answer))
+}
+
+// InTurn returns a responder that waits for its turn among the node's handlers.
+func (l *Local) InTurn(answer func(msgs.Message) msgs.Message) Responder {
+	return func(request msgs.Message) (msgs.Message, error) {
+		var response msgs.Message
+		if err := l.Do(func() { response = answer(request) }); err != nil {
+			return nil, err
+		}
+		return response, nil
+	}
+}
+
+// Aside returns a responder that answers at once.
+func Aside(answer func(msgs.Message) msgs.Message) Responder {
+	return func(request msgs.Message) (msgs.Message, error) { return answer(request), nil }
+}
+
+func (l *Local) serve(name string, prototype msgs.Message, answer Responder) error {
 	l.network.mu.Lock()
 	defer l.network.mu.Unlock()
 	if _, taken := l.network.services[name]; taken {
 		return fmt.Errorf("two nodes serve %s", name)
 	}
-	l.network.services[name] = service{l, prototype, answer}
+	l.network.services[name] = service{prototype, answer}
 	return nil
 }
 

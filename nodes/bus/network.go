@@ -82,17 +82,14 @@ func (n *Network) Close() {
 }
 
 // Call sends request to the service name and waits for the answer. A handler must not call it.
-func (n *Network) Call(name string, request msgs.Message) (response msgs.Message, err error) {
+func (n *Network) Call(name string, request msgs.Message) (msgs.Message, error) {
 	n.mu.Lock()
 	served, found := n.services[name]
 	n.mu.Unlock()
 	if !found || !sameType(served.prototype, request) {
 		return nil, fmt.Errorf("no node serves %T at %s", request, name)
 	}
-	if err := served.node.Do(func() { response = served.answer(request) }); err != nil {
-		return nil, err
-	}
-	return response, nil
+	return served.answer(request)
 }
 
 // admit returns the order of a new job from outside any handler, once there is room for it.

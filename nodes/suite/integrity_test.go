@@ -74,7 +74,7 @@ func TestAShortOutageKeepsTheMapAndALongOneStartsAfresh(t *testing.T) {
 	grid, path := r.watchGrid(), filepath.Join(t.TempDir(), "map.gswam")
 	check(r.world.RecordMap(path))
 	before := r.tell(0, 8)
-	behind, free, occupied := convert.Pose(before.Ego.Pose).Apply(geom.V(3, 0, 0)), count(grid.Data, 0), count(grid.Data, 100)
+	behind, free, occupied := convert.Pose(before.Ego.Pose).Apply(geom.V(-2, 0, 0)), count(grid.Data, 0), count(grid.Data, 100)
 
 	r.tell(8, 9, blackout)
 	if nowFree, nowOccupied := count(grid.Data, 0), count(grid.Data, 100); nowFree < free*98/100 || math.Abs(float64(nowOccupied-occupied)) > 30 {

@@ -53,8 +53,8 @@ func testWhatIf(t *testing.T) {
 	if reply := r.ask(&msgs.WhatIfRequest{}); reply.Success || !strings.Contains(reply.Message, "no frame") {
 		t.Errorf("before any frame: %+v", reply)
 	}
-	if reply := r.ask(straightOn(r.tell(0, 2), 5)); reply.Least.State != msgs.ClearanceUnknown {
-		t.Errorf("the road under the vehicle has not been seen yet: %+v", reply.Least)
+	if reply := r.ask(straightOn(r.tell(0, 2), 5)); reply.Least.State != msgs.ClearanceFree {
+		t.Errorf("pulling away through the blind strip: %+v", reply.Least)
 	}
 	now := r.tell(2, 13)
 	if len(now.Actors) != 1 {

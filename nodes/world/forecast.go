@@ -12,6 +12,8 @@ type Forecast struct {
 	*world.Forecast
 	Observation *msgs.Observation
 	Actions     *msgs.ActorActions
+	// Plan holds the occupancy grid.
+	Plan *Plan
 }
 
 // Stamp returns the time of a camera's image of the frame that lies horizon frames ahead.

@@ -2,10 +2,10 @@ package world
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"gswam/core/geom"
 	"gswam/core/world/occupancy"
@@ -14,159 +14,98 @@ import (
 	"gswam/msgs/convert"
 )
 
-// Limits of a what-if request, which keep the map waiting for a second or so at most.
-const (
-	mostActions    = 1000
-	mostFrames     = 10
-	mostCorners    = 64
-	longestS       = 15
-	shortestStepS  = 0.001
-	longestTravelM = 1000
-	largestRadiusM = 30
-	// stalestS is how far the request's stamp may be from that of the map.
-	stalestS = 2
-)
-
-// query is a what-if request in the map's terms: poses in its frame, and times from its stamp.
-type query struct {
-	ego        occupancy.Body
-	prediction scene.Prediction
-	offsetS    float64 // the request's stamp
-}
-
-func (n *Node) whatIf(r *msgs.WhatIfRequest) *msgs.WhatIfResponse {
-	q, err := n.parse(r)
-	if err != nil {
-		return &msgs.WhatIfResponse{Message: err.Error()}
-	}
-	response := &msgs.WhatIfResponse{Success: true}
-	n.measure(q, r.Ego.Actions, response)
-	header := n.latest.Observation.Camera.Header
-	response.Camera = convert.CameraMsg(header, q.prediction.Camera)
-	for _, dt := range r.FrameDt {
-		aheadS := q.offsetS + dt
-		request := q.prediction.Request(aheadS)
-		request.WorldFromCamera = q.ego.Trajectory.At(aheadS).Mul(convert.Transform(n.latest.Actions.EgoFromCamera))
-		picture := n.latest.Render(request)
-		header.Stamp = msgs.TimeFromNanos(r.Header.Stamp.Nanos() + int64(math.Round(dt*1e9)))
-		response.Frames = append(response.Frames, *convert.ImageMsg(header, picture.Colour))
-		response.Depths = append(response.Depths, depthMsg(header, picture))
-	}
-	return response
-}
-
-func (n *Node) measure(q *query, actions []msgs.Action, response *msgs.WhatIfResponse) {
-	var actors []occupancy.Body
-	for _, actor := range q.prediction.Actors {
-		actors = append(actors, occupancy.Body{ID: actor.ID, Outline: outlineOf(actor.SizeM), Trajectory: actor.Trajectory})
-	}
-	legs := n.grid.Sweep(q.ego, actors, n.settings.ClearanceRangeM)
-	least, leastDt := legs[0], actions[0].Dt
-	for i, leg := range legs {
-		response.Steps = append(response.Steps, clearanceMsg(leg, actions[i].Dt))
-		if least.State() != occupancy.Occupied {
-			leastDt = actions[i].Dt
-		}
-		least = least.Least(leg)
-	}
-	response.Least = clearanceMsg(least, leastDt)
-}
-
-func (n *Node) parse(r *msgs.WhatIfRequest) (*query, error) {
-	if err := n.checkSituation(r.Header); err != nil {
-		return nil, err
-	}
+// whatIf checks one trajectory step by step, and draws the view from it.
+func (f *Forecast) whatIf(r *msgs.WhatIfRequest, s Planning) (*msgs.WhatIfResponse, error) {
 	if len(r.FrameDt) > mostFrames || slices.ContainsFunc(r.FrameDt, func(dt float64) bool { return dt < 0 || dt > longestS || math.IsNaN(dt) }) {
 		return nil, fmt.Errorf("frame_dt may hold up to %d times, from 0 to %d s", mostFrames, longestS)
 	}
-	f := n.latest
-	q := &query{prediction: *f.Prediction, offsetS: r.Header.Stamp.Sub(f.Actions.Header.Stamp).Seconds()}
-	q.prediction.Actors = slices.Clone(f.Prediction.Actors)
-	worldFromOutput := worldFromOutput(f.Observation, f.Actions)
-	var err error
-	if q.ego.Trajectory, err = proposedTrajectory(&r.Ego, worldFromOutput, q.offsetS); err != nil {
-		return nil, fmt.Errorf("ego: %w", err)
-	}
-	if q.ego.Outline, err = n.footprint(r.Footprint); err != nil {
+	camera, err := f.cameraNamed(r.CameraName)
+	if err != nil {
 		return nil, err
 	}
-	if travelM := q.ego.TravelM(); travelM > longestTravelM {
-		return nil, fmt.Errorf("ego: the trajectory is %.0f m long, over the limit of %d", travelM, longestTravelM)
+	q, err := f.Plan.query(r.Header, r.Footprint, r.Actors, s)
+	if err != nil {
+		return nil, err
 	}
-	for i := range r.Actors {
-		id := r.Actors[i].ID
-		at := slices.IndexFunc(q.prediction.Actors, func(a scene.ActorTrajectory) bool { return a.ID == id })
-		if at < 0 {
-			return nil, fmt.Errorf("actor %d is not being tracked", id)
+	ego, err := q.trajectory(&r.Ego, q.Body.RadiusM())
+	if err != nil {
+		return nil, fmt.Errorf("ego: %w", err)
+	}
+	var candidate []occupancy.Place
+	for _, w := range subdivided(ego) {
+		candidate, q.TimesS = append(candidate, occupancy.PlaceOf(w.Pose)), append(q.TimesS, w.TimeS)
+	}
+	if r.React {
+		if q.Query, err = q.reactingTo(candidate); err != nil {
+			return nil, err
 		}
-		trajectory, err := proposedTrajectory(&r.Actors[i], worldFromOutput, q.offsetS)
-		if err != nil {
-			return nil, fmt.Errorf("actor %d: %w", id, err)
+	}
+	response, sweeper := &msgs.WhatIfResponse{Success: true}, f.Plan.Sweeper(q.Query)
+	least := sweeper.Sweep(candidate)
+	response.Least = clearanceMsg(least, r.Ego.Actions[len(r.Ego.Actions)-1].Dt)
+	for i, action := range r.Ego.Actions {
+		from, _ := slices.BinarySearch(q.TimesS, ego[i].TimeS)
+		to, _ := slices.BinarySearch(q.TimesS, ego[i+1].TimeS)
+		response.Steps = append(response.Steps, clearanceMsg(sweeper.SweepPart(candidate, from, to), action.Dt))
+	}
+	if first := slices.IndexFunc(response.Steps, func(c msgs.Clearance) bool { return c.State == msgs.ClearanceCollision }); first >= 0 {
+		response.Least.Dt = response.Steps[first].Dt
+	}
+	f.draw(r, q, ego, camera, response)
+	return response, nil
+}
+
+// cameraNamed returns a camera's index in the rig.
+func (f *Forecast) cameraNamed(name string) (int, error) {
+	var names []string
+	for i, camera := range f.Cameras() {
+		if name == "" || camera.Name == name && camera.Heard() {
+			return i, nil
 		}
+		if camera.Heard() {
+			names = append(names, camera.Name)
+		}
+	}
+	return 0, fmt.Errorf("there is no camera %q; choose among %q", name, names)
+}
+
+// draw adds the pictures that a request asks for.
+func (f *Forecast) draw(r *msgs.WhatIfRequest, q *query, ego geom.Trajectory, camera int, response *msgs.WhatIfResponse) {
+	prediction := *f.Prediction
+	prediction.Actors = slices.Clone(prediction.Actors)
+	for i, a := range prediction.Actors {
 		// A prediction's trajectory starts where the map holds the actor, at the map's stamp.
-		q.prediction.Actors[at].Trajectory = append(q.prediction.Actors[at].Trajectory[:1:1], later(trajectory)...)
-	}
-	return q, nil
-}
-
-// later returns the waypoints after the map's stamp, carrying the trajectory on if it ends before.
-func later(trajectory geom.Trajectory) geom.Trajectory {
-	if at := slices.IndexFunc(trajectory, func(w geom.Waypoint) bool { return w.TimeS > 0 }); at >= 0 {
-		return trajectory[at:]
-	}
-	return geom.Trajectory{{TimeS: 1, Pose: trajectory.At(1)}}
-}
-
-func (n *Node) checkSituation(header msgs.Header) error {
-	if err := n.checkFresh(); err != nil {
-		return err
-	}
-	switch actions := n.latest.Actions; {
-	case header.FrameID != actions.Header.FrameID:
-		return fmt.Errorf("the frame is %q and must be %q: copy the header of gswam/actions", header.FrameID, actions.Header.FrameID)
-	case math.Abs(header.Stamp.Sub(actions.Header.Stamp).Seconds()) > stalestS:
-		return fmt.Errorf("the stamp is %.1f s from the map's, over the limit of %d: copy the header of a recent gswam/actions",
-			header.Stamp.Sub(actions.Header.Stamp).Seconds(), stalestS)
-	default:
-		return nil
-	}
-}
-
-func proposedTrajectory(actor *msgs.Actor, worldFromOutput geom.Pose, offsetS float64) (geom.Trajectory, error) {
-	const farthestM = 1e8
-	if count := len(actor.Actions); count == 0 || count > mostActions {
-		return nil, fmt.Errorf("it has %d actions, and needs from 1 to %d", count, mostActions)
-	}
-	trajectory, previousS := convert.Trajectory(actor), math.Inf(-1)
-	for i, waypoint := range trajectory {
-		if inOrder := waypoint.TimeS >= previousS+shortestStepS && waypoint.TimeS <= longestS; !inOrder {
-			return nil, fmt.Errorf("action %d has dt %v: each must be at least %v s after the last, or after 0, and at most %d s", i-1, waypoint.TimeS, shortestStepS, longestS)
+		if proposed := q.proposed[a.ID]; proposed != nil {
+			prediction.Actors[i].Trajectory = append(a.Trajectory[:1:1], later(proposed)...)
+		} else if r.React {
+			prediction.Actors[i].Trajectory = shifted(a.Trajectory, f.Plan.Actors[i].Path, q.Actors[i].Path)
 		}
-		if finite := waypoint.Pose.Apply(geom.V(1, 1, 1)).Norm() < farthestM; !finite {
-			return nil, errors.New("a pose or transform is not finite")
-		}
-		previousS, waypoint.Pose.R = waypoint.TimeS, waypoint.Pose.R.Unit()
-		trajectory[i] = geom.Waypoint{TimeS: offsetS + waypoint.TimeS, Pose: worldFromOutput.Mul(waypoint.Pose)}
 	}
-	return trajectory, nil
+	rig, header := prediction.Cameras()[camera], convert.Views(f.Observation)[camera].Camera.Header
+	response.Camera = convert.CameraMsg(header, rig.Camera)
+	for _, dt := range r.FrameDt {
+		request := prediction.RequestFor(camera, q.offsetS+dt)
+		request.WorldFromCamera = ego.At(q.offsetS + dt).Mul(convert.Transform(f.Actions.EgoFromCamera)).Mul(rig.ReferenceFromCamera)
+		picture := f.Render(request)
+		header.Stamp = r.Header.Stamp.Add(time.Duration(math.Round(dt * 1e9)))
+		response.Frames = append(response.Frames, *convert.ImageMsg(header, picture.Colour))
+		response.Depths = append(response.Depths, depthMsg(header, picture))
+	}
 }
 
-func (n *Node) footprint(given msgs.Polygon) (outline occupancy.Polygon, err error) {
-	if vehicle := n.settings.Footprint; len(given.Points) == 0 {
-		return occupancy.Rectangle(-vehicle.RearM, vehicle.FrontM, vehicle.WidthM), nil
+// shifted moves each waypoint of a trajectory as far as one path lies from another.
+func shifted(trajectory geom.Trajectory, from, to occupancy.Path) geom.Trajectory {
+	trajectory = slices.Clone(trajectory)
+	for i, w := range trajectory {
+		trajectory[i].Pose = to.At(w.TimeS).Pose().Mul(from.At(w.TimeS).Pose().Inverse()).Mul(w.Pose)
 	}
-	for _, corner := range given.Points {
-		outline = append(outline, geom.V(float64(corner.X), float64(corner.Y), 0))
-	}
-	if near := outline.RadiusM() <= largestRadiusM; !near || len(outline) < 3 || len(outline) > mostCorners {
-		return nil, fmt.Errorf("the footprint needs from 3 to %d corners, within %d m of the ego's origin", mostCorners, largestRadiusM)
-	}
-	return outline, nil
+	return trajectory
 }
 
 func clearanceMsg(c occupancy.Clearance, dt float64) msgs.Clearance {
-	states := map[occupancy.State]uint8{occupancy.Unknown: msgs.ClearanceUnknown, occupancy.Free: msgs.ClearanceFree, occupancy.Occupied: msgs.ClearanceCollision}
-	return msgs.Clearance{Dt: dt, State: states[c.State()], ToActors: c.ToActorsM, NearestActor: c.NearestActor, ToStatic: c.ToStaticM, ToUnknown: c.ToUnknownM}
+	return msgs.Clearance{
+		Dt: dt, State: clearanceStates[c.State()], ToActors: c.ToActorsM, NearestActor: c.NearestActor, ToStatic: c.ToStaticM, ToUnknown: c.ToUnknownM,
+	}
 }
 
 // depthMsg marks what was never seen, or lies behind the ego body, with NaN, as REP 117 has it.

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sync"
 
+	"gswam/core/policy"
+	"gswam/models/weights"
 	"gswam/msgs"
 	"gswam/nodes/bus"
 )
@@ -29,16 +32,16 @@ type Node struct {
 	log      *slog.Logger
 	futures  futureTopics
 	mapping
-	clock   frameClock
-	load    loadShedder
-	frames  int
-	latest  *Forecast
-	arrived arrival // of latest, while serving
+	clock  frameClock
+	load   loadShedder
+	frames int
+	latest *Forecast
 
-	grid                   *groundMap
-	gridTopic, pointsTopic bus.Publisher
-	nextPointsS            float64
-	service                bus.Node // nil in a replay
+	planner     planner
+	desk        desk
+	pointsTopic bus.Publisher
+	nextPointsS float64
+	service     bus.Node // nil in a replay
 
 	// The two inputs arrive in either order, and live, either may be dropped.
 	observations  []*msgs.Observation
@@ -50,8 +53,9 @@ type Node struct {
 func New(b bus.Bus, s Settings, hooks Hooks, log *slog.Logger) (*Node, error) {
 	n := &Node{bus: b, hooks: hooks, log: log, futures: futureTopics{}}
 	mapErr := n.mapping.start(s, log)
-	var gridErr, pointsErr error
-	n.gridTopic, gridErr = b.Advertise("gswam/map/grid", new(msgs.OccupancyGrid))
+	n.planner.network = sync.OnceValues(func() (*policy.Network, error) { return weights.Policy(s.PolicyWeights) })
+	var pointsErr error
+	gridErr := n.planner.topics.advertise(b)
 	n.pointsTopic, pointsErr = b.Advertise("gswam/map/points", new(msgs.PointCloud2))
 	if err := errors.Join(mapErr, gridErr, pointsErr, n.Configure(s)); err != nil {
 		return nil, err
@@ -60,6 +64,7 @@ func New(b bus.Bus, s Settings, hooks Hooks, log *slog.Logger) (*Node, error) {
 		bus.On(b, "gswam/observation", func(o *msgs.Observation) { n.observations = latest(n.observations, o); n.join() }),
 		bus.On(b, "gswam/actions", func(a *msgs.ActorActions) {
 			n.actions, n.newestActions = latest(n.actions, a), a
+			n.offer(nil)
 			n.join()
 		}),
 	)
@@ -72,14 +77,15 @@ func (n *Node) Configure(s Settings) error {
 		return err
 	}
 	n.settings = s
+	n.offer(nil)
 	return nil
 }
 
-// Serve offers gswam/what_if and gswam/save_map on the bus that the node was started on.
+// Serve offers the what-if services and gswam/save_map on the bus that the node was started on.
 func (n *Node) Serve(b bus.Node) error {
 	n.service = b
 	return errors.Join(
-		bus.Answer(b, "gswam/what_if", n.whatIf),
+		n.desk.open(b),
 		bus.Answer(b, "gswam/save_map", func(*msgs.TriggerRequest) *msgs.TriggerResponse {
 			path, err := n.saveMap()
 			if err != nil {

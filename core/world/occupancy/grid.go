@@ -1,149 +1,166 @@
-// Package occupancy maps the ground around the vehicle as free, occupied or unknown, and measures clearance in it.
-//
-// A cell is free only where a camera has lately measured the ground itself. Nothing is assumed of hidden space.
 package occupancy
 
 import (
-	"math"
+	"slices"
 
 	"gswam/core/geom"
 )
 
-// Settings holds the size of the map and what counts as an obstacle.
-type Settings struct {
-	CellM      float64 `mapstructure:"cell_m" min:"0.02" max:"2" help:"Side of a cell of the occupancy grid (m)."`
-	Cells      int     `mapstructure:"cells" min:"16" max:"4096" help:"Cells along each side of the grid, which scrolls with the vehicle at its centre."`
-	RangeM     float64 `mapstructure:"range_m" min:"1" max:"200" help:"Depth is trusted for the grid up to this distance (m); lower it for a short stereo baseline."`
-	FreeS      float64 `mapstructure:"free_s" min:"0.1" max:"600" help:"A free cell becomes unknown this long after it was last seen (s). Obstacles stay."`
-	MinHeightM float64 `mapstructure:"min_height_m" min:"0.02" max:"2" help:"Anything lower than this above the ground can be driven over (m)."`
-	MaxHeightM float64 `mapstructure:"max_height_m" min:"0.1" max:"10" help:"Anything higher than this above the ground can be driven under (m)."`
+// Frame is what the rig shows at one time.
+type Frame struct {
+	StampS float64
+	// Views holds every camera, always in the same order.
+	Views []View
+	// Footprint is the vehicle's outline in the world, and Velocity its velocity there.
+	Footprint Polygon
+	Velocity  geom.Vec3
+	// Actors are those that the views' instance ids count. Only their present boxes are read.
+	Actors []Actor
 }
 
-// DefaultSettings returns the settings for a car.
-func DefaultSettings() Settings {
-	return Settings{CellM: 0.2, Cells: 400, RangeM: 30, FreeS: 5, MinHeightM: 0.3, MaxHeightM: 2}
-}
-
-// State is what is known of a cell. The values are those of ROS's OccupancyGrid.
-type State int8
-
-// The states of a cell.
-const (
-	Unknown  State = -1
-	Free     State = 0
-	Occupied State = 100
-)
-
-// A cell's evidence is zero until it is seen. One sight of an obstacle makes it occupied;
-// it then takes from one to mostEvidence-1 sights of bare ground to free it.
-const (
-	bareEvidence = 1
-	mostEvidence = 4
-)
-
-type cell struct {
-	seenS    float32 // when its ground was last seen
-	evidence uint8
-}
-
-// Grid is a square of cells, aligned with the world's x and y, that forgets what it scrolls away from.
+// Grid filters frames into maps. It scrolls with the vehicle, and forgets what it scrolls away from.
 type Grid struct {
 	settings Settings
-	// left and bottom number the first cell; the cell (i, j) starts at (i, j) times CellM.
-	left, bottom int
-	cells, spare []cell
-	hits         []cellHit
+	latest   *Map
+	votes    []vote
+	fan      fan
+	ray      ray
+	imagedS  []float64 // when each camera last had an image
+	movers   []Actor   // of the last frame
 }
 
 // New returns a grid in which all is unknown.
 func New(s Settings) *Grid {
-	count := s.Cells * s.Cells
-	return &Grid{settings: s, cells: make([]cell, count), spare: make([]cell, count), hits: make([]cellHit, count)}
+	return &Grid{settings: s, latest: &Map{Window: Window{CellM: s.CellM, Side: s.Cells}, cells: make([]cell, s.Cells*s.Cells)}}
 }
 
-// At returns the state of the cell under the point p.
-func (g *Grid) At(p geom.Vec3) State { return g.state(g.cellOf(p)) }
+// Map returns the latest.
+func (g *Grid) Map() *Map { return g.latest }
 
-// Raster returns the corner of the first cell, and the states by rows of increasing y. Cells that touch solids are occupied.
-func (g *Grid) Raster(solids []Polygon) (corner geom.Vec3, states []int8) {
-	cells := g.settings.Cells
-	states = make([]int8, cells*cells)
-	for at := range states {
-		states[at] = int8(stateOf(g.cells[at].evidence))
+// silentS is how long a camera may be without an image before its sector is unknown.
+const silentS = 0.45
+
+// Add enters a frame.
+func (g *Grid) Add(f Frame) {
+	sights, reachM := sightsOf(f.Actors), g.reachM(&f)
+	m := g.latest.scrolled(g.window(&f, reachM), f.StampS)
+	g.votes = resized(g.votes, len(m.cells))
+	clear(g.votes)
+	g.imagedS = append(g.imagedS, make([]float64, max(0, len(f.Views)-len(g.imagedS)))...)
+	var sensors []sensor
+	for i, view := range f.Views {
+		if view.InverseDepth != nil {
+			g.imagedS[i] = f.StampS
+		} else if view.RangeM > 0 && f.StampS-g.imagedS[i] < silentS {
+			continue
+		}
+		if placed := view.Ground.Up.Norm() > 0.5 && view.Camera.Fx > 0; !placed {
+			continue
+		}
+		s := newSensor(view, sights)
+		g.cast(s, m.Window, reachM)
+		sensors, m.GroundZ = append(sensors, s), s.foot.Z
 	}
-	for _, solid := range solids {
-		g.under(solid, func(at int) { states[at] = int8(Occupied) })
-	}
-	return geom.V(float64(g.left), float64(g.bottom), 0).Scale(g.settings.CellM), states
+	g.update(m, sensors)
+	g.followMovers(m, f.Actors)
+	g.clearFootprint(m, &f)
+	g.latest = m
 }
 
-// ClearObstacles forgets the obstacles within outline, for when they turn out to be part of an actor.
-func (g *Grid) ClearObstacles(outline Polygon) {
-	g.under(outline, func(at int) {
-		if stateOf(g.cells[at].evidence) == Occupied {
-			g.cells[at].evidence = 0
+// Coast moves on to a frame that shows nothing. With keepFree, free cells last their time; without, only obstacles stay.
+func (g *Grid) Coast(stampS float64, keepFree bool) {
+	m := g.latest.scrolled(g.latest.Window, stampS)
+	oldestS := float32(stampS - g.settings.FreeS)
+	for at, c := range m.cells {
+		if c.logOdds < 0 && (!keepFree || c.seenS < oldestS) {
+			m.cells[at] = cell{}
+		}
+	}
+	g.latest = m
+}
+
+// reachM returns how far depth is used: as far as the vehicle may go in a planner's horizon, if the rig sees so far.
+func (g *Grid) reachM(f *Frame) float64 {
+	const leastShare, aheadS = 0.375, 4
+	sideM := float64(g.settings.Cells) * g.settings.CellM
+	rigM := 0.0
+	for _, view := range f.Views {
+		rigM = max(rigM, view.RangeM)
+	}
+	return min(g.settings.RangeM, 1.5*sideM, max(leastShare*sideM, min(aheadS*f.Velocity.Norm(), rigM)))
+}
+
+// window returns the cells that hold the reach ahead of the vehicle, and an eighth of their usual side behind it.
+func (g *Grid) window(f *Frame, reachM float64) Window {
+	s := g.settings
+	side := max(g.latest.Side, s.Cells)
+	for reachM/s.CellM > float64(side-s.Cells/8) {
+		side += s.Cells / 4
+	}
+	low, high := f.Footprint.bounds()
+	centre := low.Lerp(high, 0.5).Add(f.Velocity.Unit().Scale(max(0, reachM-float64(side)*s.CellM/2)))
+	i, j := Window{CellM: s.CellM}.cellOf(centre)
+	return Window{CellM: s.CellM, Left: i - side/2, Bottom: j - side/2, Side: side}
+}
+
+// scrolled returns a copy of the map in another window.
+func (m *Map) scrolled(w Window, stampS float64) *Map {
+	next := &Map{Window: w, StampS: stampS, GroundZ: m.GroundZ, cells: make([]cell, w.Side*w.Side)}
+	from, to := max(w.Left, m.Left), min(w.Left+w.Side, m.Left+m.Side)
+	for j := max(w.Bottom, m.Bottom); from < to && j < min(w.Bottom+w.Side, m.Bottom+m.Side); j++ {
+		copy(next.cells[(j-w.Bottom)*w.Side+from-w.Left:], m.cells[(j-m.Bottom)*m.Side+from-m.Left:][:to-from])
+	}
+	return next
+}
+
+func (g *Grid) cast(s sensor, w Window, reachM float64) {
+	g.fan.scan(s, g.settings, reachM)
+	g.ray.fan = &g.fan
+	for column := range g.fan.directions {
+		if len(g.fan.slopes) > 0 {
+			g.ray.read(column)
+			g.ray.vote(column, w, g.votes)
+		}
+	}
+}
+
+// followMovers forgets the obstacles where an actor has set off. One who vanishes into the blind strip may still be there,
+// so the strip is unknown there until a camera sees through the place.
+func (g *Grid) followMovers(m *Map, actors []Actor) {
+	for _, a := range g.movers {
+		if slices.ContainsFunc(actors, func(other Actor) bool { return other.ID == a.ID }) {
+			continue
+		}
+		m.under(a.Outline(), m.CellM, func(at int) {
+			if g.votes[at].finding == inferred && m.cells[at].logOdds < 0 {
+				top := min(a.SizeM.Z, g.settings.MaxHeightM) / heightStepM
+				m.cells[at] = cell{seenS: float32(m.StampS), logOdds: 1, low: uint8(0.7 * top), high: uint8(top)}
+			}
+		})
+	}
+	g.movers = slices.DeleteFunc(slices.Clone(actors), func(a Actor) bool { return !a.Moving })
+	for _, a := range g.movers {
+		m.under(a.Outline(), m.CellM, func(at int) {
+			if m.cells[at].logOdds > 0 && g.votes[at].obstacleM2 == 0 {
+				m.cells[at] = cell{}
+			}
+		})
+	}
+}
+
+// footprintMarginCells lets the vehicle pull away without its outline touching the unknown cells beside it.
+const footprintMarginCells = 2
+
+// clearFootprint frees the ground that the vehicle stands on, but for what this frame shows there.
+func (g *Grid) clearFootprint(m *Map, f *Frame) {
+	if !slices.ContainsFunc(f.Views, func(v View) bool { return v.RangeM > 0 }) {
+		return
+	}
+	nowS, oldestS := float32(m.StampS), float32(m.StampS-g.settings.FreeS)
+	m.under(f.Footprint, footprintMarginCells*m.CellM, func(at int) {
+		c := &m.cells[at]
+		if g.votes[at].obstacleM2 == 0 && (c.logOdds <= 0 || f.Footprint.distanceTo(m.Centre(at)) == 0) {
+			c.infer(nowS, oldestS)
 		}
 	})
-}
-
-func stateOf(evidence uint8) State {
-	switch evidence {
-	case 0:
-		return Unknown
-	case bareEvidence:
-		return Free
-	default:
-		return Occupied
-	}
-}
-
-func (g *Grid) cellOf(p geom.Vec3) (i, j int) {
-	return int(math.Floor(p.X / g.settings.CellM)), int(math.Floor(p.Y / g.settings.CellM))
-}
-
-func (g *Grid) centreOf(i, j int) geom.Vec3 {
-	return geom.V(float64(i)+0.5, float64(j)+0.5, 0).Scale(g.settings.CellM)
-}
-
-// cellRadiusM is how far a cell reaches from its centre.
-func (g *Grid) cellRadiusM() float64 { return g.settings.CellM / math.Sqrt2 }
-
-func (g *Grid) index(i, j int) (at int, inside bool) {
-	i, j, cells := i-g.left, j-g.bottom, g.settings.Cells
-	return j*cells + i, uint(i) < uint(cells) && uint(j) < uint(cells)
-}
-
-func (g *Grid) state(i, j int) State {
-	if at, inside := g.index(i, j); inside {
-		return stateOf(g.cells[at].evidence)
-	}
-	return Unknown
-}
-
-// under visits each cell of the grid that outline may touch.
-func (g *Grid) under(outline Polygon, visit func(at int)) {
-	low, high := outline.bounds()
-	left, bottom := g.cellOf(low)
-	right, top := g.cellOf(high)
-	for j := max(bottom, g.bottom); j <= min(top, g.bottom+g.settings.Cells-1); j++ {
-		for i := max(left, g.left); i <= min(right, g.left+g.settings.Cells-1); i++ {
-			if at, _ := g.index(i, j); outline.distanceTo(g.centreOf(i, j)) <= g.cellRadiusM() {
-				visit(at)
-			}
-		}
-	}
-}
-
-func (g *Grid) scrollTo(centre geom.Vec3) {
-	cells := g.settings.Cells
-	left, bottom := g.cellOf(centre)
-	left, bottom = left-cells/2, bottom-cells/2
-	clear(g.spare)
-	if from, to := max(left, g.left), min(left, g.left)+cells; from < to {
-		for j := max(bottom, g.bottom); j < min(bottom, g.bottom)+cells; j++ {
-			at, _ := g.index(from, j)
-			copy(g.spare[(j-bottom)*cells+from-left:], g.cells[at:at+to-from])
-		}
-	}
-	g.cells, g.spare, g.left, g.bottom = g.spare, g.cells, left, bottom
 }

@@ -49,39 +49,64 @@ func (p Polygon) bounds() (low, high geom.Vec3) {
 	return low, high
 }
 
-// distanceTo is zero for a point inside.
-func (p Polygon) distanceTo(point geom.Vec3) float64 {
-	squared, inside := math.Inf(1), false
+func (p Polygon) areaM2() (twice float64) {
 	for from, to := range p.edges() {
+		twice += from.Cross(to).Z
+	}
+	return math.Abs(twice) / 2
+}
+
+// edgeDistance returns the distance from a point to the nearest edge.
+func (p Polygon) edgeDistance(point geom.Vec3) (distanceM float64, inside bool) {
+	squared, from := math.Inf(1), p[len(p)-1]
+	for _, to := range p {
 		edge, offset := to.Sub(from), point.Sub(from)
-		miss := offset.Sub(edge.Scale(max(0, min(1, offset.Dot(edge)/max(edge.Dot(edge), math.SmallestNonzeroFloat32)))))
-		squared = min(squared, miss.Dot(miss))
+		if along, length2 := offset.Dot(edge), edge.Dot(edge); along > 0 && along < length2 {
+			across := edge.X*offset.Y - edge.Y*offset.X
+			squared = min(squared, across*across/length2)
+		} else if corner2 := offset.Dot(offset); corner2 < squared {
+			squared = corner2
+		}
 		if (from.Y > point.Y) != (to.Y > point.Y) && offset.X < edge.X*offset.Y/edge.Y {
 			inside = !inside
 		}
+		from = to
 	}
-	if inside {
-		return 0
-	}
-	return math.Sqrt(squared)
+	return math.Sqrt(squared), inside
 }
 
-// gapTo is zero if the two overlap.
-func (p Polygon) gapTo(q Polygon) float64 {
-	separates := func(from, to, a, b geom.Vec3) bool {
-		return to.Sub(from).Cross(a.Sub(from)).Z*to.Sub(from).Cross(b.Sub(from)).Z < 0
+// distanceTo is zero for a point inside.
+func (p Polygon) distanceTo(point geom.Vec3) float64 {
+	if distanceM, inside := p.edgeDistance(point); !inside {
+		return distanceM
 	}
-	gapM := math.Inf(1)
-	for a, b := range p.edges() {
-		gapM = min(gapM, q.distanceTo(a))
-		for c, d := range q.edges() {
-			if separates(a, b, c, d) && separates(c, d, a, b) {
-				return 0
-			}
+	return 0
+}
+
+// gapToBox returns the distance from the polygon at one pose to a box at another, which is zero if they overlap.
+func (p Polygon) gapToBox(own, box *planarPose, half geom.Vec3) float64 {
+	var room [8]geom.Vec3
+	corners, squared := Polygon(room[:0]), math.Inf(1) // in the box's frame
+	for _, corner := range p {
+		x, y := own.apply(corner.X, corner.Y)
+		x, y = x-box.X, y-box.Y
+		x, y = box.cos*x+box.sin*y, box.cos*y-box.sin*x
+		corners = append(corners, geom.V(x, y, 0))
+		x, y = max(math.Abs(x)-half.X, 0), max(math.Abs(y)-half.Y, 0)
+		squared = min(squared, x*x+y*y)
+	}
+	from := corners[len(corners)-1]
+	for _, to := range corners {
+		middle, reach := from.Lerp(to, 0.5), to.Sub(from).Scale(0.5)
+		if math.Abs(middle.X) <= half.X+math.Abs(reach.X) && math.Abs(middle.Y) <= half.Y+math.Abs(reach.Y) &&
+			math.Abs(middle.Cross(reach).Z) <= half.X*math.Abs(reach.Y)+half.Y*math.Abs(reach.X) {
+			return 0 // No axis separates this edge from the box.
 		}
+		from = to
 	}
-	for _, corner := range q {
-		gapM = min(gapM, p.distanceTo(corner))
+	gapM := math.Sqrt(squared)
+	for _, corner := range [...]geom.Vec3{half, {X: -half.X, Y: half.Y}, {X: half.X, Y: -half.Y}, half.Scale(-1)} {
+		gapM = min(gapM, corners.distanceTo(corner))
 	}
 	return gapM
 }
