@@ -1,204 +1,202 @@
 package eval
 
 import (
+	"cmp"
 	"context"
-	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
+	"time"
 
-	"gswam/internal/atomicfile"
 	"gswam/offline/replay"
 	"gswam/offline/report"
 )
 
-// Recording is one of a batch.
-type Recording struct {
-	Path string
-	// Sequence chooses within a KITTI tracking folder, or is empty.
-	Sequence string
-}
+const (
+	// claimPoll is how often a run asks for the recordings that others hold.
+	claimPoll = 200 * time.Millisecond
+	// A batch works at least this many times as long as its last summary took to write, before it writes the next.
+	workPerSummary = 20
+)
 
-// Batch is the content of summary.json.
+var errUnfinished = errors.New("not yet evaluated to its end, with these files and flags")
+
+// Opener opens a recording, and calls use with the job that scores it into a folder. The job has its Fingerprint.
+type Opener func(recording Recording, out replay.Folder, use func(Job) error) error
+
+// Batch is a list of recordings, each of which is scored into a folder of its own within one output folder.
+// Any number of processes may work on one batch: each claims a recording before it touches that folder.
 type Batch struct {
-	Recordings []Entry `json:"recordings"`
-	// Mean weighs each complete recording alike.
-	Mean Scores `json:"mean"`
+	recordings []Recording
+	names      []string
+	out        replay.Folder
+	progress   io.Writer
+	open       Opener
+	evaluate   func(context.Context, Job) (*report.Summary, error)
 }
 
-// Entry is the result of one recording. Name is that of its output folder.
-type Entry struct {
-	Name  string `json:"name"`
-	Error string `json:"error,omitempty"`
-	Result
-}
-
-// EvaluateAll has evaluate score each recording into a folder of its own within out.
-// It goes on past a failure, and rewrites the summary files after each recording.
-func EvaluateAll(ctx context.Context, recordings []Recording, out replay.Folder, progress io.Writer,
-	evaluate func(Recording, replay.Folder) error,
-) (*Batch, error) {
+// NewBatch touches no file.
+func NewBatch(recordings []Recording, out replay.Folder, progress io.Writer, open Opener) (*Batch, error) {
 	names, err := folderNames(recordings)
-	if err != nil {
-		return nil, err
+	return &Batch{recordings, names, out, progress, open, Evaluate}, err
+}
+
+// EvaluateShard scores the unfinished recordings of one share, going on past a failure.
+func (b *Batch) EvaluateShard(ctx context.Context, shard Shard) error {
+	if err := makeClaimFolder(b.out); err != nil { // first, as the sizes must leave it out
+		return err
 	}
-	var paths []string
-	for _, recording := range recordings {
-		paths = append(paths, recording.Path)
+	share := shard.of(b.sizes(), b.names)
+	fmt.Fprintf(b.progress, "Shard %v has %d of %d recordings\n", shard, len(share), len(b.recordings))
+	var failures []Entry
+	err := b.work(ctx, share, false, func(_ int, entry Entry) error {
+		if entry.Error != "" {
+			failures = append(failures, entry)
+		}
+		return nil
+	})
+	if err == nil && len(failures) > 0 {
+		err = fmt.Errorf("%d of this shard's %d recordings failed, first %s: %s", len(failures), len(share), failures[0].Name, failures[0].Error)
 	}
-	staging, err := out.Stage(paths...)
+	return err
+}
+
+// EvaluateAll scores every unfinished recording, going on past a failure, and keeps the summary files and the index up to date.
+func (b *Batch) EvaluateAll(ctx context.Context) (*Summary, error) { return b.summarize(ctx, false) }
+
+// Merge writes the summary files and the index from what shards have left, and scores nothing.
+func (b *Batch) Merge(ctx context.Context) (*Summary, error) { return b.summarize(ctx, true) }
+
+func (b *Batch) summarize(ctx context.Context, onlyRead bool) (summary *Summary, err error) {
+	err = b.out.WhileLocked(func() (err error) {
+		summary, err = b.summarizeLocked(ctx, onlyRead)
+		return err
+	})
+	return summary, err
+}
+
+func (b *Batch) summarizeLocked(ctx context.Context, onlyRead bool) (*Summary, error) {
+	entries, all, paths := make([]Entry, len(b.names)), make([]int, len(b.names)), make([]string, len(b.names))
+	for i, recording := range b.recordings {
+		entries[i], all[i], paths[i] = b.entry(i, Result{}, errUnfinished), i, recording.Path
+	}
+	staging, err := b.out.Stage(paths...)
 	if err != nil {
 		return nil, err
 	}
 	defer staging.Discard()
-	batch, failed := &Batch{}, 0
-	for i, recording := range recordings {
-		folder := replay.Folder(out.Path(names[i]))
-		entry := Entry{Name: names[i]}
-		fmt.Fprintf(progress, "[%d/%d] %s\n", i+1, len(recordings), entry.Name)
-		if err = evaluate(recording, folder); err == nil {
-			err = readJSON(folder.Path(replay.MetricsFile), &entry.Result)
-		}
-		if err != nil {
-			failed++
-			entry.Input, entry.Error = recording.Path, err.Error()
-			fmt.Fprintln(progress, " ", err)
-		}
-		batch.add(entry)
-		if err := staging.CommitIf(err == nil); err != nil {
-			return nil, err
-		}
-		if err := batch.write(staging.Folder()); err != nil {
-			return nil, err
-		}
-		if ctx.Err() != nil {
-			return batch, fmt.Errorf("%w; the same command goes on from %s", replay.ErrInterrupted, entry.Name)
-		}
+	if err := cmp.Or(report.CheckIndex(b.out.Path(IndexFile)), makeClaimFolder(b.out)); err != nil {
+		return nil, err
 	}
-	if !staging.Committed() {
-		return nil, fmt.Errorf("all %d recordings failed, so %w; the last: %w", failed, replay.ErrEarlierKept, err)
-	}
-	if failed > 0 {
-		return batch, fmt.Errorf("%d of %d recordings failed; %s gives each cause", failed, len(recordings), out.Path(replay.SummaryCSVFile))
-	}
-	return batch, nil
-}
 
-// folderNames names each recording by its file, with as much more of its path as tells it from the others.
-func folderNames(recordings []Recording) ([]string, error) {
-	candidates := make([][]string, len(recordings))
-	uses := map[string]int{}
-	for i, recording := range recordings {
-		path, err := filepath.Abs(recording.Path)
-		if err != nil {
-			return nil, err
+	var nextSummary time.Time
+	stopped := b.work(ctx, all, onlyRead, func(i int, entry Entry) error {
+		entries[i] = entry
+		if err := staging.CommitIf(entry.Error == ""); err != nil || !staging.Committed() || time.Now().Before(nextSummary) {
+			return err
 		}
-		parts := strings.Split(path, string(filepath.Separator))
-		file := parts[len(parts)-1]
-		names := []string{strings.TrimSuffix(file, filepath.Ext(file))}
-		for from := range slices.Backward(parts) {
-			names = append(names, strings.Join(parts[from:], "_"))
-		}
-		for _, name := range slices.Compact(names) {
-			if recording.Sequence != "" {
-				name += "-" + recording.Sequence
-			}
-			if filepath.IsLocal(name) && name == filepath.Base(name) && name != "." {
-				candidates[i] = append(candidates[i], name)
-				uses[name]++
-			}
-		}
-	}
-	names := make([]string, len(recordings))
-	for i := range names {
-		unique := slices.IndexFunc(candidates[i], func(name string) bool { return uses[name] == 1 })
-		if unique < 0 {
-			return nil, fmt.Errorf("%s %s is listed twice; give each recording once", recordings[i].Path, recordings[i].Sequence)
-		}
-		names[i] = candidates[i][unique]
-	}
-	return names, nil
-}
-
-func (b *Batch) add(entry Entry) {
-	b.Recordings = append(b.Recordings, entry)
-	rows := map[string][]Row{}
-	for _, e := range b.Recordings {
-		for name, row := range e.Scores {
-			rows[name] = append(rows[name], row)
-		}
-	}
-	b.Mean = Scores{}
-	for name := range rows {
-		b.Mean.set(name, meanRow(rows[name]))
-	}
-}
-
-// withMean returns the recordings and then their mean, under a name that no folder can have.
-func (b *Batch) withMean() []Entry {
-	mean := Entry{Name: "mean/all", Result: Result{Complete: true, Scores: b.Mean}}
-	for _, entry := range b.Recordings {
-		mean.Frames += entry.Frames
-		mean.Complete = mean.Complete && entry.Complete
-	}
-	return append(slices.Clip(b.Recordings), mean)
-}
-
-func (b *Batch) write(out replay.Folder) error {
-	if err := writeJSON(out.Path(replay.SummaryJSONFile), b); err != nil {
+		started := time.Now()
+		err := newSummary(entries).write(b.out)
+		nextSummary = time.Now().Add(workPerSummary * time.Since(started))
 		return err
+	})
+	if !staging.Committed() {
+		how, last := failed, entries[len(entries)-1]
+		if onlyRead {
+			how = "lack a result"
+		}
+		return nil, cmp.Or(stopped, fmt.Errorf("all %d recordings %s, so %w; the last: %s", len(entries), how, replay.ErrEarlierKept, last.Error))
 	}
-	return atomicfile.Write(out.Path(replay.SummaryCSVFile), func(w io.Writer) error { return csv.NewWriter(w).WriteAll(b.cells()) })
+	summary := newSummary(entries)
+	return summary, cmp.Or(summary.write(b.out), stopped, b.shortfall(entries))
 }
 
-// cells returns a line for each recording, with a column for each value that any has.
-func (b *Batch) cells() [][]string {
-	entries := b.withMean()
-	lines := [][]string{{"name", "input", "complete", "error", "frames"}}
-	for _, e := range entries {
-		lines = append(lines, []string{escapeFormula(e.Name), escapeFormula(e.Input), strconv.FormatBool(e.Complete), escapeFormula(e.Error), strconv.Itoa(e.Frames)})
+// shortfall returns an error unless every entry has scores.
+func (b *Batch) shortfall(entries []Entry) error {
+	counts := map[string]int{}
+	for _, entry := range entries {
+		counts[entry.state()]++
 	}
-	for _, row := range sortedKeys(b.Mean) {
-		for _, key := range sortedKeys(b.Mean[row]) {
-			lines[0] = append(lines[0], escapeFormula(row+" "+key))
-			for i, entry := range entries {
-				cell := ""
-				if value, measured := entry.Scores[row][key]; measured {
-					cell = strconv.FormatFloat(value, 'f', -1, 64)
-				}
-				lines[i+1] = append(lines[i+1], cell)
+	table := b.out.Path(replay.SummaryCSVFile)
+	if counts[unfinished] > 0 {
+		return fmt.Errorf("%d of %d recordings are unfinished, as %s shows; run the shards again with the same flags, or this command without --merge",
+			counts[unfinished], len(entries), table)
+	}
+	if counts[failed] > 0 {
+		return fmt.Errorf("%d of %d recordings failed; %s gives each cause", counts[failed], len(entries), table)
+	}
+	return nil
+}
+
+// work calls done with the entry of each of some recordings. Those that another process holds come last, once it has let them go;
+// if it is only to read, they are unfinished.
+func (b *Batch) work(ctx context.Context, indices []int, onlyRead bool, done func(index int, entry Entry) error) error {
+	queue, waitingFor := slices.Clone(indices), map[int]bool{}
+	for len(queue) > 0 && ctx.Err() == nil {
+		i := queue[0]
+		queue = queue[1:]
+		held, err := tryClaim(b.out, b.names[i])
+		entry := b.entry(i, Result{}, errUnfinished)
+		switch {
+		case err != nil:
+			return err
+		case held != nil:
+			fmt.Fprintf(b.progress, "[%d/%d] %s\n", len(indices)-len(queue), len(indices), b.names[i])
+			entry = b.settle(ctx, i, held, onlyRead)
+			held.release()
+		case !onlyRead:
+			if waitingFor[i] {
+				time.Sleep(claimPoll)
+			} else {
+				fmt.Fprintf(b.progress, "Another run is evaluating %s, so it comes last\n", b.names[i])
 			}
+			queue, waitingFor[i] = append(queue, i), true
+			continue
+		}
+		if err := done(i, entry); err != nil {
+			return err
 		}
 	}
-	return lines
+	if ctx.Err() != nil {
+		return fmt.Errorf("%w; the same command goes on with the recordings that are unfinished", replay.ErrInterrupted)
+	}
+	return nil
 }
 
-// escapeFormula keeps a spreadsheet from running text as a formula.
-func escapeFormula(text string) string {
-	if strings.IndexAny(strings.TrimLeft(text, " "), "=+-@\t\r\n") == 0 {
-		return "'" + text
-	}
-	return text
-}
-
-// Table returns the headline figures of each recording and of their mean.
-func (b *Batch) Table() report.Table {
-	table := report.Table{
-		Title:  "Recording",
-		Header: []string{"", "frames", "predicted dB", "given dB", "copy last dB", "moving dB", "ego 1 s m", "actors 1 s m"},
-	}
-	for _, entry := range b.withMean() {
-		s, frames := entry.Scores, strconv.Itoa(entry.Frames)
-		if entry.Error != "" {
-			frames = "failed"
+// settle returns a claimed recording's entry, after evaluating it if that is needed and allowed.
+func (b *Batch) settle(ctx context.Context, i int, held *claim, onlyRead bool) Entry {
+	var result Result
+	err := b.open(b.recordings[i], replay.Folder(b.out.Path(b.names[i])), func(job Job) error {
+		if result = job.saved(); result.Complete && result.Integrity.failure() == nil {
+			fmt.Fprintln(b.progress, "  finished earlier")
+			return nil
 		}
-		table.Rows = append(table.Rows, []string{
-			entry.Name, frames, s[replay.Predicted].text(psnrKey), s[replay.Given].text(psnrKey), s[copyLastRow].text(psnrKey),
-			s[replay.Given].text(movingPSNRKey), s[pathRow(egoBodies, 1)].text(errorKey), s[pathRow(actorBodies, 1)].text(errorKey),
-		})
+		if onlyRead {
+			return cmp.Or(held.failure(job.Fingerprint), errUnfinished)
+		}
+		if err := held.note(job.Fingerprint, nil); err != nil {
+			return err
+		}
+		_, err := b.evaluate(ctx, job)
+		if result = job.saved(); errors.Is(err, replay.ErrInterrupted) {
+			return errUnfinished
+		}
+		return cmp.Or(err, held.note(job.Fingerprint, err))
+	})
+	if err != nil {
+		fmt.Fprintln(b.progress, " ", err)
 	}
-	return table
+	return b.entry(i, result, err)
+}
+
+// entry keeps, of a failed recording's result, what helps to find the cause.
+func (b *Batch) entry(i int, result Result, err error) Entry {
+	switch {
+	case err == nil:
+		return Entry{Name: b.names[i], Result: result}
+	case errors.Is(err, errUnfinished):
+		result = Result{}
+	}
+	return Entry{b.names[i], err.Error(), Result{Input: b.recordings[i].Path, Integrity: result.Integrity, Worst: result.Worst}}
 }

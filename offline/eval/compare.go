@@ -104,7 +104,7 @@ func loadEntries(path string) ([]Entry, error) {
 		}
 	}
 	var either struct {
-		Batch
+		Summary
 		Result
 	}
 	err := readJSON(file, &either)
@@ -129,12 +129,12 @@ func (b *Baseline) Compare(path string) (table report.Table, regressions int, er
 		return table, 0, errors.New("one result is of a single recording and the other of several; compare with a recording's own folder")
 	}
 	table = report.Table{Title: "Score", Header: []string{"", "before", "after", "change", ""}}
+	byName := map[string]Entry{}
+	for _, after := range later {
+		byName[after.Name] = after
+	}
 	for _, before := range b.entries {
-		var after Entry
-		if at := slices.IndexFunc(later, func(e Entry) bool { return e.Name == before.Name }); at >= 0 {
-			after = later[at]
-		}
-		table.Rows = append(table.Rows, b.compareEntries(before, after)...)
+		table.Rows = append(table.Rows, b.compareEntries(before, byName[before.Name])...)
 	}
 	for _, row := range table.Rows {
 		if row[len(row)-1] == regressed {
@@ -150,7 +150,7 @@ func (b *Baseline) compareEntries(before, after Entry) (rows [][]string) {
 	title := func(words ...string) string { return strings.TrimSpace(before.Name + " " + strings.Join(words, " ")) }
 	length := func(e Entry) string {
 		if !e.Complete {
-			return "unfinished"
+			return unfinished
 		}
 		return strconv.Itoa(e.Frames)
 	}

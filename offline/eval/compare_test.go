@@ -44,8 +44,8 @@ func TestCompare(t *testing.T) {
 
 func TestCompareBatchesByName(t *testing.T) {
 	before, after := replay.Folder(t.TempDir()), replay.Folder(t.TempDir())
-	_, _ = batchOf(t.Context(), before, Recording{Path: "a"}, Recording{Path: "bb"}, Recording{Path: "gone"})
-	_, _ = batchOf(t.Context(), after, Recording{Path: "new"}, Recording{Path: "bb"}, Recording{Path: "a"})
+	_, _ = newFakeBatch(t, before, "a", "bb", "gone").EvaluateAll(t.Context())
+	_, _ = newFakeBatch(t, after, "new", "bb", "a").EvaluateAll(t.Context())
 	baseline, err := LoadBaseline(before.Path(replay.SummaryJSONFile), nil)
 	if err != nil {
 		t.Fatal(err)

@@ -13,27 +13,12 @@ import (
 	"gswam/offline/report"
 )
 
-// The report's pictures are small in a quick report, and in a long drive's, where four times as many then fit.
-const (
-	largeWidthPx    = 1400
-	smallWidthPx    = 700
-	longDriveFrames = 600
-)
-
-// A quick report pictures every frame of a short clip, and no more than every quickStride-th of a longer one:
-// its JPEG files would otherwise cost a tenth of the frame rate.
-const (
-	quickPictures = 32
-	quickStride   = 5
-)
-
 // Run replays a job and reports on it with the scores that cost next to nothing: PSNR, and the errors of paths.
 //
 // If the replay fails or ctx ends, the frames until then still get their report and a summary, beside the error.
 // A replay that was mostly invalid is an error too, once all its files are written.
 func Run(ctx context.Context, job replay.Job) (*report.Summary, error) {
-	stride := min(quickStride, 1+(job.Input.Frames-1)/quickPictures)
-	s := newScorer(report.NewBuilder(smallWidthPx, stride))
+	s := newScorer(report.NewBuilder(job.Input.Frames, len(job.Settings.World.Horizons)))
 	job.Loaded = s.noteModels
 	err := replay.Run(ctx, job, s.observe)
 	if s.frames == 0 || errors.Is(err, replay.ErrEarlierKept) {
@@ -61,11 +46,7 @@ func Evaluate(ctx context.Context, job Job) (*report.Summary, error) {
 	if job.LabelsPath != "" && job.Settings.Policy.HorizonS < 1 {
 		return nil, errors.New("labels are matched with actors' travel over 1 s; leave out --labels, or raise policy.horizon_s to 1")
 	}
-	widthPx := largeWidthPx
-	if job.Input.Frames > longDriveFrames {
-		widthPx = smallWidthPx
-	}
-	s := newScorer(report.NewBuilder(widthPx, 1))
+	s := newScorer(report.NewBuilder(job.Input.Frames, 2*len(job.Settings.World.Horizons))) // at the predicted and the given camera
 	s.allMetrics = true
 	if job.LabelsPath != "" {
 		all, err := readLabels(job.LabelsPath)

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,9 +39,11 @@ func Fingerprint(job Job, options bags.Options, out replay.Folder) (string, erro
 	if err := json.NewEncoder(digest).Encode([]any{program, s, job.Choices, options, calibrations(job)}); err != nil {
 		return "", err
 	}
-	outInfo, _ := os.Stat(string(out))
 	for _, path := range []string{job.Input.Path, job.LabelsPath, s.Perception.Models.Source(), s.Policy.Weights, s.World.Weights} {
-		listFiles(digest, path, []os.FileInfo{outInfo})
+		walkFiles(path, out, func(path string, info os.FileInfo) {
+			path, _ = filepath.Abs(path) // so that a rerun may spell it otherwise
+			fmt.Fprintln(digest, path, info.Size(), info.ModTime().UnixNano())
+		})
 	}
 	return hex.EncodeToString(digest.Sum(nil)[:16]), nil
 }
@@ -62,28 +63,31 @@ func calibrations(job Job) []any {
 	return all
 }
 
-// listFiles writes the name, size and time of each file at or under path. It follows links, but not into the folders to skip.
-func listFiles(w io.Writer, path string, skip []os.FileInfo) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return
-	}
-	if !info.IsDir() {
-		fmt.Fprintln(w, path, info.Size(), info.ModTime().UnixNano())
-		return
-	}
-	skip = append(skip, info) // a link may lead back here
-	entries, _ := os.ReadDir(path)
-	for _, entry := range entries {
-		inner := filepath.Join(path, entry.Name())
-		if info, err := os.Stat(inner); err == nil && !slices.ContainsFunc(skip, func(s os.FileInfo) bool { return os.SameFile(s, info) }) {
-			listFiles(w, inner, skip)
+// walkFiles visits each file at or under path, in order. It follows links, and stays out of the folder out.
+func walkFiles(path string, out replay.Folder, visit func(path string, info os.FileInfo)) {
+	var walk func(path string, skip []os.FileInfo)
+	walk = func(path string, skip []os.FileInfo) {
+		info, err := os.Stat(path)
+		switch {
+		case err != nil:
+		case !info.IsDir():
+			visit(path, info)
+		case len(skip) == 1 || !slices.ContainsFunc(skip, func(s os.FileInfo) bool { return os.SameFile(s, info) }): // out may be the input itself
+			entries, _ := os.ReadDir(path)
+			for _, entry := range entries {
+				walk(filepath.Join(path, entry.Name()), append(skip, info)) // a link may lead back here
+			}
 		}
 	}
+	outInfo, _ := os.Stat(string(out))
+	walk(path, []os.FileInfo{outInfo})
 }
 
-// Finished reports whether the job's folder holds a complete result with its fingerprint, and not a mostly invalid one.
-func (job Job) Finished() bool {
+// saved returns the result in the job's folder, or an empty one unless that has the job's fingerprint.
+func (job Job) saved() Result {
 	var result Result
-	return readJSON(job.Out.Path(replay.MetricsFile), &result) == nil && result.Complete && result.Integrity.failure() == nil && result.Fingerprint == job.Fingerprint
+	if readJSON(job.Out.Path(replay.MetricsFile), &result) != nil || result.Fingerprint != job.Fingerprint {
+		return Result{}
+	}
+	return result
 }

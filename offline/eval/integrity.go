@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"gswam/core/fault"
 	"gswam/offline/replay/actorlog"
@@ -87,13 +86,19 @@ func (i Integrity) failure() error {
 	return fmt.Errorf("%d of %d frames are invalid, most often for %s", i.InvalidFrames, i.ValidFrames+i.InvalidFrames, fault.Explain([]string{cause}))
 }
 
-func (i Integrity) tiles() (tiles []report.Tile) {
+// validPercent is rounded down, so that 100 means all.
+func (i Integrity) validPercent() float64 {
+	return math.Floor(100 * float64(i.ValidFrames) / float64(i.ValidFrames+i.InvalidFrames))
+}
+
+func (i Integrity) tiles() (tiles report.Tiles) {
 	if judged := i.ValidFrames + i.InvalidFrames; judged > 0 {
-		percent := strconv.Itoa(100 * i.ValidFrames / judged) // rounded down, so that 100 means all
-		tiles = append(tiles, report.Tile{Label: "Valid frames", Value: percent, Unit: "%", Beside: fmt.Sprintf("invalid: %d of %d", i.InvalidFrames, judged)})
+		beside := fmt.Sprintf("invalid: %d of %d", i.InvalidFrames, judged)
+		tiles = append(tiles, report.Tile{Label: "Valid frames", Value: i.validPercent(), Unit: "%", Better: report.Higher, Beside: beside})
 	}
 	if i.ValidFrames > 0 {
-		tiles = append(tiles, report.Tile{Label: "Median range", Value: fmt.Sprintf("%.0f", i.MedianRangeM), Unit: "m", Beside: fmt.Sprintf("least: %.0f", i.LeastRangeM)})
+		beside := fmt.Sprintf("least: %.0f", i.LeastRangeM)
+		tiles = append(tiles, report.Tile{Label: "Median range", Value: i.MedianRangeM, Unit: "m", Better: report.Higher, Beside: beside})
 	}
 	return tiles
 }

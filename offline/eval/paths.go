@@ -8,6 +8,7 @@ import (
 	"gswam/core/geom"
 	"gswam/core/img/metrics"
 	"gswam/offline/replay/actorlog"
+	"gswam/offline/report"
 )
 
 // chiSquare90 is the 90% quantile of chi-square with two degrees of freedom.
@@ -46,31 +47,33 @@ type pathScorer struct {
 	seen   int                // records since odometry last started afresh
 }
 
-// score returns, by row name, the scores of the futures whose time lies between the last record and now.
-func (h *pathScorer) score(now *actorlog.Record) map[string]pathScore {
+// score returns the outcomes of the futures whose time lies between the last record and now, and by row name the scores of those at scoredS.
+func (h *pathScorer) score(now *actorlog.Record) (scores map[string]pathScore, outcomes []report.Outcome) {
 	if len(h.recent) > 0 {
 		if last := h.recent[len(h.recent)-1]; now.Lost || now.Epoch != last.Epoch || now.StampS <= last.StampS {
 			*h = pathScorer{}
 		}
 	}
-	scores := map[string]pathScore{}
-	for _, start := range h.recent {
-		last := h.recent[len(h.recent)-1]
-		for _, dtS := range scoredS {
-			if dueS := start.StampS + dtS - stampSlackS; dueS <= last.StampS || dueS > now.StampS {
+	scores = map[string]pathScore{}
+	for i, start := range h.recent {
+		for _, body := range start.Bodies() {
+			if !body.Moving || body.Hidden {
 				continue
 			}
-			share := (start.StampS + dtS - last.StampS) / (now.StampS - last.StampS)
-			for _, body := range start.Bodies() {
-				before, after := find(last, body.ID), find(now, body.ID)
-				if !body.Moving || body.Hidden || body.At(dtS) == nil || before == nil || after == nil {
+			for _, future := range body.Futures {
+				seen, known := seenAt(start.StampS+future.DtS, body.ID, h.recent[len(h.recent)-1], now)
+				if !known {
 					continue
 				}
-				name := pathRow(actorBodies, dtS)
-				if body.ID == 0 {
-					name = pathRow(egoBodies, dtS)
+				score := scoreFuture(&body, future.DtS, seen)
+				outcomes = append(outcomes, report.Outcome{
+					FramesAgo: len(h.recent) - i, ID: body.ID, DtS: future.DtS, Seen: [2]float64{seen.X, seen.Y},
+					ErrorM: score.errorM.Value(), ConstantVelocityM: score.constantVelocityM.Value(),
+				})
+				if slices.Contains(scoredS, future.DtS) {
+					name := pathRow(kindOfBody(body.ID), future.DtS)
+					scores[name] = scores[name].add(score)
 				}
-				scores[name] = scores[name].add(scoreFuture(&body, dtS, before.Position.Vec3().Lerp(after.Position.Vec3(), share)))
 			}
 		}
 	}
@@ -78,7 +81,26 @@ func (h *pathScorer) score(now *actorlog.Record) map[string]pathScore {
 	if h.seen++; h.seen > warmUpFrames && !now.Lost {
 		h.recent = append(h.recent, now)
 	}
-	return scores
+	return scores, outcomes
+}
+
+func kindOfBody(id uint32) string {
+	if id == 0 {
+		return egoBodies
+	}
+	return actorBodies
+}
+
+// seenAt returns where a body was at a time, if that lies between two records and both saw it.
+func seenAt(stampS float64, id uint32, last, now *actorlog.Record) (position geom.Vec3, known bool) {
+	if dueS := stampS - stampSlackS; dueS <= last.StampS || dueS > now.StampS {
+		return position, false
+	}
+	before, after := find(last, id), find(now, id)
+	if before == nil || after == nil {
+		return position, false
+	}
+	return before.Position.Vec3().Lerp(after.Position.Vec3(), (stampS-last.StampS)/(now.StampS-last.StampS)), true
 }
 
 // find returns the body with the given id, or nil unless it was seen.

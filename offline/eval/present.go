@@ -14,11 +14,8 @@ import (
 const (
 	toActionsLine = "to_actions"
 	toFuturesLine = "to_futures"
-	rangeLine     = "range"
 	memoryLine    = "memory"
 )
-
-func constantVelocityLine(row string) string { return row + "/constant_velocity" }
 
 // decimals says how finely each value is shown; counts have none.
 var decimals = map[string]int{
@@ -53,51 +50,83 @@ func (s *scorer) summarize(title string, result *Result) report.Summary {
 	}
 	tables := []report.Table{s.imageTable(result), pathTable(result.Scores), labelTable(result.Scores), roadUserTable(result.Scores[roadUsersRow])}
 	return report.Summary{
-		Title: title, Facts: facts, Faults: result.Integrity.faultLines(), Tiles: append(result.Integrity.tiles(), s.tiles(result.Scores)...), Plots: s.plots(),
+		Title: title, Facts: facts, Faults: result.Integrity.faultLines(), Plots: s.plots(),
+		Tiles:  slices.Concat(result.Integrity.tiles(), contestTiles(result.Scores), s.speedTiles(result.Scores[speedRow])),
 		Tables: slices.DeleteFunc(tables, func(table report.Table) bool { return len(table.Rows) == 0 }),
 	}
 }
 
-func (s *scorer) tiles(scores Scores) (tiles []report.Tile) {
-	add := func(label, row, key, unit, beside string, a ...any) {
-		if value := scores[row].text(key); value != absent {
-			tiles = append(tiles, report.Tile{Label: label, Value: value, Unit: unit, Beside: fmt.Sprintf(beside, a...)})
+// contest is a headline score, and where its baseline's is.
+type contest struct {
+	label, row, key, unit              string
+	better                             report.Direction
+	baseline, baselineRow, baselineKey string
+}
+
+func imageContest(label, row string) contest {
+	return contest{label, row, psnrKey, "dB", report.Higher, "copy last frame", copyLastRow, psnrKey}
+}
+
+func pathContest(label, bodies string) contest {
+	return contest{label, pathRow(bodies, 1), errorKey, "m", report.Lower, "constant velocity", pathRow(bodies, 1), constantVelocityKey}
+}
+
+var (
+	predictedContest = imageContest("PSNR, predicted camera", replay.Predicted)
+	egoContest       = pathContest("Ego error at 1 s", egoBodies)
+	actorContest     = pathContest("Actor error at 1 s", actorBodies)
+	contests         = []contest{predictedContest, imageContest("PSNR, given camera", replay.Given), egoContest, actorContest}
+)
+
+// tile returns nil if the score was not measured.
+func (c contest) tile(scores Scores) *report.Tile {
+	value, measured := scores[c.row][c.key]
+	if !measured {
+		return nil
+	}
+	tile := &report.Tile{Label: c.label, Value: value, Decimals: decimals[c.key], Unit: c.unit, Better: c.better}
+	if baseline, measured := scores[c.baselineRow][c.baselineKey]; measured {
+		tile.Baseline = &report.Baseline{Name: c.baseline, Value: baseline}
+	}
+	return tile
+}
+
+func contestTiles(scores Scores) (tiles report.Tiles) {
+	for _, c := range contests {
+		if tile := c.tile(scores); tile != nil {
+			tiles = append(tiles, *tile)
 		}
 	}
-	const copying, coasting = "copy last frame: %s", "constant velocity: %s"
-	copied, speed := scores[copyLastRow], scores[speedRow]
-	ego, actors := pathRow(egoBodies, 1), pathRow(actorBodies, 1)
-	add("PSNR, predicted camera", replay.Predicted, psnrKey, "dB", copying, copied.text(psnrKey))
-	add("PSNR, given camera", replay.Given, psnrKey, "dB", "moving actors: %s", scores[replay.Given].text(movingPSNRKey))
-	add("Ego error at 1 s", ego, errorKey, "m", coasting, scores[ego].text(constantVelocityKey))
-	add("Actor error at 1 s", actors, errorKey, "m", coasting, scores[actors].text(constantVelocityKey))
-	add("Image to actions", speedRow, toActionsKey, "ms", "99th percentile: %s", speed.text(toActionsTailKey))
+	return tiles
+}
+
+func (s *scorer) speedTiles(speed Row) report.Tiles {
 	rate := "Replay"
 	if s.allMetrics {
 		rate = "Replay with scoring"
 	}
-	add(rate, speedRow, rateKey, "frames/s", "peak memory: %s MB", speed.text(memoryKey))
-	return tiles
+	return report.Tiles{
+		{Label: "Image to actions", Value: speed[toActionsKey], Unit: "ms", Better: report.Lower, Beside: "99th percentile: " + speed.text(toActionsTailKey)},
+		{Label: rate, Value: speed[rateKey], Decimals: decimals[rateKey], Unit: "frames/s", Better: report.Higher, Beside: "peak memory: " + speed.text(memoryKey) + " MB"},
+	}
 }
 
 func (s *scorer) plots() []report.Plot {
-	var quality, paths []report.Line
+	var quality []report.Line
 	for _, horizon := range s.horizons {
 		quality = append(quality,
 			report.Line{Key: replay.AtHorizon(replay.Predicted, horizon), Label: fmt.Sprintf("%d ahead", horizon)},
 			report.Line{Key: replay.AtHorizon(copyLastRow, horizon), Label: "copy last", Baseline: true})
 	}
-	for _, kind := range []string{egoBodies, actorBodies} {
-		row := pathRow(kind, 1)
-		paths = append(paths,
-			report.Line{Key: row, Label: kind},
-			report.Line{Key: constantVelocityLine(row), Label: "constant velocity", Baseline: true})
+	paths := []report.Line{
+		{Key: report.EgoErrorKey, Label: egoBodies}, {Key: report.EgoConstantVelocityKey, Label: "constant velocity", Baseline: true},
+		{Key: report.ActorErrorKey, Label: actorBodies}, {Key: report.ActorConstantVelocityKey, Label: "constant velocity", Baseline: true},
 	}
 	latency := []report.Line{{Key: toActionsLine, Label: "image to actions"}, {Key: toFuturesLine, Label: "image to future frames"}}
 	return []report.Plot{
-		{Title: "PSNR", Unit: "dB", Lines: quality},
-		{Title: "Error at 1 s", Unit: "m", FromZero: true, Lines: paths},
-		{Title: "Range", Unit: "m", FromZero: true, Lines: []report.Line{{Key: rangeLine, Label: "how far a car would be seen"}}},
+		{Title: "Error at 1 s", Unit: "m, at the frame that made the prediction; lower is better", FromZero: true, Lines: paths},
+		{Title: "PSNR", Unit: "dB, higher is better", Lines: quality},
+		{Title: "Range", Unit: "m", FromZero: true, Lines: []report.Line{{Key: report.RangeKey, Label: "how far a car would be seen"}}},
 		{Title: "Latency", Unit: "ms", FromZero: true, Lines: latency},
 		{Title: "Memory", Unit: "MB", FromZero: true, Lines: []report.Line{{Key: memoryLine, Label: "held by the process"}}},
 	}

@@ -89,7 +89,6 @@ func (s *scorer) scoreWaiting(keep int) error {
 func (s *scorer) score(frame *replay.Frame) error {
 	record := new(frame.Record)
 	shown := report.Frame{Frame: frame, Values: s.measureSpeed(frame), PSNR: math.NaN()}
-	shown.Values[rangeLine] = record.RangeM
 	actual := s.reference(frame)
 	if s.references != nil {
 		if err := s.references.write(actual); err != nil {
@@ -107,9 +106,10 @@ func (s *scorer) score(frame *replay.Frame) error {
 	if s.lpips != nil && s.lpips.Err() != nil {
 		return s.lpips.Err()
 	}
-	for name, score := range s.pathScorer.score(record) {
+	var paths map[string]pathScore
+	paths, shown.Outcomes = s.pathScorer.score(record)
+	for name, score := range paths {
 		s.paths[name] = s.paths[name].add(score)
-		shown.Values[name], shown.Values[constantVelocityLine(name)] = score.errorM.Value(), score.constantVelocityM.Value()
 	}
 	for _, p := range frame.Predictions {
 		if at, known := slices.BinarySearch(s.horizons, p.Horizon); !known {
@@ -119,7 +119,8 @@ func (s *scorer) score(frame *replay.Frame) error {
 			shown.PSNR = psnr
 		}
 	}
-	return s.report.Add(&shown)
+	s.report.Add(&shown)
+	return nil
 }
 
 func (s *scorer) reference(frame *replay.Frame) *reference {
@@ -156,7 +157,7 @@ func heldMemoryMB() float64 {
 // result returns the scores so far. stopped is why the replay ended early, or nil.
 func (s *scorer) result(job replay.Job, stopped error) *Result {
 	result := &Result{Input: job.Input.Name, Complete: stopped == nil, Frames: s.frames, Models: s.networks, MovingFrom: "tracks", Scores: Scores{}}
-	result.Integrity = s.integrity.result()
+	result.Integrity, result.Worst = s.integrity.result(), s.report.Worst()
 	byKind := map[string][]Row{}
 	for _, name := range sortedKeys(s.images) {
 		result.Scores.set(name, s.images[name].row())

@@ -25,7 +25,10 @@ func halves(left, right uint8) *img.RGB {
 // driveRecord has the ego at 10 m/s along x, and a car ahead that speeds up by 2 m/s².
 // The car's futures are right but for 0.3 m sideways; the ego's are right.
 func driveRecord(frame int, periodS float64) actorlog.Record {
-	now := float64(frame) * periodS
+	return recordAt(frame, float64(frame)*periodS)
+}
+
+func recordAt(frame int, now float64) actorlog.Record {
 	carX := func(t float64) float64 { return 10 + 8*t + t*t }
 	record := actorlog.Record{
 		Frame: frame, StampS: 1.3e9 + now, EgoVelocity: actorlog.Vec{10, 0, 0},
@@ -69,7 +72,7 @@ func score(t *testing.T, s *scorer, frames int, periodS float64, change func(*ac
 	return s.result(replay.Job{}, nil).Scores
 }
 
-func testScorer() *scorer { return newScorer(report.NewBuilder(side, 1)) }
+func testScorer() *scorer { return newScorer(report.NewBuilder(50, 2)) }
 
 func unchanged(*actorlog.Record) {}
 

@@ -10,6 +10,7 @@ import (
 	"gswam/core/img/metrics"
 	"gswam/internal/atomicfile"
 	"gswam/internal/textfile"
+	"gswam/offline/report"
 )
 
 // Result is the content of metrics.json.
@@ -24,6 +25,8 @@ type Result struct {
 	MovingFrom string    `json:"moving_from,omitempty"`
 	Integrity  Integrity `json:"integrity,omitzero"`
 	Scores     Scores    `json:"scores"`
+	// Worst are the moments that the report lists.
+	Worst report.Worst `json:"worst,omitzero"`
 	// Fingerprint changes with the input, the settings and the program.
 	Fingerprint string `json:"fingerprint,omitempty"`
 }

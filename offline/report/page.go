@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"embed"
-	"encoding/binary"
 	"html/template"
 	"io"
 	"slices"
@@ -20,18 +19,16 @@ type Summary struct {
 	Notice string
 	// Faults has a line for each thing that was wrong with the frames.
 	Faults []string
-	Tiles  []Tile
+	Tiles  Tiles
 	Plots  []Plot
 	Tables []Table
 }
 
-// Tile is a headline figure.
-type Tile struct{ Label, Value, Unit, Beside string }
-
 // Plot draws values over the drive.
 type Plot struct {
 	Title string `json:"title"`
-	Unit  string `json:"unit"`
+	// Unit is shown after the title, with whatever else helps to read the plot.
+	Unit string `json:"unit"`
 	// FromZero starts the vertical axis at zero.
 	FromZero bool   `json:"fromZero"`
 	Lines    []Line `json:"lines"`
@@ -54,60 +51,79 @@ type Table struct {
 //go:embed page
 var files embed.FS
 
-var page = template.Must(template.New("page.html").Funcs(template.FuncMap{
+var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"style":  embedded[template.CSS],
 	"script": embedded[template.JS],
-}).ParseFS(files, "page/page.html"))
+}).ParseFS(files, "page/*.html"))
 
 func embedded[T ~string](name string) (T, error) {
 	text, err := files.ReadFile("page/" + name)
 	return T(text), err
 }
 
-// drive is what the page's scripts read at once; each shot is parsed only when shown.
+// drive is what the page's scripts read at once; a frame's scene and pictures are parsed only when shown.
 type drive struct {
 	Frames int `json:"frames"`
-	Stride int `json:"stride"`
-	// Series are little-endian float32, NaN where a frame has no value.
-	Series map[string][]byte `json:"series"`
-	Plots  []Plot            `json:"plots"`
-	Shots  []int             `json:"shots"`
-	Worst  []ranked          `json:"worst"`
-	// Pictures names the images that some shot has.
-	Pictures map[string]bool `json:"pictures"`
+	// Stride is the spacing of the frames with pictures.
+	Stride     int               `json:"stride"`
+	Series     map[string][]byte `json:"series"`
+	Origin     [2]float64        `json:"origin"`
+	Conditions []condition       `json:"conditions"`
+	Tracks     tracks            `json:"tracks"`
+	Plots      []Plot            `json:"plots"`
+	// Scenes and Pictured are the indices of the frames that have a scene, and pictures too.
+	Scenes   []int `json:"scenes"`
+	Pictured []int `json:"pictured"`
+	// Images names those that the reference camera has in some frame.
+	Images  map[string]bool `json:"images"`
+	HasGrid bool            `json:"hasGrid"`
 }
 
-type ranked struct {
-	Index int     `json:"index"`
-	PSNR  float64 `json:"psnr"`
-}
-
-// Write saves the page at path, atomically. At least one frame must have been added.
+// Write ends the drive and saves its page at path, atomically. At least one frame must have been added.
 func (b *Builder) Write(path string, summary Summary) error {
-	shots := slices.Concat(b.spaced, b.worst)
-	slices.SortFunc(shots, func(x, y *shot) int { return cmp.Compare(x.Index, y.Index) })
-	shots = slices.Compact(shots)
-
+	worst := b.Worst()
+	if b.packer.err != nil {
+		return b.packer.err
+	}
 	data := drive{
-		Frames: b.frames, Stride: b.stride, Plots: summary.Plots,
-		Series: map[string][]byte{}, Worst: []ranked{}, Pictures: map[string]bool{},
+		Frames: b.timeline.frames, Stride: b.album.stride, Series: map[string][]byte{}, Origin: b.timeline.origin,
+		Conditions: b.timeline.conditions, Tracks: b.tracks, Plots: summary.Plots, Images: map[string]bool{}, HasGrid: b.hasGrid,
 	}
-	for key, series := range b.series {
-		var err error
-		if data.Series[key], err = binary.Append(nil, binary.LittleEndian, series); err != nil {
-			return err
+	for key, series := range b.timeline.series {
+		data.Series[key] = floatBytes(series)
+	}
+	// By frame number.
+	scenes, pictured := map[int][]byte{}, map[int]*pictures{}
+	for _, s := range b.shots() {
+		at := s.scene.at
+		data.Scenes, scenes[at.number] = append(data.Scenes, at.index), s.scene.file
+		if s.pictures != nil {
+			data.Pictured, pictured[at.number] = append(data.Pictured, at.index), s.pictures
+			for name := range s.pictures.Views[0].Images {
+				data.Images[name] = true
+			}
 		}
 	}
-	for _, s := range shots {
-		data.Shots = append(data.Shots, s.Index)
-		for name := range s.Images {
-			data.Pictures[name] = true
-		}
-	}
-	for _, s := range b.worst {
-		data.Worst = append(data.Worst, ranked{s.Index, s.psnr})
+	galleries := worst.galleries("", "")
+	for _, c := range allCards(galleries) {
+		c.Picture = dataURL(pictured[c.Frame].realFile())
 	}
 	return atomicfile.Write(path, func(w io.Writer) error {
-		return page.Execute(w, map[string]any{"Summary": summary, "Drive": data, "Shots": shots})
+		return templates.ExecuteTemplate(w, "page.html", map[string]any{
+			"Summary": summary, "Galleries": galleries, "Drive": data, "Scenes": scenes, "Pictures": pictured,
+		})
 	})
+}
+
+// shots returns all that was kept, in order, with each frame once.
+func (b *Builder) shots() []shot {
+	shots := slices.Clone(b.album.kept)
+	for _, c := range slices.Concat(b.worstPSNR.picks(), b.worstPaths.picks(), b.longestInvalid.picks()) {
+		shots = append(shots, c.shot)
+	}
+	for _, s := range b.scenes.kept {
+		shots = append(shots, shot{scene: s})
+	}
+	slices.SortStableFunc(shots, func(x, y shot) int { return cmp.Compare(x.scene.at.index, y.scene.at.index) })
+	return slices.CompactFunc(shots, func(x, y shot) bool { return x.scene == y.scene })
 }

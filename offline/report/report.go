@@ -1,11 +1,10 @@
-// Package report writes one self-contained HTML page about a drive.
+// Package report writes one self-contained HTML page about a drive, and an index of many such pages.
 //
-// Every frame gives the page a few numbers. Pictures are kept for evenly spaced frames and for the
-// worst ones, within a fixed budget, so that an hour's drive gives a page no larger than a minute's.
+// Every frame gives the page a few numbers. Its scene and its pictures are kept while they fit their budgets,
+// and at the worst moments, so that an hour's drive gives a page little larger than a minute's.
 package report
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -13,113 +12,202 @@ import (
 )
 
 const (
-	maxShots     = 600
-	maxShotBytes = 48 << 20
-	worstCount   = 6
-	// worstApartS keeps one bad moment from filling the list of the worst.
-	worstApartS = 0.45
-	// pathS is how long a shot follows its actors, to set their real paths against the predicted ones.
-	pathS = 3.05
+	// rankedS is the horizon whose errors are plotted and ranked.
+	rankedS = 1
+	// lastOutcomeS is how long a scene waits to learn where its bodies went.
+	lastOutcomeS = 3
 )
 
-// Frame is one frame of the drive, with its scores. Builder.Add keeps none of it.
+// The keys of the series that a Builder makes itself. An error at 1 s is at the frame that made the prediction.
+const (
+	RangeKey                 = "range"
+	EgoErrorKey              = "ego_error"
+	EgoConstantVelocityKey   = "ego_constant_velocity"
+	ActorErrorKey            = "actor_error"
+	ActorConstantVelocityKey = "actor_constant_velocity"
+)
+
+// Frame is one frame of the drive, with its scores. Builder.Add keeps its real images for a second, and nothing else.
 type Frame struct {
 	*replay.Frame
 	// Values are what the plots show, by Line.Key.
 	Values map[string]float64
-	// PSNR ranks the worst frames; NaN leaves the frame out of them.
+	// PSNR ranks the worst pictures; NaN leaves the frame out of them.
 	PSNR float64
+	// Outcomes are of the earlier predictions whose time has come with this frame.
+	Outcomes []Outcome
+}
+
+// Outcome is what became of one predicted position.
+type Outcome struct {
+	// FramesAgo says which frame made the prediction.
+	FramesAgo int
+	ID        uint32
+	DtS       float64
+	// Seen is where the body was after DtS, as x and y.
+	Seen                      [2]float64
+	ErrorM, ConstantVelocityM float64
 }
 
 // Builder collects a drive's frames.
 type Builder struct {
-	maxWidthPx int
-	stride     int
-	frames     int
-	firstS     float64
-	series     map[string][]float32
-	spaced     []*shot // every stride-th frame
-	worst      []*shot // by rising PSNR
-	following  []*shot // whose real paths are still growing
+	timeline timeline
+	tracks   tracks
+	album    album
+	scenes   sceneSample
+	packer   packer
+	hasGrid  bool
+	// recent are the latest frames, oldest first, whose outcomes have not all come.
+	recent []*recentFrame
+
+	worstPSNR, worstPaths, longestInvalid ranking
+	invalid                               *candidate // the stretch that is still growing, or nil
 }
 
-// NewBuilder returns a Builder that keeps pictures of at most every stride-th frame,
-// shrunk by a whole factor to at most maxWidthPx.
-func NewBuilder(maxWidthPx, stride int) *Builder {
-	return &Builder{maxWidthPx: maxWidthPx, stride: stride, series: map[string][]float32{}}
+type recentFrame struct {
+	shot
+	// real has the frame's real images until its errors at rankedS are known, unless the shot has pictures.
+	real *replay.Frame
+}
+
+// shot is what the page shows of one frame. It may lack pictures.
+type shot struct {
+	scene    *scene
+	pictures *pictures
+}
+
+// NewBuilder returns a Builder for a drive of about so many frames, each with so many predicted pictures of its reference camera.
+func NewBuilder(frames, predictions int) *Builder {
+	return &Builder{
+		timeline: timeline{series: map[string][]float32{}}, tracks: tracks{}, album: newAlbum(frames, predictions), scenes: sceneSample{stride: 1},
+		worstPSNR: ranking{worse: -1, apartS: momentS}, worstPaths: ranking{worse: +1, apartS: momentS}, longestInvalid: ranking{worse: +1},
+	}
 }
 
 // Add appends the drive's next frame.
-func (b *Builder) Add(frame *Frame) error {
-	record := &frame.Record
-	if b.frames == 0 {
-		b.firstS = record.StampS
+func (b *Builder) Add(frame *Frame) {
+	b.resolve(frame.Outcomes)
+	now := b.timeline.add(&frame.Record, frame.Values)
+	b.tracks.add(now, &frame.Record)
+	b.hasGrid = b.hasGrid || frame.Grid != nil
+	for len(b.recent) > 0 && (now.newEpoch || now.driveS-b.recent[0].scene.at.driveS > lastOutcomeS) {
+		b.sealOldest()
 	}
-	ego := record.Ego().Position
-	b.note(map[string]float64{"frame": float64(record.Frame), "time": record.StampS - b.firstS, "x": ego[0], "y": ego[1]})
-	b.note(frame.Values)
-	index := b.frames
-	b.frames++
 
-	b.following = slices.DeleteFunc(b.following, func(s *shot) bool { return !s.follow(record) })
-	spaced, worst := index%b.stride == 0, b.makeRoomAmongWorst(frame)
-	if !spaced && !worst {
-		return nil
+	taken := &recentFrame{shot: shot{scene: newScene(frame.Frame, now)}}
+	b.recent = append(b.recent, taken)
+	due, bad := b.album.due(now.index), b.worstPSNR.admits(frame.PSNR)
+	if due || bad {
+		taken.pictures = b.album.take(frame.Frame, &b.packer)
+	} else {
+		taken.real = realImages(frame.Frame)
 	}
-	taken, err := newShot(frame, index, b.maxWidthPx)
-	if err != nil {
-		return err
+	if due {
+		b.album.keep(taken.shot)
 	}
-	b.following = append(b.following, taken)
-	if worst {
-		b.worst = append(b.worst, taken)
-		slices.SortStableFunc(b.worst, func(x, y *shot) int { return cmp.Compare(x.psnr, y.psnr) })
+	if bad {
+		b.worstPSNR.add(newCandidate(taken.shot, frame.PSNR))
 	}
-	if spaced {
-		b.spaced = append(b.spaced, taken)
-		b.thin()
-	}
-	return nil
-}
-
-// note stores the current frame's values. A series is NaN where it has none.
-func (b *Builder) note(values map[string]float64) {
-	for key, value := range values {
-		series := b.series[key]
-		for len(series) < b.frames {
-			series = append(series, float32(math.NaN()))
+	b.followInvalid(taken, now)
+	for _, r := range b.recent {
+		if now.driveS-r.scene.at.driveS > rankedS {
+			r.real = nil
 		}
-		b.series[key] = append(series, float32(value))
 	}
 }
 
-// makeRoomAmongWorst reports whether frame belongs among the worst, and drops the one that it replaces.
-func (b *Builder) makeRoomAmongWorst(frame *Frame) bool {
-	if math.IsNaN(frame.PSNR) {
-		return false
+// pictured returns the frame's shot, with at least its real images.
+func (b *Builder) pictured(r *recentFrame) shot {
+	if r.pictures == nil && r.real != nil {
+		r.pictures = b.album.take(r.real, &b.packer)
 	}
-	replaced := slices.IndexFunc(b.worst, func(s *shot) bool { return math.Abs(frame.Record.StampS-s.stampS) < worstApartS })
-	if replaced < 0 && len(b.worst) < worstCount {
-		return true
-	}
-	if replaced < 0 {
-		replaced = worstCount - 1
-	}
-	if frame.PSNR >= b.worst[replaced].psnr {
-		return false
-	}
-	b.worst = slices.Delete(b.worst, replaced, replaced+1)
-	return true
+	return r.shot
 }
 
-// thin halves the spaced shots once they outgrow the budget.
-func (b *Builder) thin() {
-	bytes := 0
-	for _, s := range b.spaced {
-		bytes += s.bytes()
+// resolve gives outcomes to the frames that made the predictions. The frame that brought them is not yet among the recent ones.
+func (b *Builder) resolve(outcomes []Outcome) {
+	ranked := make([][]Outcome, len(b.recent))
+	for _, o := range outcomes {
+		if at := len(b.recent) - o.FramesAgo; at >= 0 {
+			b.recent[at].scene.resolve(o)
+			if o.DtS == rankedS {
+				ranked[at] = append(ranked[at], o)
+			}
+		}
 	}
-	if len(b.spaced) > maxShots || bytes > maxShotBytes {
-		b.stride *= 2
-		b.spaced = slices.DeleteFunc(b.spaced, func(s *shot) bool { return s.Index%b.stride != 0 })
+	for at, group := range ranked {
+		if len(group) > 0 {
+			b.rankErrors(b.recent[at], group)
+		}
 	}
 }
+
+// rankErrors notes one frame's errors at rankedS.
+func (b *Builder) rankErrors(r *recentFrame, outcomes []Outcome) {
+	values, worst, actors := map[string]float64{}, outcomes[0], 0.0
+	for _, o := range outcomes {
+		b.tracks.noteError(r.scene.at, o)
+		if o.ErrorM > worst.ErrorM {
+			worst = o
+		}
+		if o.ID == egoID {
+			values[EgoErrorKey], values[EgoConstantVelocityKey] = o.ErrorM, o.ConstantVelocityM
+			continue
+		}
+		actors++
+		values[ActorErrorKey] += (o.ErrorM - values[ActorErrorKey]) / actors
+		values[ActorConstantVelocityKey] += (o.ConstantVelocityM - values[ActorConstantVelocityKey]) / actors
+	}
+	b.timeline.set(r.scene.at.index, values)
+	r.scene.peakM = max(values[EgoErrorKey], values[ActorErrorKey])
+	if b.worstPaths.admits(worst.ErrorM) {
+		c := newCandidate(b.pictured(r), worst.ErrorM)
+		c.Actor, c.Class = &worst.ID, r.scene.body(worst.ID).Class
+		b.worstPaths.add(c)
+	}
+}
+
+// followInvalid starts, extends or ends a stretch of invalid frames. A stretch lasts until the next valid frame.
+func (b *Builder) followInvalid(r *recentFrame, now instant) {
+	if b.invalid != nil {
+		b.invalid.Value = now.driveS - b.invalid.driveS
+	}
+	if !now.condition.Invalid {
+		b.endInvalid()
+		return
+	}
+	if b.invalid == nil {
+		b.invalid = newCandidate(b.pictured(r), 0)
+	}
+	for _, name := range now.condition.Faults {
+		if !slices.Contains(b.invalid.Faults, name) {
+			b.invalid.Faults = append(b.invalid.Faults, name)
+		}
+	}
+}
+
+func (b *Builder) endInvalid() {
+	if b.invalid != nil {
+		b.longestInvalid.add(b.invalid)
+		b.invalid = nil
+	}
+}
+
+func (b *Builder) sealOldest() {
+	oldest := b.recent[0].scene
+	b.recent = slices.Delete(b.recent, 0, 1)
+	oldest.seal(&b.packer)
+	b.scenes.offer(oldest)
+}
+
+// finish ends the drive.
+func (b *Builder) finish() {
+	b.endInvalid()
+	for len(b.recent) > 0 {
+		b.sealOldest()
+	}
+}
+
+func rounded(x, parts float64) float64 { return math.Round(x*parts) / parts }
+
+func hundredths(x float64) float64 { return rounded(x, 100) }

@@ -31,7 +31,11 @@ func (t Table) String() string {
 func (s *Summary) String() string {
 	text := fmt.Sprintf("%s: %s\n", s.Title, strings.Join(s.Facts, ", "))
 	for _, tile := range s.Tiles {
-		text += fmt.Sprintf("  %-22s %6s %-8s  %s\n", tile.Label, tile.Value, tile.Unit, tile.Beside)
+		beside := tile.Beside
+		if b := tile.Baseline; b != nil {
+			beside = fmt.Sprintf("%s than the baseline (%s: %s)", tile.Verdict(), b.Name, tile.Number(b.Value))
+		}
+		text += fmt.Sprintf("  %-22s %6s %-8s  %s\n", tile.Label, tile.Number(tile.Value), tile.Unit, beside)
 	}
 	for _, line := range s.Faults {
 		text += "  " + line + "\n"

@@ -1,85 +1,79 @@
-// The page's data, and the helpers that its parts share.
+// The page's data. A frame is known by its index in the drive; series.frame gives its number.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
 const drive = JSON.parse(byId("drive").textContent);
+const EGO_ID = 0;
+
+const bytesOf = (base64) => Uint8Array.from(atob(base64), (c) => c.charCodeAt(0));
+const unpack = (base64) => new Response(new Blob([bytesOf(base64)]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
 
 // series[key][index] is one frame's value: NaN or undefined where it has none.
-const series = Object.fromEntries(
-  Object.entries(drive.series).map(([key, text]) => [
-    key,
-    new Float32Array(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer),
-  ]),
-);
+const series = Object.fromEntries(Object.entries(drive.series).map(([key, text]) => [key, new Float32Array(bytesOf(text).buffer)]));
 
-const theme = Object.fromEntries(
-  ["page", "rule", "text", "quiet", "predicted", "real"].map((name) => [
-    name,
-    getComputedStyle(document.documentElement).getPropertyValue(`--${name}`),
-  ]),
-);
+const conditionAt = (index) => drive.conditions[series.condition[index]];
 
-function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+// stretches are the runs of frames that have the same thing wrong with them.
+const stretches = [];
+series.condition.forEach((value, index) => {
+  const { starting, invalid, faults } = drive.conditions[value];
+  if (!starting && !invalid && faults.length === 0) return;
+  if (value === series.condition[index - 1]) stretches.at(-1).last = index;
+  else stretches.push({ first: index, last: index, starting, invalid, faults });
+});
+
+// least returns the item with the lowest cost, or undefined if there is none.
+function least(items, cost) {
+  let [best, lowest] = [undefined, Infinity];
+  for (const item of items) {
+    const value = cost(item);
+    if (value < lowest) [best, lowest] = [item, value];
+  }
+  return best;
 }
 
-const readShot = (index) => JSON.parse(byId(`shot-${index}`).textContent);
-const imageURL = (shot, name) => `data:image/jpeg;base64,${shot.images[name]}`;
+const nearestOf = (indices, index) => least(indices, (other) => Math.abs(other - index));
+const indices = (first, last) => Array.from({ length: last - first + 1 }, (_, i) => first + i);
 
-// loadShot returns a frame that has pictures, with those of the given names decoded into shot.decoded.
-async function loadShot(index, names) {
-  const shot = readShot(index);
-  const decode = (name) =>
-    new Promise((resolve, reject) => {
-      const image = element("img", { onload: () => resolve([name, image]), onerror: reject, src: imageURL(shot, name) });
-    });
-  shot.decoded = Object.fromEntries(await Promise.all(names.filter((name) => name in shot.images).map(decode)));
-  return shot;
+// lastResult wraps a function of one argument, so that calling it again with the same one costs nothing.
+function lastResult(compute) {
+  let [key, result] = [];
+  return (argument) => {
+    if (argument !== key) [key, result] = [argument, compute(argument)];
+    return result;
+  };
 }
 
-// pixels returns the image's RGBA bytes at the given size.
-function pixels(image, width, height) {
-  const context = element("canvas", { width, height }).getContext("2d", { willReadFrequently: true });
-  context.drawImage(image, 0, 0, width, height);
-  return context.getImageData(0, 0, width, height).data;
+// expandRuns undoes the run-length code of a mask or a grid.
+function expandRuns(runs, values) {
+  for (let run = 0, at = 0; run < runs.length; at += runs[run + 1], run += 2) values.fill(runs[run], at, at + runs[run + 1]);
+  return values;
 }
 
-// sharpContext clears a canvas, matches it to the screen's density, and returns a context in CSS pixels.
-function sharpContext(canvas) {
-  canvas.width = canvas.clientWidth * devicePixelRatio;
-  canvas.height = canvas.clientHeight * devicePixelRatio;
-  const context = canvas.getContext("2d");
-  context.scale(devicePixelRatio, devicePixelRatio);
-  context.font = `11.5px ${getComputedStyle(canvas).fontFamily}`;
-  context.lineJoin = "round";
-  return context;
+const stored = (kind, index) => JSON.parse(byId(`${kind}-${series.frame[index]}`).textContent);
+
+async function readScene(index) {
+  const scene = await unpack(stored("scene", index));
+  const bodies = scene.bodies.map((body) => ({ predicted: [], seen: [], ...body }));
+  return { index, bodies, grid: scene.grid };
 }
 
-function stroke(context, points, colour, width = 1, dash = []) {
-  context.beginPath();
-  for (const [x, y] of points) context.lineTo(x, y);
-  Object.assign(context, { strokeStyle: colour, lineWidth: width });
-  context.setLineDash(dash);
-  context.stroke();
-  context.setLineDash([]);
+const loadScene = lastResult(readScene);
+
+// loadPictures returns a frame's views with their own scene. A view's images are decoded by decodeImages.
+const loadPictures = lastResult(async (index) => {
+  const { views, instances } = stored("pictures", index);
+  for (const view of views) view.decoded = {};
+  const [reference] = views;
+  if (instances) reference.instances = expandRuns(await unpack(instances), new Uint8Array(reference.width * reference.height));
+  return { ...(await readScene(index)), views };
+});
+
+function decodeImages(view, names) {
+  return Promise.all(names.filter((name) => name in view.images && !view.decoded[name]).map(async (name) => {
+    view.decoded[name] = await createImageBitmap(new Blob([bytesOf(view.images[name])], { type: "image/jpeg" }));
+  }));
 }
-
-// roundStep returns the least of 1, 2 and 5 times a power of ten that is at least span.
-function roundStep(span) {
-  const power = 10 ** Math.floor(Math.log10(span));
-  return power * [1, 2, 5, 10].find((factor) => power * factor >= span);
-}
-
-// least returns the item with the lowest cost.
-const least = (items, cost) => items.reduce((best, item) => (cost(item) < cost(best) ? item : best));
-
-const actorColour = (id) => `hsl(${(id * 137.5 + 330) % 360} 85% 68%)`;
-
-// A street holds dozens of standing actors of no known class. They are drawn faintly, so that the rest stand out.
-const isClutter = (actor) => !actor.moving && actor.class === "unknown";
-const bodyColour = (actor) => (isClutter(actor) ? theme.quiet : actorColour(actor.id));
 
 // footprint returns the corners of a body's box on the ground, front left first.
 function footprint({ position: [x, y], yaw, size: [length, width] }) {
@@ -90,7 +84,16 @@ function footprint({ position: [x, y], yaw, size: [length, width] }) {
   ]);
 }
 
+// A street holds dozens of standing actors of no known class. They are drawn faintly, so that the rest stand out.
+const isClutter = (body) => !body.moving && body.class === "unknown";
+const nameOf = (body) => (body.id === EGO_ID ? "ego" : `${body.class} ${body.id}`);
+
+// followedId returns the id of the followed body in a frame. In another epoch, the same id is another body.
+const followedId = (followed, index) => (followed?.epoch === series.epoch[index] ? followed.id : undefined);
+
+const framesText = (count) => `${count} frame${count === 1 ? "" : "s"}`;
+
 function clock(seconds) {
-  if (Math.abs(seconds) < 60) return `${seconds.toFixed(1)} s`;
-  return `${Math.trunc(seconds / 60)}:${String(Math.floor(Math.abs(seconds) % 60)).padStart(2, "0")}`;
+  if (seconds < 60) return `${seconds.toFixed(1)} s`;
+  return `${Math.trunc(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 }

@@ -4,8 +4,6 @@
 const NEAREST_M = 2;
 const FARTHEST_M = 80;
 const WORST_ERROR = 80; // grey levels at the top of the error scale
-const NEAR_PLANE_M = 0.5;
-const EGO_BODY_COLOUR = "#fff";
 
 const depthOfLevel = (level) => NEAREST_M * (255 / Math.max(level, 1)) ** 2;
 
@@ -21,138 +19,96 @@ function ramp(...colours) {
 const errorScale = { ramp: ramp("#05050c", "#47127a", "#c23a68", "#f98d3c", "#fdf6b0"), from: "0", to: `${WORST_ERROR} levels` };
 const depthScale = { ramp: ramp("#fff3b0", "#f59a3d", "#b5c94a", "#23a79a", "#2d5aa8", "#17123a"), from: `${NEAREST_M} m`, to: `${FARTHEST_M} m` };
 
-// heatMap paints a value for each pixel, placed on the scale by share, and returns the values' text at a point.
-function heatMap(context, shot, scale, value, share, unit) {
-  const map = new ImageData(shot.width, shot.height);
-  const [out, colours] = [new Uint32Array(map.data.buffer), new Uint32Array(scale.ramp.data.buffer)];
-  for (let i = 0; i < out.length; i++) out[i] = colours[Math.max(0, Math.min(255, Math.round(255 * share(value(4 * i)))))];
-  const canvas = element("canvas", { width: shot.width, height: shot.height });
-  canvas.getContext("2d").putImageData(map, 0, 0);
-  context.drawImage(canvas, 0, 0, context.canvas.clientWidth, context.canvas.clientHeight);
-  const probe = (x, y) => `${value(4 * (Math.floor(y * shot.height) * shot.width + Math.floor(x * shot.width))).toFixed(1)} ${unit}`;
-  return { scale, probe };
+// pixelAt returns the index of the view's pixel at a point of a canvas.
+function pixelAt(canvas, view, [x, y]) {
+  const column = clamp(Math.floor((x / canvas.clientWidth) * view.width), 0, view.width - 1);
+  return clamp(Math.floor((y / canvas.clientHeight) * view.height), 0, view.height - 1) * view.width + column;
 }
 
-// Each view paints over the real frame and returns its captions.
-const views = {
-  wipe(context, shot, state) {
-    const drawn = shot.decoded[state.picture];
-    if (!drawn) return { left: "No prediction reaches this frame", right: "Real" };
+// heatMap paints a value for each pixel, placed on the scale by share, and returns the values' text at a point.
+function heatMap(context, view, scale, value, share, unit) {
+  const colours = new Uint32Array(scale.ramp.data.buffer);
+  cover(context, raster(view.width, view.height, (out) => {
+    for (let i = 0; i < out.length; i++) out[i] = colours[clamp(Math.round(255 * share(value(4 * i))), 0, 255)];
+  }));
+  return { scale, probe: (point) => `${value(4 * pixelAt(context.canvas, view, point)).toFixed(1)} ${unit}` };
+}
+
+// Only the reference camera has predictions at the given pose.
+const predictionName = (view, state) => `${view.name ? "predicted" : state.camera}/h${state.horizon}`;
+const noPrediction = { left: "No prediction of this frame is in the report", right: "Real" };
+
+// Each painter draws over the real frame and returns its captions.
+const painters = {
+  wipe(context, view, state) {
+    const drawn = view.decoded[predictionName(view, state)];
+    if (!drawn) return noPrediction;
     const { clientWidth: width, clientHeight: height } = context.canvas;
     const x = state.wipe * width;
     context.drawImage(drawn, 0, 0, state.wipe * drawn.width, drawn.height, 0, 0, x, height);
     stroke(context, [[x, 0], [x, height]], "#fff", 1.5);
-    context.fillStyle = "#fff";
-    context.beginPath();
-    context.arc(x, height / 2, 14, 0, 2 * Math.PI);
-    context.fill();
-    for (const side of [-1, 1]) {
-      stroke(context, [[3, -4], [7, 0], [3, 4]].map(([dx, dy]) => [x + side * dx, height / 2 + dy]), theme.page, 1.8);
-    }
-    return { left: `Predicted ${framesText(state.horizon)} earlier`, right: "Real" };
+    return { left: `Predicted ${framesText(state.horizon)} earlier`, right: "Real", handle: [x, height / 2] };
   },
 
-  error(context, shot, state) {
-    const drawn = shot.decoded[state.picture];
-    if (!drawn) return views.wipe(context, shot, state);
-    const [a, b] = [drawn, shot.decoded.real].map((image) => pixels(image, shot.width, shot.height));
+  error(context, view, state) {
+    const drawn = view.decoded[predictionName(view, state)];
+    if (!drawn) return noPrediction;
+    const [a, b] = [drawn, view.decoded.real].map((image) => pixels(image, view.width, view.height));
     const error = (i) => Math.sqrt(((a[i] - b[i]) ** 2 + (a[i + 1] - b[i + 1]) ** 2 + (a[i + 2] - b[i + 2]) ** 2) / 3);
-    const left = `Error of the prediction ${framesText(state.horizon)} earlier`;
-    return { left, ...heatMap(context, shot, errorScale, error, (levels) => levels / WORST_ERROR, "levels") };
+    return { left: "Error", ...heatMap(context, view, errorScale, error, (levels) => levels / WORST_ERROR, "levels") };
   },
 
-  depth(context, shot) {
-    const levels = pixels(shot.decoded.depth, shot.width, shot.height);
+  depth(context, view) {
+    if (!view.decoded.depth) return { left: "No depth of this picture is in the report", right: "Real" };
+    const levels = pixels(view.decoded.depth, view.width, view.height);
     const share = (metres) => Math.log(metres / NEAREST_M) / Math.log(FARTHEST_M / NEAREST_M);
-    return { right: "Measured depth", ...heatMap(context, shot, depthScale, (i) => depthOfLevel(levels[i]), share, "m") };
+    return { left: "Depth", ...heatMap(context, view, depthScale, (i) => depthOfLevel(levels[i]), share, "m") };
   },
 
-  actors(context, shot) {
-    tintOwners(context, shot);
-    const actors = shot.bodies.slice(1);
-    const zoom = context.canvas.clientWidth / shot.width;
-    const inSight = actors.filter((actor) => !actor.hidden);
-    const corners = inSight.map((actor) => outline(context, shot, actor, zoom));
-    const taken = [];
-    inSight.forEach((actor, i) => actor.moving && corners[i] && nameTag(context, actor, corners[i], taken));
-    return { right: `${inSight.length} in sight, ${inSight.filter((actor) => actor.moving).length} moving` };
+  actors(context, view, state, bodies) {
+    if (view.instances) tintInstances(context, view, bodies);
+    const shown = inPicture(context.canvas, view, bodies);
+    return { right: `${shown.length} in sight, ${shown.filter(({ body }) => body.moving).length} moving` };
   },
 };
 
-const framesText = (count) => `${count} frame${count === 1 ? "" : "s"}`;
-
-function tintOwners(context, shot) {
-  const canvas = element("canvas", { width: shot.width, height: shot.height });
-  const mask = canvas.getContext("2d");
-  for (let run = 0, at = 0; run < shot.owners.length; run += 2) {
-    const [owner, end] = [shot.owners[run], at + shot.owners[run + 1]];
-    if (owner > 0) {
-      mask.fillStyle = owner in shot.bodies ? bodyColour(shot.bodies[owner]) : EGO_BODY_COLOUR;
-      for (let y = Math.floor(at / shot.width); y * shot.width < end; y++) mask.fillRect(at - y * shot.width, y, end - at, 1);
-    }
-    at = end;
-  }
-  context.globalAlpha = 0.42;
-  context.drawImage(canvas, 0, 0, context.canvas.clientWidth, context.canvas.clientHeight);
-  context.globalAlpha = 1;
-}
-
-// outline draws an actor's box and its predicted path on the ground, and returns the box's top left if it has one.
-function outline(context, shot, actor, zoom) {
-  const [fx, fy, cx, cy] = shot.pinhole;
-  const m = shot.camera;
-  const inCamera = ([x, y], z) => [0, 1, 2].map((k) => m[k] * (x - m[3]) + m[4 + k] * (y - m[7]) + m[8 + k] * (z - m[11]));
-  const project = ([x, y, z]) => [zoom * ((fx * x) / z + cx), zoom * ((fy * y) / z + cy)];
-  const inFront = (point) => point[2] >= NEAR_PLANE_M;
-  const clip = (a, b) => (inFront(a) ? a : a.map((value, k) => value + ((b[k] - value) * (NEAR_PLANE_M - a[2])) / (b[2] - a[2])));
-  const edge = (a, b, ...style) => {
-    if (inFront(a) || inFront(b)) stroke(context, [clip(a, b), clip(b, a)].map(project), ...style);
-  };
-
-  const colour = bodyColour(actor);
-  const [floorZ, roofZ] = [-1, 1].map((side) => actor.position[2] + (side * actor.size[2]) / 2);
-  const [floor, roof] = [floorZ, roofZ].map((z) => footprint(actor).map((corner) => inCamera(corner, z)));
-  for (let i = 0; i < 4; i++) {
-    const next = (i + 1) % 4;
-    const edges = [[floor[i], floor[next]], [roof[i], roof[next]], [floor[i], roof[i]]];
-    for (const ends of isClutter(actor) ? edges.slice(0, 1) : edges) edge(...ends, colour, actor.moving ? 1.6 : 0.8);
-  }
-  const path = [actor.position, ...actor.predicted.map((step) => step.slice(1))].map((point) => inCamera(point, floorZ));
-  path.slice(1).forEach((point, i) => edge(path[i], point, theme.predicted, 2.5));
-
-  return roof.every(inFront) && [0, 1].map((k) => Math.min(...roof.map((corner) => project(corner)[k])));
-}
-
-// nameTag writes an actor's name above a point, and above the tags that have taken that place.
-function nameTag(context, actor, [x, y], taken) {
-  const text = `${actor.class} ${actor.id} · ${actor.speed.toFixed(1)} m/s`;
-  const [width, height] = [context.measureText(text).width + 10, 17];
-  const overlaps = (tag) => x < tag.x + tag.width && tag.x < x + width && Math.abs(y - tag.y) < height;
-  while (taken.some(overlaps)) y -= height;
-  taken.push({ x, y, width });
-  context.fillStyle = actorColour(actor.id);
-  context.fillRect(x, y - height - 1, width, height - 1);
-  context.fillStyle = theme.page;
-  context.fillText(text, x + 5, y - 6);
-}
-
-function drawViewer(shot, state) {
-  const canvas = byId("picture");
-  canvas.style.aspectRatio = `${shot.width} / ${shot.height}`;
-  byId("stage").style.maxWidth = `${(70 * shot.width) / shot.height}vh`;
+// paintView draws a camera's picture as the state has it, with its actors but without their names.
+function paintView(canvas, view, pictures, state) {
+  if (view.decoded.real) canvas.style.aspectRatio = `${view.width} / ${view.height}`;
   const context = sharpContext(canvas);
-  context.drawImage(shot.decoded.real, 0, 0, canvas.clientWidth, canvas.clientHeight);
-  const { left = "", right = "", scale, probe } = views[state.view](context, shot, state);
+  if (!view.decoded.real) return { context, left: "This camera gave no image for this frame", shown: [] };
+  cover(context, view.decoded.real);
+  const painted = painters[state.view](context, view, state, pictures.bodies);
+  const followed = followedId(state.followed, pictures.index);
+  return { ...painted, context, followed, shown: drawActors(context, view, pictures.bodies, followed, state.view === "actors") };
+}
 
-  byId("left-tag").textContent = left;
-  const integrity = shot.lost ? "invalid" : `range ${shot.range.toFixed(0)} m`;
-  byId("right-tag").textContent = [right, integrity, ...(shot.faults ?? [])].filter(Boolean).join(" · ");
-  byId("wipe").hidden = state.view !== "wipe";
-  byId("probe").textContent = state.view === "wipe" ? "Drag across the picture" : "";
-  canvas.onpointermove = probe && ((event) => {
-    const inside = (share) => Math.max(0, Math.min(0.999, share));
-    byId("probe").textContent = probe(inside(event.offsetX / canvas.clientWidth), inside(event.offsetY / canvas.clientHeight));
-  });
+function drawHandle(context, [x, y]) {
+  dot(context, [x, y], 14, "#fff");
+  for (const side of [-1, 1]) stroke(context, [[3, -4], [7, 0], [3, 4]].map(([dx, dy]) => [x + side * dx, y + dy]), theme.page, 1.8);
+}
+
+// viewer is what the picture now shows, for the pointer to ask.
+let viewer = {};
+
+function drawViewer(pictures, state) {
+  const canvas = byId("picture");
+  const view = pictures.views.find(({ name }) => name === state.sensor) ?? pictures.views[0];
+  if (view.decoded.real) byId("stage").style.maxWidth = `calc(var(--picture-height) * ${view.width / view.height})`;
+  const { context, left = "", right = "", scale, probe, handle, shown, followed } = paintView(canvas, view, pictures, state);
+  if (handle) drawHandle(context, handle);
+  const labels = drawLabels(context, bodyLabels(shown.filter(({ body }) => state.view === "actors" || body.id === followed), followed, true));
+  viewer = { view, bodies: pictures.bodies, index: pictures.index, shown, labels, probe, wiping: Boolean(handle) };
+
+  showStandIn(byId("picture-notice"), state.index, pictures.index, "pictures");
+  byId("stage").className = pictures.index !== state.index ? "standing-in" : conditionAt(state.index).invalid ? "invalid" : "";
+  byId("left-tag").textContent = [view.name, left].filter(Boolean).join(" · ");
+  byId("right-tag").textContent = right;
+  byId("probe").textContent = probe ? "Point or tap for a value" : "";
+  byId("wipe").hidden = !handle;
+  byId("wipe").value = state.wipe;
+  showProbe();
+  canvas.style.cursor = handle ? "ew-resize" : "crosshair";
   byId("scale").hidden = !scale;
   if (scale) {
     const [from, bar, to] = byId("scale").children;
@@ -160,3 +116,38 @@ function drawViewer(shot, state) {
     bar.getContext("2d").putImageData(scale.ramp, 0, 0);
   }
 }
+
+// bodyInPicture returns the actor whose name, pixels or box are at a point, in that order.
+function bodyInPicture(point) {
+  const { view, bodies, shown, labels } = viewer;
+  const instance = view.instances?.[pixelAt(byId("picture"), view, point)];
+  const boxed = shown.filter(({ body, box }) => !isClutter(body) && holds(box, point));
+  return labels.find(({ label }) => holds(label, point))?.body
+    ?? (instance && bodies[instance] && !isClutter(bodies[instance]) ? bodies[instance] : undefined)
+    ?? least(boxed, ({ box }) => box.width * box.height)?.body;
+}
+
+function moveWipe([x]) {
+  if (viewer.wiping) change({ wipe: clamp(x / byId("picture").clientWidth, 0, 1) });
+}
+
+let probed;
+
+function showProbe(point = probed) {
+  probed = point;
+  if (viewer.probe && point) byId("probe").textContent = viewer.probe(point);
+}
+
+onGestures(byId("picture"), {
+  point: showProbe,
+  drag: moveWipe,
+  tap(point) {
+    const body = bodyInPicture(point);
+    if (body) follow(body.id, viewer.index);
+    else moveWipe(point);
+  },
+});
+byId("picture").onpointerleave = ({ pointerType }) => {
+  if (pointerType === "mouse") probed = undefined;
+};
+byId("wipe").oninput = ({ target }) => change({ wipe: target.valueAsNumber });

@@ -1,0 +1,211 @@
+package report
+
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"gswam/core/geom"
+	"gswam/core/img"
+	"gswam/core/img/fastjpeg"
+	"gswam/offline/replay"
+)
+
+// The pictures' budget, in bytes before base64.
+const (
+	// A short clip has clipBytes for each kind of picture. In a longer one each picture still gets leastPictureBytes.
+	clipBytes         = 2_050_000
+	leastPictureBytes = 18_000
+	// otherCameraShare is what each further camera of a rig adds to that least.
+	otherCameraShare = 0.125
+	// Past maxAlbumBytes, or maxAlbumFrames, the pictured frames are further apart.
+	maxAlbumBytes  = 32 << 20
+	maxAlbumFrames = 1000
+)
+
+const (
+	// With fewer bytes than this for a pixel, a smaller picture looks better.
+	leastPixelBytes           = 0.09
+	widestPx, narrowestPx     = 1400, 400
+	widestOtherPx             = 360
+	worstQuality, bestQuality = 30, 85
+	firstQuality              = 60
+	depthQuality              = 80
+	// nearestM is the depth at the top grey level; page/viewer.js decodes levels with it.
+	nearestM = 2
+)
+
+// pictures is a frame's images, in the form that the page's scripts read.
+type pictures struct {
+	// Views are the reference camera's and then the others'.
+	Views []view `json:"views"`
+	// Instances is the reference camera's instance mask, as packed runs.
+	Instances []byte `json:"instances,omitempty"`
+}
+
+// view is one camera in one frame.
+type view struct {
+	Name    string      `json:"name"`
+	Width   int         `json:"width"`
+	Height  int         `json:"height"`
+	Pinhole [4]float64  `json:"pinhole"` // fx, fy, cx, cy
+	Pose    [12]float64 `json:"pose"`
+	// Images are JPEG files: real, depth, predicted/hH and given/hH.
+	Images map[string][]byte `json:"images"`
+}
+
+// realFile returns the reference camera's real image, or nil without pictures.
+func (p *pictures) realFile() []byte {
+	if p == nil {
+		return nil
+	}
+	return p.Views[0].Images["real"]
+}
+
+func (p *pictures) bytes() int {
+	total := len(p.Instances)
+	for _, v := range p.Views {
+		for _, file := range v.Images {
+			total += len(file)
+		}
+	}
+	return total
+}
+
+// album compresses pictures to fit the budget, and keeps those of evenly spaced frames.
+// All pictures of a frame have one quality, so that a prediction and the real image compare fairly.
+type album struct {
+	frames, predictions int
+	encoder             fastjpeg.Encoder
+
+	// The first frame sets these.
+	frameBytes float64
+	shrink     int
+
+	quality, stride int
+	kept            []shot
+	bytes           int
+}
+
+func newAlbum(frames, predictions int) album {
+	return album{frames: max(frames, 1), predictions: predictions, quality: firstQuality, stride: 1}
+}
+
+func (a *album) plan(frame *replay.Frame) {
+	kinds := float64(1 + a.predictions)
+	pictureBytes := max(float64(clipBytes/a.frames), leastPictureBytes*(1+otherCameraShare*float64(len(frame.Others))))
+	a.frameBytes = kinds * pictureBytes
+	a.stride = max(1+int(float64(a.frames)*a.frameBytes/maxAlbumBytes), 1+(a.frames-1)/maxAlbumFrames)
+
+	width, height := frame.Camera.Width, frame.Camera.Height
+	otherPx := 0
+	for _, other := range frame.Others {
+		otherPx += other.Camera.Width * other.Camera.Height / square(shrinkTo(other.Camera.Width, widestOtherPx))
+	}
+	a.shrink = shrinkTo(width, widestPx)
+	for float64(width*height/square(a.shrink)+otherPx)*leastPixelBytes > pictureBytes && width/(a.shrink+1) >= narrowestPx {
+		a.shrink++
+	}
+}
+
+func square(n int) int { return n * n }
+
+// shrinkTo returns the least whole factor that brings a width within a limit.
+func shrinkTo(widthPx, limitPx int) int { return max(1, (widthPx+limitPx-1)/limitPx) }
+
+func (a *album) due(index int) bool { return index%a.stride == 0 }
+
+// realImages returns the part of a frame that is worth holding until it is known whether the frame needs pictures.
+func realImages(frame *replay.Frame) *replay.Frame {
+	light := &replay.Frame{Camera: frame.Camera, Real: frame.Real, Others: slices.Clone(frame.Others)}
+	light.Record.Camera = frame.Record.Camera
+	for i := range light.Others {
+		light.Others[i].Predictions = nil
+	}
+	return light
+}
+
+// take compresses whatever images the frame has.
+func (a *album) take(frame *replay.Frame, p *packer) *pictures {
+	if a.shrink == 0 {
+		a.plan(frame)
+	}
+	own := replay.OtherView{Camera: frame.Camera, WorldFromCamera: frame.Record.WorldFromCamera(), Real: frame.Real, Predictions: frame.Predictions}
+	reference := a.view(own, a.shrink)
+	for _, prediction := range frame.Predictions {
+		if prediction.Given != nil {
+			reference.Images[replay.AtHorizon(replay.Given, prediction.Horizon)] = a.compress(prediction.Given.Colour, a.shrink, a.quality)
+		}
+	}
+	taken := &pictures{Views: []view{reference}}
+	if frame.InverseDepth != nil {
+		reference.Images["depth"] = a.compress(depthLevels(frame.InverseDepth, frame.Camera, 2*a.shrink), 1, depthQuality)
+		ids, _, _ := subsampled(frame.InstanceID, frame.Camera, a.shrink)
+		taken.Instances = p.pack(runs(ids))
+	}
+	for _, other := range frame.Others {
+		taken.Views = append(taken.Views, a.view(other, shrinkTo(other.Camera.Width, widestOtherPx)))
+	}
+	return taken
+}
+
+func (a *album) view(camera replay.OtherView, shrink int) view {
+	small := camera.Camera.Resized(camera.Camera.Width/shrink, camera.Camera.Height/shrink)
+	v := view{Name: camera.Name, Pose: camera.WorldFromCamera.Rows(), Images: map[string][]byte{}}
+	if camera.Real == nil {
+		return v
+	}
+	v.Width, v.Height, v.Pinhole = small.Width, small.Height, [4]float64{small.Fx, small.Fy, small.Cx, small.Cy}
+	v.Images["real"] = a.compress(camera.Real, shrink, a.quality)
+	for _, prediction := range camera.Predictions {
+		v.Images[replay.AtHorizon(replay.Predicted, prediction.Horizon)] = a.compress(prediction.Predicted.Colour, shrink, a.quality)
+	}
+	return v
+}
+
+func (a *album) compress(picture *img.RGB, shrink, quality int) []byte {
+	return bytes.Clone(a.encoder.Encode(picture, shrink, quality))
+}
+
+// keep adds a frame that is due, steers the next frame's quality, and halves the album if it has outgrown its budget even so.
+func (a *album) keep(s shot) {
+	// Forty steps of quality change a file's size by about a factor of e. They rise slowly, as the first frames lack predictions.
+	size := s.pictures.bytes()
+	change := min(3, int(math.Round(40*math.Log(a.frameBytes/float64(size)))))
+	a.quality = min(max(a.quality+change, worstQuality), bestQuality)
+
+	a.kept, a.bytes = append(a.kept, s), a.bytes+size
+	if a.bytes > maxAlbumBytes || len(a.kept) > maxAlbumFrames {
+		a.stride *= 2
+		a.kept = slices.DeleteFunc(a.kept, func(s shot) bool { return !a.due(s.scene.at.index) })
+		a.bytes = 0
+		for _, s := range a.kept {
+			a.bytes += s.pictures.bytes()
+		}
+	}
+}
+
+// subsampled returns the value in the middle of each square of step by step pixels.
+func subsampled[T any](values []T, camera geom.Camera, step int) (few []T, width, height int) {
+	step = min(step, camera.Width, camera.Height)
+	width, height = camera.Width/step, camera.Height/step
+	few = make([]T, width*height)
+	for y := range height {
+		row, out := values[(y*step+step/2)*camera.Width+step/2:], few[y*width:][:width]
+		for x := range out {
+			out[x] = row[x*step]
+		}
+	}
+	return few, width, height
+}
+
+// depthLevels codes every step-th depth as the grey 255 sqrt(nearestM / depth), which leaves levels for the distance too.
+func depthLevels(inverseDepth []float32, camera geom.Camera, step int) *img.RGB {
+	few, width, height := subsampled(inverseDepth, camera, step)
+	levels := img.NewRGB(width, height)
+	for i, inverse := range few {
+		level := uint8(255*math.Sqrt(float64(min(1, nearestM*inverse))) + 0.5)
+		*(*[3]uint8)(levels.Pix[3*i:]) = [3]uint8{level, level, level}
+	}
+	return levels
+}
