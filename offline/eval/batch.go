@@ -102,14 +102,25 @@ func (b *Batch) summarizeLocked(ctx context.Context, onlyRead bool) (*Summary, e
 		return err
 	})
 	if !staging.Committed() {
-		how, last := failed, entries[len(entries)-1]
-		if onlyRead {
-			how = "lack a result"
-		}
-		return nil, cmp.Or(stopped, fmt.Errorf("all %d recordings %s, so %w; the last: %s", len(entries), how, replay.ErrEarlierKept, last.Error))
+		return nil, cmp.Or(stopped, b.nothingScored(entries, onlyRead))
 	}
 	summary := newSummary(entries)
 	return summary, cmp.Or(summary.write(b.out), stopped, b.shortfall(entries))
+}
+
+// nothingScored returns the error of a run that wrote no summary, and takes back its notes, so that it leaves the folder as it was.
+func (b *Batch) nothingScored(entries []Entry, onlyRead bool) error {
+	last := entries[len(entries)-1].Error
+	if onlyRead {
+		return fmt.Errorf("none of the %d recordings has a result, so %w; the last: %s", len(entries), replay.ErrEarlierKept, last)
+	}
+	for _, name := range b.names {
+		if held, _ := tryClaim(b.out, name); held != nil {
+			_ = held.note("", nil) // A note that stays does no harm.
+			held.release()
+		}
+	}
+	return fmt.Errorf("all %d recordings failed, so %w; the last: %s", len(entries), replay.ErrEarlierKept, last)
 }
 
 // shortfall returns an error unless every entry has scores.
