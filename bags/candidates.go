@@ -71,7 +71,7 @@ func (c *catalog) sensors(a, b *Stream) (first, second rig.Sensor, joined bool) 
 // declaredPair reports whether two camera_infos are those of one stereo calibration, the second being the right one.
 func declaredPair(left, right *Stream) bool {
 	l, r := left.lens(), right.lens()
-	return left.info != nil && right.info != nil && l.Rectified.Fy == r.Rectified.Fy && l.Rectified.Cy == r.Rectified.Cy && r.OffsetM-l.OffsetM > 0.01
+	return left.info != nil && right.info != nil && l.Rectified.Fy == r.Rectified.Fy && l.Rectified.Cy == r.Rectified.Cy && r.OffsetM-l.OffsetM > 0.01 && r.OffsetM-l.OffsetM < 10
 }
 
 // synchronised reports whether two cameras fire together, as far as their first stamps tell.

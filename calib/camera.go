@@ -83,6 +83,10 @@ func rotation(name string, v []float64) (geom.Mat3, error) {
 	return m, nil
 }
 
+func rows(r geom.Mat3) []float64 {
+	return []float64{r[0].X, r[0].Y, r[0].Z, r[1].X, r[1].Y, r[1].Z, r[2].X, r[2].Y, r[2].Z}
+}
+
 // Matrices is the inverse of Matrices.Camera.
 func (c Camera) Matrices() Matrices {
 	k, r, p := c.Raw, c.RectifiedFromRaw, c.Rectified
@@ -90,7 +94,7 @@ func (c Camera) Matrices() Matrices {
 		Width: k.Width, Height: k.Height, Model: c.Model,
 		D: c.Distortion[:coefficients[c.Model]],
 		K: [9]float64{k.Fx, 0, k.Cx, 0, k.Fy, k.Cy, 0, 0, 1},
-		R: [9]float64{r[0].X, r[0].Y, r[0].Z, r[1].X, r[1].Y, r[1].Z, r[2].X, r[2].Y, r[2].Z},
+		R: [9]float64(rows(r)),
 		P: [12]float64{p.Fx, 0, p.Cx, -c.OffsetM * p.Fx, 0, p.Fy, p.Cy, -c.OffsetDownM * p.Fy, 0, 0, 1, 0},
 	}
 }

@@ -17,7 +17,7 @@ import (
 // maxFileBytes is a hundred times the size of a real calibration.
 const maxFileBytes = 1 << 20
 
-const knownFormats = "a camera_info, Kalibr, EuRoC or KITTI file"
+const knownFormats = "a camera_info, Kalibr, EuRoC, KITTI, OpenCV, ORB-SLAM, VINS or ZED file"
 
 // Mounted is a camera as a calibration file gives it.
 type Mounted struct {
@@ -25,9 +25,11 @@ type Mounted struct {
 	Topic string // its image topic, where the file names one
 	// BodyFromCamera places its raw optical frame in one that the file's cameras share. It is nil where the file gives a rectification instead.
 	BodyFromCamera *geom.Pose
+	DepthUnitM     float64 // of its depth images, where the file gives that
+	Assumed        string  // what had to be guessed, for a warning
 }
 
-// Hint describes the images, for KITTI's files, which hold several calibrations and may not give a size.
+// Hint describes the images, for files that hold several calibrations or give no size.
 type Hint struct {
 	Width, Height int
 	Grey          bool // cameras 0 and 1 rather than 2 and 3
@@ -35,6 +37,10 @@ type Hint struct {
 
 var (
 	kittiPattern = regexp.MustCompile(`(?m)^\s*(P[0-3]|P_rect_0[0-3])[:\s]`)
+	zedPattern   = regexp.MustCompile(`(?mi)^\s*\[LEFT_CAM_\w+\]`)
+	// keyedPattern matches OpenCV's FileStorage, and ownPattern the formats that are sometimes written in it but have readers of their own.
+	keyedPattern = regexp.MustCompile(`(?m)^\s*%YAML|opencv-matrix|^\s*(Camera1?\.fx|model_type|cam0_calib)\s*:`)
+	ownPattern   = regexp.MustCompile(`(?m)^\s*(cam0|resolution|projection_matrix|rectification_matrix)\s*:`)
 	iniPattern   = regexp.MustCompile(`(?m)^\s*\[image\]`)
 )
 
@@ -49,13 +55,9 @@ func Load(paths string, needed int, hint Hint) ([]Mounted, error) {
 	}
 	var cameras []Mounted
 	for i := 0; i < len(files) && len(cameras) < 2; i++ {
-		text, err := textfile.Read(files[i])
+		found, err := loadFile(files[i], files[i+1:], hint)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the calibration: %w", err)
-		}
-		found, err := parse(text, hint)
-		if err != nil {
-			return nil, fmt.Errorf("calibration %s: %w", files[i], err)
+			return nil, err
 		}
 		cameras = append(cameras, found...)
 		if len(files) == 1 {
@@ -129,20 +131,53 @@ func exists(path string) bool {
 	return err == nil
 }
 
+// loadFile returns the cameras of one file. That may refer to files beside it, or be completed by the next that the user names.
+func loadFile(path string, next []string, hint Hint) ([]Mounted, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the calibration: %w", err)
+	}
+	cameras, err := parse(text, hint, func(name string) (string, error) {
+		if name == extrinsicsFile && len(next) > 0 {
+			return textfile.Read(next[0])
+		} else if name == extrinsicsFile {
+			name += filepath.Ext(path)
+		}
+		return textfile.Read(filepath.Join(filepath.Dir(path), filepath.Base(name)))
+	})
+	if err != nil {
+		return nil, fmt.Errorf("calibration %s: %w", path, err)
+	}
+	return cameras, nil
+}
+
+// beside returns the text of a file in the same folder as the one being read.
+type beside func(name string) (string, error)
+
 // parse returns the cameras of one file, at least one, whatever its format.
-func parse(text string, hint Hint) ([]Mounted, error) {
+func parse(text string, hint Hint, other beside) ([]Mounted, error) {
 	switch {
 	case len(text) > maxFileBytes:
 		return nil, fmt.Errorf("its %d bytes are over the limit of %d", len(text), maxFileBytes)
 	case strings.TrimSpace(text) == "":
 		return nil, errors.New("it is empty")
+	case keyedPattern.MatchString(text) && !ownPattern.MatchString(text):
+		return parseKeyed(text, hint, other)
 	case kittiPattern.MatchString(text):
 		return parseKITTI(text, hint)
+	case zedPattern.MatchString(text):
+		return parseZED(text, hint)
 	case iniPattern.MatchString(text):
 		return parseINI(text)
 	default:
 		return parseYAML(text)
 	}
+}
+
+// FromField returns the lens without distortion whose image is a number of degrees wide.
+func FromField(width, height int, degrees float64) Camera {
+	focal := float64(width) / 2 / math.Tan(degrees*degree/2)
+	return Camera{Rectified: geom.Camera{Width: width, Height: height, Fx: focal, Fy: focal, Cx: float64(width-1) / 2, Cy: float64(height-1) / 2}}.AlreadyRectified()
 }
 
 // fill copies the values of a named field to target, which they must fit exactly.

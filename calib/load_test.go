@@ -2,6 +2,7 @@ package calib
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -136,11 +137,11 @@ func TestRealFiles(t *testing.T) {
 }
 
 func FuzzCalibration(f *testing.F) {
-	for _, text := range append(formats(randomCamera(1).Matrices()), chain) {
+	for _, text := range slices.Concat(formats(randomCamera(1).Matrices()), []string{chain, vinsRig}, slices.Collect(maps.Values(pairFiles())), slices.Collect(maps.Values(lensFiles))) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		cameras, err := parse(text, Hint{Width: 160, Height: 120})
+		cameras, err := parse(text, Hint{Width: 160, Height: 120}, func(string) (string, error) { return text, nil })
 		if err == nil && (len(cameras) == 0 || slices.ContainsFunc(cameras, func(c Mounted) bool { return !(c.Raw.Fx >= 1) })) {
 			t.Errorf("accepted %+v", cameras)
 		}

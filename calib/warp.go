@@ -6,6 +6,7 @@ import (
 
 	"gswam/core/geom"
 	"gswam/core/img"
+	"gswam/core/resample"
 	"gswam/internal/parallel"
 )
 
@@ -65,7 +66,7 @@ func (w *Warp) Needs() image.Point { return image.Pt(w.shrunk.Width, w.shrunk.He
 // It returns raw itself when that already is the view.
 func (w *Warp) Apply(raw *img.RGB) *img.RGB {
 	if raw.Width != w.shrunk.Width || raw.Height != w.shrunk.Height {
-		raw = shrink(raw, w.shrunk.Width, w.shrunk.Height)
+		raw = resample.RGB(raw, w.shrunk.Width, w.shrunk.Height)
 	}
 	if w.taps == nil {
 		return raw
@@ -80,54 +81,6 @@ func (w *Warp) Apply(raw *img.RGB) *img.RGB {
 				top := uint32(above[c])*(whole-right) + uint32(above[c+3])*right
 				bottom := uint32(below[c])*(whole-right) + uint32(below[c+3])*right
 				row[3*x+c] = uint8((top*(whole-down) + bottom*down + whole*whole/2) >> (2 * fractionBits))
-			}
-		}
-	})
-	return out
-}
-
-// footprint is the run of source pixels under one smaller image's pixel; its weights sum to whole.
-type footprint struct {
-	first   int
-	weights []uint32
-}
-
-func footprints(from, to int) []footprint {
-	all := make([]footprint, to)
-	for i := range all {
-		// Lengths are in units of 1/to source pixels, in which every edge is a whole number.
-		start := i * from
-		all[i].first = start / to
-		for p, given := all[i].first, 0; given < whole; p++ {
-			covered := (min((p+1)*to-start, from)*whole + from/2) / from
-			all[i].weights = append(all[i].weights, uint32(covered-given))
-			given = covered
-		}
-	}
-	return all
-}
-
-// shrink averages the area under each new pixel, so that fine texture does not alias.
-func shrink(source *img.RGB, width, height int) *img.RGB {
-	out := img.NewRGB(width, height)
-	columns, rows := footprints(source.Width, width), footprints(source.Height, height)
-	scratch := make([]uint32, parallel.Workers()*3*source.Width)
-	parallel.For(height, func(worker, y int) {
-		sums := scratch[worker*3*source.Width:][:3*source.Width]
-		clear(sums)
-		for i, weight := range rows[y].weights {
-			for x, value := range source.Row(rows[y].first + i)[:len(sums)] {
-				sums[x] += weight * uint32(value)
-			}
-		}
-		row := out.Row(y)
-		for x, column := range columns {
-			for c := range 3 {
-				total := uint32(whole * whole / 2)
-				for i, weight := range column.weights {
-					total += weight * sums[3*(column.first+i)+c]
-				}
-				row[3*x+c] = uint8(total >> (2 * fractionBits))
 			}
 		}
 	})

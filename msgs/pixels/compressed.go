@@ -9,6 +9,7 @@ import (
 	_ "image/png"  // registers the format
 	"strings"
 
+	"gswam/core/jpeg"
 	"gswam/msgs"
 )
 
@@ -30,19 +31,26 @@ func Decompress(m *msgs.CompressedImage) (*msgs.Image, error) {
 	return DecompressFor(m, image.Pt(MaxSide, MaxSide))
 }
 
-// DecompressFor is Decompress for a user that needs only so many pixels. A JPEG then comes at a half or a quarter of its size, if that is enough.
-func DecompressFor(m *msgs.CompressedImage, _ image.Point) (*msgs.Image, error) {
+// DecompressFor is Decompress for a user that needs only so many pixels. A JPEG then comes at that size, which is much quicker.
+func DecompressFor(m *msgs.CompressedImage, needed image.Point) (*msgs.Image, error) {
 	width, height, err := Size(m.Data)
 	if err != nil {
 		return nil, err
 	}
 	out := &msgs.Image{Header: m.Header, Width: uint32(width), Height: uint32(height)}
-	if !decodePlainPNG(m.Data, out) {
-		decoded, _, err := image.Decode(bytes.NewReader(m.Data))
-		if err != nil {
-			return nil, corrupt(err)
+	if strings.HasPrefix(m.Format, "bayer_") {
+		needed = image.Pt(width, height)
+	}
+	if file, unsupported := jpeg.Open(m.Data); unsupported == nil && file.Width == width && file.Height == height {
+		err = decodeJPEG(file, image.Pt(min(width, max(2, needed.X)), min(height, max(2, needed.Y))), out)
+	} else if !decodePlainPNG(m.Data, out) {
+		var decoded image.Image
+		if decoded, _, err = image.Decode(bytes.NewReader(m.Data)); err == nil {
+			unpack(decoded, out)
 		}
-		unpack(decoded, out)
+	}
+	if err != nil {
+		return nil, corrupt(err)
 	}
 	// image_transport's format is "ENCODING; CODEC compressed ORDER". It stores a mosaic as grey,
 	// and hands ORDER to a codec that expects blue first.
@@ -66,7 +74,7 @@ func unpack(decoded image.Image, out *msgs.Image) {
 		set("mono16", m.Pix, m.Stride)
 		out.IsBigendian = 1
 	case *image.YCbCr:
-		set("rgb8", fromYCbCr(m), 3*m.Rect.Dx())
+		set("rgb8", jpeg.FromYCbCr(m).Pix, 3*m.Rect.Dx())
 	case *image.NRGBA: // a camera's alpha means nothing, so it must not darken the colours
 		set("rgba8", m.Pix, m.Stride)
 	default:
@@ -76,41 +84,17 @@ func unpack(decoded image.Image, out *msgs.Image) {
 	}
 }
 
-// fromYCbCr converts JPEG's full-range samples. Like libjpeg it interpolates halved chroma, where Go's own conversion repeats it.
-func fromYCbCr(m *image.YCbCr) []byte {
-	width, height := m.Rect.Dx(), m.Rect.Dy()
-	out, cb, cr := make([]byte, 3*width*height), make([]byte, width), make([]byte, width)
-	for y := range height {
-		cb, cr := chromaRow(m, m.Cb, y, cb), chromaRow(m, m.Cr, y, cr)
-		row := out[3*y*width:]
-		for x, luma := range m.Y[y*m.YStride:][:width] {
-			l, u, v := int32(luma)<<16+1<<15, int32(cb[x])-128, int32(cr[x])-128
-			pixel := row[3*x : 3*x+3]
-			pixel[0], pixel[1], pixel[2] = saturate(l+91881*v), saturate(l-22554*u-46802*v), saturate(l+116130*u)
+func decodeJPEG(file *jpeg.File, size image.Point, out *msgs.Image) error {
+	picture, err := file.Decode(size.X, size.Y)
+	if err != nil {
+		return err
+	}
+	out.Width, out.Height, out.Encoding, out.Step, out.Data = uint32(size.X), uint32(size.Y), "rgb8", uint32(3*size.X), picture.Pix
+	if file.Grey() {
+		out.Encoding, out.Step, out.Data = "mono8", uint32(size.X), picture.Pix[:size.X*size.Y]
+		for i := range out.Data {
+			out.Data[i] = picture.Pix[3*i]
 		}
 	}
-	return out
-}
-
-// chromaRow returns row y of a chroma plane at full resolution, using scratch where it must.
-func chromaRow(m *image.YCbCr, samples []byte, y int, scratch []byte) []byte {
-	near := samples[m.COffset(0, y):]
-	switch m.SubsampleRatio {
-	case image.YCbCrSubsampleRatio444:
-		return near
-	case image.YCbCrSubsampleRatio420, image.YCbCrSubsampleRatio422:
-		far, last := near, (len(scratch)-1)/2
-		if m.SubsampleRatio == image.YCbCrSubsampleRatio420 {
-			far = samples[m.COffset(0, min(max(y-1+2*(y&1), 0), m.Rect.Dy()-1)):]
-		}
-		for x := range scratch {
-			own, next := x/2, min(max(x/2-1+2*(x&1), 0), last)
-			scratch[x] = uint8((9*int(near[own]) + 3*(int(near[next])+int(far[own])) + int(far[next]) + 8) / 16)
-		}
-	default:
-		for x := range scratch {
-			scratch[x] = samples[m.COffset(x, y)]
-		}
-	}
-	return scratch
+	return nil
 }

@@ -62,7 +62,7 @@ func TestAgreesWithOpenCV(t *testing.T) {
 		t.Fatalf("%v: %s", err, out)
 	}
 	inputs, _ := filepath.Glob(filepath.Join(folder, "*.in"))
-	if len(inputs) != 23 {
+	if len(inputs) != 27 {
 		t.Fatalf("the script wrote %d images", len(inputs))
 	}
 	for _, path := range inputs {
@@ -73,7 +73,7 @@ func TestAgreesWithOpenCV(t *testing.T) {
 		} else {
 			got = decode(t, &msgs.Image{Width: width, Height: height, Encoding: name, Step: uint32(len(data) / height), Data: data})
 		}
-		tolerance := map[string]int{"jpe": 4, "yuv": 1, "yuy": 1, "uyv": 1}[name[:3]]
+		tolerance := map[string]int{"jpe": 4, "yuv": 1, "yuy": 1, "uyv": 1, "nv1": 1, "nv2": 1, "i42": 1, "yv1": 1}[name[:3]]
 		for i := range want {
 			x, y := i/3%width, i/3/width
 			edge := x == 0 || y == 0 || x == width-1 || y == height-1 // where OpenCV copies a mosaic's neighbour
@@ -87,6 +87,9 @@ func TestAgreesWithOpenCV(t *testing.T) {
 
 func TestPaddingChangesNothingAndShortDataIsRefused(t *testing.T) {
 	for name, e := range encodings {
+		if e.chromaRows > 0 {
+			continue // TestChromaPlanes has those
+		}
 		for _, width := range []int{2, 5, 8} {
 			const height, padding = 3, 7
 			rowBytes := width * e.channels
@@ -121,6 +124,48 @@ func TestTwelveBitsInSixteenKeepTheirBrightness(t *testing.T) {
 		if err != nil || string([]byte{got.Pix[0], got.Pix[3], got.Pix[6], got.Pix[9]}) != c.want {
 			t.Errorf("%q gave %v, %v; want %q", c.data, got, err, c.want)
 		}
+	}
+}
+
+func TestChromaPlanes(t *testing.T) {
+	// Four by two pixels, red on the left and blue on the right. "." is padding.
+	const luma, red, blue = "\x51\x51\x29\x29", "\x5a\xf0", "\xf0\x6e"
+	for _, c := range []struct {
+		encoding string
+		step     uint32
+		data     string
+	}{
+		{"nv12", 6, luma + ".." + luma + ".." + red + blue + ".."},
+		{"NV21", 4, luma + luma + "\xf0\x5a\x6e\xf0"},
+		{"nv16", 4, luma + luma + red + blue + red + blue},
+		{"nv24", 4, luma + luma + strings.Repeat(red+red+blue+blue, 2)},
+		{"i420", 6, luma + ".." + luma + "..\x5a\xf0.\xf0\x6e."},
+	} {
+		m := &msgs.Image{Width: 4, Height: 2, Encoding: c.encoding, Step: c.step, Data: []byte(c.data)}
+		if got, want := decode(t, m), strings.Repeat("\xfe\x00\x00\xfe\x00\x00\x00\x00\xff\x00\x00\xff", 2); string(got) != want {
+			t.Errorf("%s gave %x", c.encoding, got)
+		}
+		if m.Data = m.Data[1:]; !errors.Is(Check(m), ErrShort) {
+			t.Errorf("%s: a short image gave %v", c.encoding, Check(m))
+		}
+	}
+}
+
+func TestAThermalImageIsStretchedAndStaysSteady(t *testing.T) {
+	frame := func(offset int) *msgs.Image {
+		m := &msgs.Image{Width: 50, Height: 20, Encoding: "16UC1", Step: 100}
+		for i := range 1000 {
+			m.Data = binary.LittleEndian.AppendUint16(m.Data, uint16(offset+8*(i%50)))
+		}
+		m.Data[1] = 0xff // one hot pixel
+		return m
+	}
+	var d Decoder
+	first, _ := d.Decode(frame(29000))
+	second, _ := d.Decode(frame(29020))
+	jumped, _ := d.Decode(frame(31000))
+	if a := first.Row(5); a[0] > 5 || a[3*49] < 250 || second.Row(5)[3*25]-a[3*25] > 14 || !bytes.Equal(jumped.Row(5), a) {
+		t.Errorf("the rows are %v, %v and %v", a, second.Row(5), jumped.Row(5))
 	}
 }
 
@@ -202,6 +247,9 @@ func FuzzImage(f *testing.F) {
 	var photo bytes.Buffer
 	_ = jpeg.Encode(&photo, &image.RGBA{Pix: noise(4*9*7, 0), Stride: 4 * 9, Rect: image.Rect(0, 0, 9, 7)}, nil)
 	f.Add(photo.Bytes(), "bayer_rggb16", uint8(5), uint8(4), uint8(10))
+	for _, name := range []string{"nv12", "nv24", "yv12", "mono16", "32FC1"} {
+		f.Add(noise(80, 0), name, uint8(4), uint8(4), uint8(5))
+	}
 	f.Add(randomPNG(5, 4, 3, 0), "yuyv", uint8(5), uint8(4), uint8(10))
 	f.Add(imageData(randomPNG(5, 4, 3, 0)), "rgb8", uint8(5), uint8(4), uint8(15))
 	f.Fuzz(func(t *testing.T, data []byte, encoding string, width, height, step uint8) {
@@ -214,7 +262,9 @@ func FuzzImage(f *testing.F) {
 				checkAgainstGo(t, file, raw)
 			}
 		}
-		_, _ = new(Decoder).Decode(&msgs.Image{Width: uint32(width), Height: uint32(height), Step: uint32(step), Encoding: encoding, Data: data})
+		raw := &msgs.Image{Width: uint32(width), Height: uint32(height), Step: uint32(step), Encoding: encoding, Data: data}
+		_, _ = new(Decoder).Decode(raw)
+		_, _ = DecodeDepth(raw)
 	})
 }
 

@@ -2,10 +2,8 @@
 package pixels
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
 	"strings"
 
 	"gswam/core/img"
@@ -33,6 +31,8 @@ type encoding struct {
 	channels int
 	deep     bool // two bytes a sample
 	toRGB    func(out []byte, in plane, y int)
+	// chromaRows is how many rows of chroma follow each two of luma, where they are stored apart.
+	chromaRows int
 }
 
 var encodings = func() map[string]encoding {
@@ -41,13 +41,17 @@ var encodings = func() map[string]encoding {
 	all := map[string]encoding{
 		"8uc1": grey, "8uc3": bgr, "8uc4": bgra, // OpenCV's names, in its order
 		"yuv422": yuv(1, 0), "uyvy": yuv(1, 0), "yuv422_yuy2": yuv(0, 1), "yuyv": yuv(0, 1),
+		"nv12": semiplanar(0, 1, 1), "nv21": semiplanar(1, 1, 1), "nv16": semiplanar(0, 1, 0), "nv61": semiplanar(1, 1, 0),
+		"nv24": semiplanar(0, 0, 0), "nv42": semiplanar(1, 0, 0),
+		"i420": planar(0), "yuv420": planar(0), "yuv420p": planar(0), "yv12": planar(1),
 	}
 	for name, e := range map[string]encoding{
 		"rgb": rgb, "bgr": bgr, "rgba": rgba, "bgra": bgra, "mono": grey,
 		"bayer_rggb": bayer(0, 0), "bayer_grbg": bayer(1, 0), "bayer_gbrg": bayer(0, 1), "bayer_bggr": bayer(1, 1),
 	} {
-		all[name+"8"], all[name+"16"] = e, encoding{e.channels, true, e.toRGB}
+		all[name+"8"], all[name+"16"] = e, encoding{channels: e.channels, deep: true, toRGB: e.toRGB}
 	}
+	all["16uc1"], all["16uc3"] = all["mono16"], all["bgr16"]
 	return all
 }()
 
@@ -66,12 +70,6 @@ func checkLength(m *msgs.Image, rowBytes int) error {
 	return nil
 }
 
-// Decoder decodes the images of one rig, in order.
-//
-// Sensors of 10 to 14 bits often leave the top of a 16-bit sample empty, and nothing in the
-// message says so. A Decoder keeps the top eight of the bits that it has ever seen in use.
-type Decoder struct{ usedBits uint16 }
-
 // Check returns why m cannot be decoded, or nil.
 func Check(m *msgs.Image) error {
 	e, ok := encodings[strings.ToLower(m.Encoding)]
@@ -81,7 +79,23 @@ func Check(m *msgs.Image) error {
 	if err := checkSize(int(m.Width), int(m.Height)); err != nil {
 		return err
 	}
-	return checkLength(m, e.rowBytes(int(m.Width)))
+	if e.chromaRows == 0 {
+		return checkLength(m, e.rowBytes(int(m.Width)))
+	}
+	if m.Width%2 == 1 || m.Height%2 == 1 {
+		return fmt.Errorf("the %s image is %dx%d; its sides must be even", m.Encoding, m.Width, m.Height)
+	}
+	whole := *m
+	whole.Height, whole.Step = m.Height+m.Height/2*uint32(e.chromaRows), uint32(e.step(m))
+	return checkLength(&whole, max(int(m.Width), e.step(m)))
+}
+
+// step returns the bytes in a row of luma. Some drivers count the chroma into it, so that height times step is the whole size.
+func (e encoding) step(m *msgs.Image) int {
+	if step := int(m.Step); e.chromaRows > 0 && step*int(m.Height) == len(m.Data) {
+		return step * 2 / (2 + e.chromaRows)
+	}
+	return int(m.Step)
 }
 
 func (e encoding) rowBytes(width int) int {
@@ -98,38 +112,16 @@ func (d *Decoder) Decode(m *msgs.Image) (*img.RGB, error) {
 	}
 	name, width, height := strings.ToLower(m.Encoding), int(m.Width), int(m.Height)
 	e := encodings[name]
-	in, rowBytes := plane{m.Data, int(m.Step), height}, e.rowBytes(width)
+	in, rowBytes := plane{m.Data, e.step(m), height}, e.rowBytes(width)
 	if name == "rgb8" && in.step == rowBytes {
 		return &img.RGB{Width: width, Height: height, Pix: in.data[:rowBytes*height]}, nil
 	}
 	if e.deep {
-		in = d.narrow(in, rowBytes/2, m.IsBigendian != 0)
+		in = d.narrow(in, rowBytes/2, m.IsBigendian != 0, name == "mono16" || name == "16uc1")
 	}
 	out := img.NewRGB(width, height)
 	parallel.Rows(height, func(y int) { e.toRGB(out.Row(y), in, y) })
 	return out, nil
-}
-
-func (d *Decoder) narrow(in plane, samples int, bigEndian bool) plane {
-	sample := func(x, y int) uint16 {
-		value := binary.LittleEndian.Uint16(in.data[y*in.step+2*x:])
-		if bigEndian {
-			return bits.ReverseBytes16(value)
-		}
-		return value
-	}
-	for y := 0; y < in.height && bits.Len16(d.usedBits) < 16; y++ {
-		for x := range samples {
-			d.usedBits |= sample(x, y)
-		}
-	}
-	out, shift := plane{make([]byte, samples*in.height), samples, in.height}, max(0, bits.Len16(d.usedBits)-8)
-	parallel.Rows(in.height, func(y int) {
-		for x := range samples {
-			out.data[y*samples+x] = uint8(sample(x, y) >> shift)
-		}
-	})
-	return out
 }
 
 // picked is the encoding whose pixels hold red, green and blue at the given indexes.
@@ -140,21 +132,6 @@ func picked(channels, r, g, b int) encoding {
 		}
 	}}
 }
-
-// yuv is 4:2:2 in BT.601's video range, with luma and chroma at the given indexes of each two bytes.
-func yuv(luma, chroma int) encoding {
-	return encoding{channels: 2, toRGB: func(out []byte, in plane, y int) {
-		row, width := in.data[y*in.step:], len(out)/3
-		for x := range width {
-			pair := row[4*min(x/2, width/2-1)+chroma:] // an odd last pixel has no pair of its own
-			l, u, v := 76309*max(0, int32(row[2*x+luma])-16)+1<<15, int32(pair[0])-128, int32(pair[2])-128
-			out[3*x], out[3*x+1], out[3*x+2] = saturate(l+104597*v), saturate(l-25675*u-53279*v), saturate(l+132201*u)
-		}
-	}}
-}
-
-// saturate returns the byte nearest below a value with 16 fractional bits.
-func saturate(value int32) uint8 { return uint8(min(max(value>>16, 0), 255)) }
 
 // bayer is the mosaic with red at (redX, redY) of each 2x2 cell, interpolated bilinearly.
 func bayer(redX, redY int) encoding {

@@ -35,6 +35,10 @@ for name, channels, code in [
     raw = noise[..., :channels].copy()
     write(name, raw, cv2.cvtColor(raw, code))
 
+for name in ("nv12", "nv21", "i420", "yv12"):
+    raw = noise.reshape(-1, 64)[:72]
+    write(name, raw, cv2.cvtColor(raw, getattr(cv2, f"COLOR_YUV2RGB_{name.upper()}")))
+
 colour, sampling = noise[..., :3].copy(), cv2.IMWRITE_JPEG_SAMPLING_FACTOR
 for name, source, options in [
     ("png-colour", colour, []),
