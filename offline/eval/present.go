@@ -45,10 +45,13 @@ func (s *scorer) summarize(title string, result *Result) report.Summary {
 		fmt.Sprintf("%d frames of %d×%d", s.frames, s.widthPx, s.heightPx),
 		fmt.Sprintf("%.0f m in %v", s.distanceM, time.Duration(s.durationS*float64(time.Second)).Round(100*time.Millisecond)),
 	}
+	if len(s.others) > 0 {
+		facts = append(facts, fmt.Sprintf("%d cameras", 1+len(s.others)))
+	}
 	if s.networks != "" {
 		facts = append(facts, s.networks)
 	}
-	tables := []report.Table{s.imageTable(result), pathTable(result.Scores), labelTable(result.Scores), roadUserTable(result.Scores[roadUsersRow])}
+	tables := []report.Table{s.imageTable(result), s.cameraTable(result.Scores), pathTable(result.Scores), labelTable(result.Scores), roadUserTable(result.Scores[roadUsersRow])}
 	return report.Summary{
 		Title: title, Facts: facts, Faults: result.Integrity.faultLines(), Plots: s.plots(),
 		Tiles:  slices.Concat(result.Integrity.tiles(), contestTiles(result.Scores), s.speedTiles(result.Scores[speedRow])),
@@ -75,7 +78,11 @@ var (
 	predictedContest = imageContest("PSNR, predicted camera", replay.Predicted)
 	egoContest       = pathContest("Ego error at 1 s", egoBodies)
 	actorContest     = pathContest("Actor error at 1 s", actorBodies)
-	contests         = []contest{predictedContest, imageContest("PSNR, given camera", replay.Given), egoContest, actorContest}
+	contests         = []contest{
+		predictedContest, imageContest("PSNR, given camera", replay.Given),
+		{"PSNR, whole rig", cameraRow(replay.Predicted, wholeRig), psnrKey, "dB", report.Higher, "copy last frame", cameraRow(copyLastRow, wholeRig), psnrKey},
+		egoContest, actorContest,
+	}
 )
 
 // tile returns nil if the score was not measured.
@@ -135,7 +142,7 @@ func (s *scorer) plots() []report.Plot {
 func (s *scorer) imageTable(result *Result) report.Table {
 	var rows []titled
 	for _, horizon := range s.horizons {
-		for _, kind := range []titled{{replay.Predicted, "predicted camera"}, {replay.Given, "given camera"}, {copyLastRow, "copy last frame"}} {
+		for _, kind := range predictionKinds {
 			rows = append(rows, titled{replay.AtHorizon(kind.name, horizon), fmt.Sprintf("%d ahead, %s", horizon, kind.title)})
 		}
 	}

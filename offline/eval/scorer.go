@@ -2,9 +2,9 @@ package eval
 
 import (
 	"math"
+	"path"
 	"runtime/metrics"
 	"slices"
-	"strings"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
@@ -30,6 +30,7 @@ type scorer struct {
 	images     map[string]imageScore
 	paths      map[string]pathScore
 	horizons   []int
+	others     []string     // the names of the cameras besides the reference one
 	unmapped   map[int]bool // the invalid frames that stayed out of the map, by number
 	integrity  integrityTally
 
@@ -103,6 +104,7 @@ func (s *scorer) score(frame *replay.Frame) error {
 		s.images[name] = s.images[name].add(score)
 		shown.Values[name] = score.psnr.Value()
 	}
+	s.scoreOthers(frame)
 	if s.lpips != nil && s.lpips.Err() != nil {
 		return s.lpips.Err()
 	}
@@ -161,13 +163,14 @@ func (s *scorer) result(job replay.Job, stopped error) *Result {
 	byKind := map[string][]Row{}
 	for _, name := range sortedKeys(s.images) {
 		result.Scores.set(name, s.images[name].row())
-		if kind, _, atHorizon := strings.Cut(name, "/"); atHorizon {
+		if kind := path.Dir(name); kind != "." {
 			byKind[kind] = append(byKind[kind], result.Scores[name])
 		}
 	}
 	for kind, rows := range byKind {
 		result.Scores.set(kind, meanRow(rows))
 	}
+	s.addRigMeans(result.Scores)
 	for name, score := range s.paths {
 		result.Scores.set(name, score.row())
 	}

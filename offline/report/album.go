@@ -78,10 +78,7 @@ type album struct {
 	frames, predictions int
 	encoder             fastjpeg.Encoder
 
-	// The first frame sets these.
-	frameBytes float64
-	shrink     int
-
+	frameBytes      float64
 	quality, stride int
 	kept            []shot
 	bytes           int
@@ -91,21 +88,22 @@ func newAlbum(frames, predictions int) album {
 	return album{frames: max(frames, 1), predictions: predictions, quality: firstQuality, stride: 1}
 }
 
-func (a *album) plan(frame *replay.Frame) {
-	kinds := float64(1 + a.predictions)
+// plan returns the factor by which to shrink the reference camera's pictures. The first frame also sets the budget of each.
+func (a *album) plan(frame *replay.Frame) (shrink int) {
 	pictureBytes := max(float64(clipBytes/a.frames), leastPictureBytes*(1+otherCameraShare*float64(len(frame.Others))))
-	a.frameBytes = kinds * pictureBytes
-	a.stride = max(1+int(float64(a.frames)*a.frameBytes/maxAlbumBytes), 1+(a.frames-1)/maxAlbumFrames)
-
-	width, height := frame.Camera.Width, frame.Camera.Height
-	otherPx := 0
+	if a.frameBytes == 0 {
+		a.frameBytes = float64(1+a.predictions) * pictureBytes
+		a.stride = max(1+int(float64(a.frames)*a.frameBytes/maxAlbumBytes), 1+(a.frames-1)/maxAlbumFrames)
+	}
+	width, height, otherPx := frame.Camera.Width, frame.Camera.Height, 0
 	for _, other := range frame.Others {
 		otherPx += other.Camera.Width * other.Camera.Height / square(shrinkTo(other.Camera.Width, widestOtherPx))
 	}
-	a.shrink = shrinkTo(width, widestPx)
-	for float64(width*height/square(a.shrink)+otherPx)*leastPixelBytes > pictureBytes && width/(a.shrink+1) >= narrowestPx {
-		a.shrink++
+	shrink = shrinkTo(width, widestPx)
+	for float64(width*height/square(shrink)+otherPx)*leastPixelBytes > pictureBytes && width/(shrink+1) >= narrowestPx {
+		shrink++
 	}
+	return shrink
 }
 
 func square(n int) int { return n * n }
@@ -127,20 +125,21 @@ func realImages(frame *replay.Frame) *replay.Frame {
 
 // take compresses whatever images the frame has.
 func (a *album) take(frame *replay.Frame, p *packer) *pictures {
-	if a.shrink == 0 {
-		a.plan(frame)
-	}
+	shrink := a.plan(frame)
 	own := replay.OtherView{Camera: frame.Camera, WorldFromCamera: frame.Record.WorldFromCamera(), Real: frame.Real, Predictions: frame.Predictions}
-	reference := a.view(own, a.shrink)
+	if frame.Real.Width != frame.Camera.Width { // It has not yet given an image.
+		own.Real = nil
+	}
+	reference := a.view(own, shrink)
 	for _, prediction := range frame.Predictions {
 		if prediction.Given != nil {
-			reference.Images[replay.AtHorizon(replay.Given, prediction.Horizon)] = a.compress(prediction.Given.Colour, a.shrink, a.quality)
+			reference.Images[replay.AtHorizon(replay.Given, prediction.Horizon)] = a.compress(prediction.Given.Colour, shrink, a.quality)
 		}
 	}
 	taken := &pictures{Views: []view{reference}}
-	if frame.InverseDepth != nil {
-		reference.Images["depth"] = a.compress(depthLevels(frame.InverseDepth, frame.Camera, 2*a.shrink), 1, depthQuality)
-		ids, _, _ := subsampled(frame.InstanceID, frame.Camera, a.shrink)
+	if own.Real != nil && frame.InverseDepth != nil {
+		reference.Images["depth"] = a.compress(depthLevels(frame.InverseDepth, frame.Camera, 2*shrink), 1, depthQuality)
+		ids, _, _ := subsampled(frame.InstanceID, frame.Camera, shrink)
 		taken.Instances = p.pack(runs(ids))
 	}
 	for _, other := range frame.Others {
@@ -150,11 +149,11 @@ func (a *album) take(frame *replay.Frame, p *packer) *pictures {
 }
 
 func (a *album) view(camera replay.OtherView, shrink int) view {
-	small := camera.Camera.Resized(camera.Camera.Width/shrink, camera.Camera.Height/shrink)
 	v := view{Name: camera.Name, Pose: camera.WorldFromCamera.Rows(), Images: map[string][]byte{}}
 	if camera.Real == nil {
 		return v
 	}
+	small := camera.Camera.Resized(camera.Camera.Width/shrink, camera.Camera.Height/shrink)
 	v.Width, v.Height, v.Pinhole = small.Width, small.Height, [4]float64{small.Fx, small.Fy, small.Cx, small.Cy}
 	v.Images["real"] = a.compress(camera.Real, shrink, a.quality)
 	for _, prediction := range camera.Predictions {
