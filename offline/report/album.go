@@ -25,9 +25,9 @@ const (
 
 const (
 	// With fewer bytes than this for a pixel, a smaller picture looks better.
-	leastPixelBytes           = 0.09
+	leastPixelBytes           = 0.08
 	widestPx, narrowestPx     = 1400, 400
-	widestOtherPx             = 360
+	narrowestOtherPx          = 240
 	worstQuality, bestQuality = 30, 85
 	firstQuality              = 60
 	depthQuality              = 80
@@ -88,28 +88,44 @@ func newAlbum(frames, predictions int) album {
 	return album{frames: max(frames, 1), predictions: predictions, quality: firstQuality, stride: 1}
 }
 
-// plan returns the factor by which to shrink the reference camera's pictures. The first frame also sets the budget of each.
-func (a *album) plan(frame *replay.Frame) (shrink int) {
+// plan returns the factor by which to shrink each camera's pictures. The reference camera, which is first, shrinks last.
+// The first frame also sets the budget of every frame.
+func (a *album) plan(frame *replay.Frame) (shrinks []int) {
 	pictureBytes := max(float64(clipBytes/a.frames), leastPictureBytes*(1+otherCameraShare*float64(len(frame.Others))))
 	if a.frameBytes == 0 {
 		a.frameBytes = float64(1+a.predictions) * pictureBytes
 		a.stride = max(1+int(float64(a.frames)*a.frameBytes/maxAlbumBytes), 1+(a.frames-1)/maxAlbumFrames)
 	}
-	width, height, otherPx := frame.Camera.Width, frame.Camera.Height, 0
+	cameras := []geom.Camera{frame.Camera}
 	for _, other := range frame.Others {
-		otherPx += other.Camera.Width * other.Camera.Height / square(shrinkTo(other.Camera.Width, widestOtherPx))
+		cameras = append(cameras, other.Camera)
 	}
-	shrink = shrinkTo(width, widestPx)
-	for float64(width*height/square(shrink)+otherPx)*leastPixelBytes > pictureBytes && width/(shrink+1) >= narrowestPx {
-		shrink++
+	for _, camera := range cameras {
+		shrinks = append(shrinks, max(1, (camera.Width+widestPx-1)/widestPx))
 	}
-	return shrink
+	tooLarge := func() bool {
+		pixels := 0
+		for i, camera := range cameras {
+			pixels += camera.Width * camera.Height / (shrinks[i] * shrinks[i])
+		}
+		return float64(pixels)*leastPixelBytes > pictureBytes
+	}
+	// shrinkFurther reports whether any of some cameras could shrink.
+	shrinkFurther := func(first, end, leastPx int) (shrunk bool) {
+		for i := first; i < end; i++ {
+			if cameras[i].Width/(shrinks[i]+1) >= leastPx {
+				shrinks[i], shrunk = shrinks[i]+1, true
+			}
+		}
+		return shrunk
+	}
+	for tooLarge() {
+		if !shrinkFurther(1, len(cameras), narrowestOtherPx) && !shrinkFurther(0, 1, narrowestPx) {
+			break
+		}
+	}
+	return shrinks
 }
-
-func square(n int) int { return n * n }
-
-// shrinkTo returns the least whole factor that brings a width within a limit.
-func shrinkTo(widthPx, limitPx int) int { return max(1, (widthPx+limitPx-1)/limitPx) }
 
 func (a *album) due(index int) bool { return index%a.stride == 0 }
 
@@ -125,7 +141,8 @@ func realImages(frame *replay.Frame) *replay.Frame {
 
 // take compresses whatever images the frame has.
 func (a *album) take(frame *replay.Frame, p *packer) *pictures {
-	shrink := a.plan(frame)
+	shrinks := a.plan(frame)
+	shrink := shrinks[0]
 	own := replay.OtherView{Camera: frame.Camera, WorldFromCamera: frame.Record.WorldFromCamera(), Real: frame.Real, Predictions: frame.Predictions}
 	if frame.Real.Width != frame.Camera.Width { // It has not yet given an image.
 		own.Real = nil
@@ -142,8 +159,8 @@ func (a *album) take(frame *replay.Frame, p *packer) *pictures {
 		ids, _, _ := subsampled(frame.InstanceID, frame.Camera, shrink)
 		taken.Instances = p.pack(runs(ids))
 	}
-	for _, other := range frame.Others {
-		taken.Views = append(taken.Views, a.view(other, shrinkTo(other.Camera.Width, widestOtherPx)))
+	for i, other := range frame.Others {
+		taken.Views = append(taken.Views, a.view(other, shrinks[1+i]))
 	}
 	return taken
 }

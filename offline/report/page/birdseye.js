@@ -8,7 +8,6 @@ const REACH_PX = 14; // how near to a thing a tap must be
 const ZOOM_STEP = 1.5;
 const [LEAST_ZOOM, MOST_ZOOM] = [0.2, 200];
 const TRAIL_FRAMES = 300;
-const MOST_UNCOVERED = 50; // small boxes and marks that the names keep clear of; more would leave them no place
 
 // A projection has a scale in pixels a metre, and places a point of the world on the canvas.
 
@@ -110,10 +109,10 @@ function drawErrors(context, body, { place }) {
 }
 
 // drawBody returns the body's bounds on the canvas.
-function drawBody(context, body, { place }) {
+function drawBody(context, body, { place }, isFollowed) {
   const [x, y] = place(body.position);
   const corners = body.id === EGO_ID ? [[x, y - 9], [x + 7, y + 9], [x, y + 5], [x - 7, y + 9]] : footprint(body).map(place);
-  const colour = body.moving && !body.hidden ? bodyColour(body) : theme.quiet;
+  const colour = isFollowed || (body.moving && !body.hidden) ? bodyColour(body) : theme.quiet;
   stroke(context, [...corners, corners[0]], colour, isClutter(body) || body.hidden ? 0.8 : 1.5, body.hidden ? [2, 2] : []);
   context.fillStyle = colour;
   if (!isClutter(body) && !body.hidden) faintly(context, body.id === EGO_ID ? 1 : 0.35, () => context.fill());
@@ -158,16 +157,14 @@ function drawSurroundings(context, scene, pictures, state) {
     let box;
     faintly(context, followed && body !== followed ? 0.35 : 1, () => {
       drawPaths(context, body, projection);
-      box = drawBody(context, body, projection);
+      box = drawBody(context, body, projection, body === followed);
     });
     return { body, box };
   });
   const things = [...(followed ? drawErrors(context, followed, projection) : []), ...bodyLabels(drawn, followed?.id, false)];
-  const onCanvas = things.filter(({ box }) => overlap(box, whole));
   const marks = (followed ? [followed] : scene.bodies).flatMap((body) => [...body.predicted, ...body.seen].filter(onSecond));
-  const uncovered = [drawn.at(-1).box, ...onCanvas.map(({ box }) => box), ...marks.map((step) => boxAround([projection.place(pointOf(step))]))]
-    .filter((box) => overlap(box, whole) && box.width * box.height < 0.02 * whole.width * whole.height);
-  const labels = drawLabels(context, onCanvas, [drawScaleBar(context, projection), ...uncovered.slice(0, MOST_UNCOVERED)]);
+  const avoid = [drawn.at(-1).box, ...marks.map((step) => boxAround([projection.place(pointOf(step))]))];
+  const labels = drawLabels(context, things.filter(({ box }) => overlap(box, whole)), avoid, [drawScaleBar(context, projection)]);
 
   return (point) => {
     const apart = ({ body, box }) => {

@@ -38,7 +38,8 @@ function inPicture(canvas, view, bodies) {
 // outline draws an actor's box and its predicted path on the ground. A followed one also gets the path that it took.
 function outline(context, view, body, isFollowed) {
   const lens = lensOf(view, context.canvas.clientWidth);
-  const draw = (segments, ...style) => lens(segments).forEach((ends) => stroke(context, ends, bodyColour(body), ...style));
+  const boldness = clamp(context.canvas.clientWidth / 600, 0.5, 1);
+  const draw = (segments, width, dash) => lens(segments).forEach((ends) => stroke(context, ends, bodyColour(body), width * boldness, dash));
   const path = (steps) => segmentsOf([body.position, ...steps.map((step) => step.slice(1))].map(([x, y]) => [x, y, floorOf(body)]));
   draw(boxEdges(body).slice(0, isClutter(body) && !isFollowed ? 4 : 12), isFollowed ? 2.4 : body.moving ? 1.6 : 0.8);
   draw(path(body.predicted), 2.5, [5, 4]);

@@ -4,6 +4,8 @@
 const LABEL_HEIGHT = 16;
 const LABEL_PADDING = 4;
 const MOST_LABELLED_SHARE = 0.15; // of the canvas; past it, the names are shortened
+const SMALL_SHARE = 0.04;
+const MOST_UNCOVERED = 50; // the search for a place takes the cube of this
 
 // freePlace returns the box of the given width that is nearest to a thing and on no other box, or undefined.
 function freePlace(canvas, thing, width, taken) {
@@ -23,18 +25,22 @@ function freePlace(canvas, thing, width, taken) {
 }
 
 // drawLabels names things, the most important first, and returns them with their labels' boxes.
-// Each has a box, a colour, and texts from the longest to the shortest. No label is put on the boxes to avoid.
-function drawLabels(context, things, avoid = []) {
+// Each has a box, a colour, and texts from the longest to the shortest. No label covers a reserved box,
+// nor, while there is room, a small thing or a box to avoid.
+function drawLabels(context, things, avoid = [], reserved = []) {
   const { canvas } = context;
   const textOf = (thing, brevity) => thing.texts[Math.min(brevity, thing.texts.length - 1)];
   const widthOf = (text) => Math.ceil(context.measureText(text).width) + 2 * LABEL_PADDING;
   const area = (brevity) => things.reduce((sum, thing) => sum + widthOf(textOf(thing, brevity)) * LABEL_HEIGHT, 0);
   const brevity = [0, 1].find((level) => area(level) <= MOST_LABELLED_SHARE * canvas.clientWidth * canvas.clientHeight) ?? 2;
 
-  const [taken, placed] = [[...avoid], []];
+  const whole = wholeOf(canvas);
+  const small = (box) => overlap(box, whole) && box.width * box.height < SMALL_SHARE * whole.width * whole.height;
+  const uncovered = [...things.map(({ box }) => box), ...avoid].filter(small).slice(0, MOST_UNCOVERED);
+  const [taken, placed] = [[...reserved], []];
   for (const thing of things) {
     const text = textOf(thing, brevity);
-    const label = freePlace(canvas, thing.box, widthOf(text), taken);
+    const label = freePlace(canvas, thing.box, widthOf(text), [...taken, ...uncovered]) ?? freePlace(canvas, thing.box, widthOf(text), taken);
     if (!label) continue;
     taken.push(label);
     placed.push({ ...thing, text, label });
