@@ -15,9 +15,9 @@ import (
 // DetectObjects implements inference.ObjectDetector for a detector.
 func (n *Network) DetectObjects(image *img.RGB) []inference.Box2D {
 	if t, gains := n.tiling(image.Width, image.Height); gains {
-		return t.merge(n.detect(t.stack(image)))
+		return t.merge(n.detect(t.stack(image), n.Threshold))
 	}
-	return n.detect(image)
+	return n.detect(image, n.Threshold)
 }
 
 // InputSize implements inference.ObjectDetector. A network with free sides gets a little more width than height.
@@ -27,9 +27,9 @@ func (n *Network) InputSize() (width, height int) {
 	return l.x.input, l.y.input
 }
 
-func (n *Network) detect(image *img.RGB) (found []inference.Box2D) {
+func (n *Network) detect(image *img.RGB, leastScore float32) (found []inference.Box2D) {
 	n.ask(func(outputs []onnx.Tensor, l layout) (err error) {
-		d := detections{manifest: &n.manifest, layout: l, outputs: outputs, indices: slices.Sorted(maps.Keys(n.Classes))}
+		d := detections{manifest: &n.manifest, leastScore: leastScore, layout: l, outputs: outputs, indices: slices.Sorted(maps.Keys(n.Classes))}
 		switch n.Decoder {
 		case "picodet":
 			err = d.readPicoDet()
@@ -53,10 +53,11 @@ func (n *Network) detect(image *img.RGB) (found []inference.Box2D) {
 // detections reads one answer of a detector.
 type detections struct {
 	*manifest
-	layout  layout
-	outputs []onnx.Tensor
-	indices []int // of the classes that matter
-	found   []inference.Box2D
+	leastScore float32
+	layout     layout
+	outputs    []onnx.Tensor
+	indices    []int // of the classes that matter
+	found      []inference.Box2D
 }
 
 func (d *detections) checkClasses(count int) error {
@@ -68,7 +69,7 @@ func (d *detections) checkClasses(count int) error {
 
 // offer keeps a candidate if one of its classes' scores is high enough. Its box is in shares of the network's input.
 func (d *detections) offer(score func(class int) float32, box func() inference.Rect) *inference.Box2D {
-	best, most := -1, d.Threshold
+	best, most := -1, d.leastScore
 	for _, index := range d.indices {
 		if s := score(index); s > most {
 			best, most = index, s

@@ -11,7 +11,18 @@ import (
 func (n *Network) DetectTiles(images []*img.RGB, tiles []inference.Tile) [][]inference.Box2D {
 	m := mosaic{tiles: tiles}
 	m.width, m.height = n.InputSize()
-	return m.split(n.detect(m.compose(images)))
+	// Each network has its own scale of scores, on which the manifest marks the sure ones.
+	const faintShare = 0.4
+	boxes, threshold := n.detect(m.compose(images), faintShare*n.Threshold), float64(n.Threshold)
+	for i := range boxes {
+		score := &boxes[i].Score
+		if *score < threshold {
+			*score *= inference.SureScore / threshold
+		} else {
+			*score = 1 - (1-*score)*(1-inference.SureScore)/(1-threshold)
+		}
+	}
+	return m.split(boxes)
 }
 
 // mosaic is tiles stacked into one input of a network.

@@ -67,7 +67,7 @@ func TestStockDetectorsAgreeWithPython(t *testing.T) {
 		tiles, _ := n.tiling(image.Width, image.Height)
 		var want [][6]float64
 		check(json.Unmarshal(python(t, "stock.py", n.File, path, tiles.width, n.Threshold), &want))
-		got := n.detect(tiles.stack(image))
+		got := n.detect(tiles.stack(image), n.Threshold)
 		sidePx, score := 0.02, 1e-3
 		if strings.Contains(file, "int8") { // rounding in the resized image changes quantised values
 			sidePx, score = 2, 0.1
@@ -182,7 +182,7 @@ func TestTilesFindDistantRoadUsers(t *testing.T) {
 				frame := must(strconv.Atoi(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))))
 				if frame%4 == 0 {
 					image := readImage(path)
-					whole.add(labels, frame, inference.MergeRiders(n.detect(image)))
+					whole.add(labels, frame, inference.MergeRiders(n.detect(image, n.Threshold)))
 					tiled.add(labels, frame, inference.MergeRiders(n.DetectObjects(image)))
 				}
 			}

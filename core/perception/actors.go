@@ -91,35 +91,31 @@ func (t *actorTracker) updateOutlined(cameras []*frontEnd, ego *egoMotion) []act
 		return nil
 	}
 	shots := make([]*boxtrack.Shot, len(cameras))
-	var steps []boxtrack.Step
+	var pictures []boxtrack.Picture
 	for i, c := range cameras {
 		if c.silentS > 0 || c.Mono == nil {
 			continue
 		}
-		p := &c.pair
-		shots[i] = c.shot(p.Current.WorldFromCamera, c.timeS)
-		if c.tracked {
-			steps = append(steps, boxtrack.Step{
-				Current: shots[i], Previous: c.shot(p.Previous.WorldFromCamera, c.timeS-p.ElapsedS),
-				CurrentImage: p.Current.Image, PreviousImage: p.Previous.Image, Hidden: c.egoBody.Covers,
-			})
+		shots[i] = c.shot()
+		if c.tracked || !ego.running {
+			pictures = append(pictures, boxtrack.Picture{Shot: shots[i], Index: i, Image: c.pair.Current.Image})
 		}
 	}
-	t.outlined.Follow(steps...)
+	t.outlined.Follow(pictures)
 	if t.searched == nil {
 		t.searched = shots
 	}
 	for _, found := range t.searcher.End() {
-		t.outlined.Observe(&boxtrack.Search{
-			Shot: t.searched[found.Camera], Region: found.Region, Scale: found.Scale, Boxes: found.Boxes, Hidden: cameras[found.Camera].egoBody.Covers,
-		})
+		t.outlined.Observe(&boxtrack.Search{Shot: t.searched[found.Camera], Region: found.Region, Scale: found.Scale, Boxes: found.Boxes})
 	}
-	return t.outlined.Update(ego.timeS, ego.pose.T, ego.pose.R.Apply(ego.twist.Linear))
+	return t.outlined.Update(pictures, ego.timeS, ego.pose.T, ego.pose.R.Apply(ego.twist.Linear))
 }
 
-func (c *frontEnd) shot(worldFromCamera geom.Pose, timeS float64) *boxtrack.Shot {
+func (c *frontEnd) shot() *boxtrack.Shot {
+	worldFromCamera := c.pair.Current.WorldFromCamera
 	forward := worldFromCamera.R.Mul(c.in.mount().R.Inverse()).Apply(geom.Vec3{X: 1})
 	return boxtrack.NewShot(boxtrack.Shot{
-		Camera: c.pair.Rig.Camera, WorldFromCamera: worldFromCamera, Ground: c.pair.Current.Ground, TimeS: timeS, HeadingRad: math.Atan2(forward.Y, forward.X),
+		Camera: c.pair.Rig.Camera, WorldFromCamera: worldFromCamera, Ground: c.pair.Current.Ground, TimeS: c.timeS,
+		HeadingRad: math.Atan2(forward.Y, forward.X), EgoBody: c.egoBody.Covers,
 	})
 }

@@ -8,9 +8,9 @@ import (
 	"gswam/core/geom"
 	"gswam/msgs"
 	"gswam/msgs/convert"
+	"gswam/msgs/tf"
 	"gswam/nodes/bus"
 	"gswam/nodes/camera"
-	"gswam/nodes/tf"
 )
 
 // A frame waits for its external pose until the camera is this far ahead of it, in time or in frames.

@@ -11,8 +11,8 @@ import (
 	"gswam/core/geom"
 	"gswam/msgs"
 	"gswam/msgs/convert"
+	"gswam/msgs/tf"
 	"gswam/nodes/bus"
-	"gswam/nodes/tf"
 )
 
 // Settings holds the policy node's choices.

@@ -54,7 +54,7 @@ func (c *collector) collect(s step) error {
 	frame := &Frame{
 		Record:          actorlog.FromActions(s.number, seen.Tracks.Epoch, s.forecast.Actions),
 		RecordedWidthPx: s.widthPx,
-		InverseDepth:    seen.InverseDepth, InstanceID: seen.Owner,
+		InverseDepth:    seen.InverseDepth, InstanceID: seen.Owner, Grid: s.forecast.Plan.Grid(),
 		ToActions: s.toTracks + s.toActions, ToFutures: max(s.toTracks+s.toActions, s.toObservation) + s.inWorld,
 	}
 	// The encoder writes a line at once, so even a killed run leaves whole lines.
@@ -81,7 +81,8 @@ func (c *collector) collect(s step) error {
 			continue
 		}
 		frame.Camera, frame.Real, frame.Predictions = view.Camera, cmp.Or(c.last[0], img.NewRGB(1, 1)), view.Predictions
-		if view.Real == nil {
+		frame.CameraName, frame.Stale = view.Name, view.Real == nil
+		if frame.Stale {
 			pixels := frame.Real.Width * frame.Real.Height
 			frame.InverseDepth, frame.InstanceID = make([]float32, pixels), make([]uint8, pixels)
 		}

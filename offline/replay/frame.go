@@ -13,9 +13,12 @@ import (
 // Frame is one camera frame, with what had been predicted for it.
 type Frame struct {
 	Record actorlog.Record
-	// Camera and Real are the rectified left camera and its image, at the working size. If that camera alone has stopped, Real is its last image.
+	// Camera and Real are the rectified left camera and its image, at the working size.
 	Camera geom.Camera
 	Real   *img.RGB
+	// CameraName is that camera's, in a surround rig. Stale says that it has no new image, and that Real is its last one.
+	CameraName string
+	Stale      bool
 	// RecordedWidthPx is the left image's width in the recording.
 	RecordedWidthPx int
 	// InverseDepth is in 1/m, by rows.

@@ -10,6 +10,7 @@ import (
 	"gswam/bags"
 	"gswam/bags/mcap"
 	"gswam/msgs"
+	"gswam/msgs/pixels"
 	"gswam/nodes/bus"
 	"gswam/nodes/camera"
 	"gswam/nodes/outputs"
@@ -179,8 +180,11 @@ func feed(network *bus.Network, input Input, frames *inFlight, failed func() boo
 		}
 		if message.Frame != bags.NoFrame {
 			frame := frameInfo{stamp: message.Stamp(), number: message.Frame}
-			if image, raw := message.Value.(*msgs.Image); raw {
+			switch image := message.Value.(type) {
+			case *msgs.Image:
 				frame.widthPx = int(image.Width)
+			case *msgs.CompressedImage:
+				frame.widthPx, _, _ = pixels.Size(image.Data) // the intake reports a damaged one
 			}
 			frames.add(frame)
 		}

@@ -11,40 +11,42 @@ import (
 	"gswam/core/perception/inference"
 )
 
-// outlines returns the search's boxes, each with how well its edges are known.
+// outlines returns the search's usable boxes, each with how well its edges are known.
 func (s *Search) outlines() (outlines []outline) {
 	const borderPx, floorPx = 3, 0.8 // of the network's
-	border := edgesOf(s.Region)
+	border, imageBorder := edgesOf(s.Region), edgesOf(s.whole())
 	for _, box := range s.Boxes {
-		o := outline{Search: s, Box2D: box}
-		if s.hidden(box.At(0.5, 0.4)) { // a reflection in the bonnet, or the bonnet itself
+		o, marginPx := outline{Search: s, Box2D: box}, borderPx/s.Scale+0.01*box.Width()
+		for edge, value := range edgesOf(box.Rect) {
+			o.cut[edge] = (border[edge]-value)*outward[edge] < marginPx
+			o.occluded[edge] = s.occluded(&box, edge, marginPx)
+			o.partial = o.partial || o.cut[edge] && math.Abs(border[edge]-imageBorder[edge]) > 1 && edge != top
+		}
+		// What a band along the horizon cuts off below is near, and shows whole in another tile. What lies on the bonnet is a reflection.
+		if o.partial && o.cut[bottom] || s.hides(box.At(0.5, 0.4)) || o.faint() && s.repeatsSurer(&box) {
 			continue
 		}
-		marginPx := borderPx/s.Scale + 0.01*box.Width()
-		for edge, value := range edgesOf(box.Rect) {
-			o.open[edge] = (border[edge]-value)*outward[edge] < marginPx
-		}
-		cut := slices.Contains(o.open[:], true)
-		for edge := range o.open {
-			o.open[edge] = o.open[edge] || s.occluded(&box, edge, marginPx)
-			extentPx, share := box.Height(), 0.03
-			if edge <= right {
-				extentPx = box.Width()
-				if !inference.Confusable(box.Class, actor.Car) { // limbs swing
-					share *= 3
-				}
+		for edge := range o.sigmaPx {
+			extentPx, share := o.extentPx(edge), 0.03
+			if edge <= right && !inference.Confusable(box.Class, actor.Car) { // limbs swing
+				share *= 3
 			}
-			if cut {
+			if slices.Contains(o.cut[:], true) {
 				share *= 1.7
 			}
-			o.sigmaPx[edge] = (floorPx/s.Scale + share*extentPx) / math.Sqrt(min(box.Score/0.6, 1))
+			o.sigmaPx[edge] = (floorPx/s.Scale + share*extentPx) / math.Pow(min(box.Score/0.7, 1), 0.7)
 		}
 		outlines = append(outlines, o)
 	}
 	return outlines
 }
 
-func (s *Search) hidden(u, v float64) bool { return s.Hidden != nil && s.Hidden(u, v) }
+// repeatsSurer reports whether a box mostly holds, or mostly lies within, a surer one of its kind.
+func (s *Search) repeatsSurer(box *inference.Box2D) bool {
+	return slices.ContainsFunc(s.Boxes, func(other inference.Box2D) bool {
+		return other.Score > box.Score && inference.Confusable(other.Class, box.Class) && other.Intersect(box.Rect).Area() > 0.7*min(other.Area(), box.Area())
+	})
+}
 
 // occluded reports whether something nearer covers most of what lies just beyond one edge of a box.
 func (s *Search) occluded(box *inference.Box2D, edge int, marginPx float64) bool {
@@ -57,8 +59,8 @@ func (s *Search) occluded(box *inference.Box2D, edge int, marginPx float64) bool
 			v += outward[edge] * marginPx
 		}
 		// What stands lower in the image is nearer.
-		if s.hidden(u, v) || slices.ContainsFunc(s.Boxes, func(other inference.Box2D) bool {
-			return other.Bottom > box.Bottom+0.03*box.Height() && other.Contains(u, v)
+		if s.hides(u, v) || slices.ContainsFunc(s.Boxes, func(other inference.Box2D) bool {
+			return other.Score >= inference.SureScore && other.Bottom > box.Bottom+0.03*box.Height() && other.Contains(u, v)
 		}) {
 			covered++
 		}
@@ -116,19 +118,19 @@ func (v *trackView) cost(o *outline) (cost float64, ok bool) {
 	k, bounds := v.track, v.bounds()
 	ageS := math.Abs(o.TimeS - k.seenS)
 	reachPx := o.Camera.Fx * (1 + 2*usualSpeedMPerS*ageS) / max(v.origin.Z, 1)
-	if !k.takes(o.Class) || k.covariance == nil || o.Left > bounds.Right+reachPx || o.Right < bounds.Left-reachPx {
+	if !k.takes(o.Class) || o.Left > bounds.Right+reachPx || o.Right < bounds.Left-reachPx {
 		return 0, false
 	}
 	// A track that is known to stand does not start off while it is hidden.
 	count := movingTerms
-	if !k.moving && k.fits > 3 {
+	if !k.moving && k.sureHits > 3 {
 		count, ageS = standingTerms, min(ageS, 0.5)
 	}
 	var rows [4]terms
 	innovation, covariance := mat.NewVecDense(4, nil), mat.NewSymDense(4, nil)
 	for edge, measured := range edgesOf(o.Rect) {
 		residual, sigmaPx := measured-v.edges[edge], 2.0*o.sigmaPx[edge]
-		if o.open[edge] && residual*outward[edge] < 0 {
+		if o.open(edge) && residual*outward[edge] < 0 {
 			// It says only that the rest is hidden, unless nothing at all of the track would be left.
 			residual = -outward[edge] * max((v.edges[edge^1]-measured)*outward[edge], 0)
 			if residual == 0 {
@@ -164,6 +166,9 @@ func (v *trackView) cost(o *outline) (cost float64, ok bool) {
 	if !k.confirmed {
 		cost += 4
 	}
+	if o.faint() { // it only keeps a track going, and comes last
+		return cost + 100, overlap > 0.45 && squared < 13.0
+	}
 	return cost, squared < 13.0 || overlap > 0.45
 }
 
@@ -183,7 +188,7 @@ func (v *trackView) detectability(search *Search, nearer []trackView) float64 {
 	shown := 0.0
 	for n := range side * side {
 		u, w := v.bounds().At((float64(n%side)+0.5)/side, (float64(n/side)+0.5)/side)
-		if search.Region.Contains(u, w) && !search.hidden(u, w) && !slices.ContainsFunc(nearer, func(o trackView) bool { return o.track.confirmed && o.visible.Contains(u, w) }) {
+		if search.Region.Contains(u, w) && !search.hides(u, w) && !slices.ContainsFunc(nearer, func(o trackView) bool { return o.track.confirmed && o.visible.Contains(u, w) }) {
 			shown += 1.0 / (side * side)
 		}
 	}

@@ -14,13 +14,27 @@ type outline struct {
 	*Search
 	inference.Box2D
 	sigmaPx [4]float64
-	// open marks the edges at which the object may go on: out of the region, or behind something.
-	open [4]bool
+	rangeM  float64 // by the last fit
+	// These mark the edges at which the object may go on: out of the region, or behind something.
+	cut, occluded [4]bool
+	// partial says that the region cuts it where the image does not.
+	partial bool
 }
 
-// shift is how far a track was seen to move past a camera from one image to the next.
+func (o *outline) open(edge int) bool { return o.cut[edge] || o.occluded[edge] }
+
+func (o *outline) faint() bool { return o.Score < inference.SureScore }
+
+func (o *outline) extentPx(edge int) float64 {
+	if edge <= right {
+		return o.Width()
+	}
+	return o.Height()
+}
+
+// shift is how far a track was seen to move past a camera from one image to a later one.
 //
-// Images give that only as a share of its range. It was measured with the base at base, which put its surface rangeM away along sight.
+// Images give that only as a share of its range. The earlier base was taken to be at base, which put its surface rangeM away along sight.
 type shift struct {
 	fromS, toS             float64
 	relative, cameraTravel geom.Vec3
@@ -36,7 +50,9 @@ type problem struct {
 	class    actor.Class
 	prior    sizePrior
 	moving   bool
-	// level is the shot whose ground and heading apply: the one from which the track was nearest.
+	// rolling says that it is known to move, which gives its heading. remembered says that its prior is its own size, measured earlier.
+	rolling, remembered bool
+	// level is the shot whose heading applies: the one from which the track was nearest.
 	level *Shot
 }
 
@@ -117,7 +133,7 @@ func (p *problem) recency(ageS float64) float64 {
 
 func (p *problem) addOutlines(e *equations, s *state) {
 	// A network makes much the same errors in each image of an object, so many are worth only a few.
-	weight := min(4.0/float64(len(p.outlines)), 1)
+	weight := min(12.0/float64(len(p.outlines)), 1)
 	for i := range p.outlines {
 		o := &p.outlines[i]
 		seen, w := s.project(o.Shot, o.Region), weight*p.recency(s.timeS-o.TimeS)
@@ -128,9 +144,14 @@ func (p *problem) addOutlines(e *equations, s *state) {
 		}
 		for edge, measured := range edgesOf(o.Rect) {
 			residual := measured - seen.edges[edge]
-			if !o.open[edge] || residual*outward[edge] > 0 {
-				e.add(seen.edgeRow(edge), residual, o.sigmaPx[edge], w)
+			sigmaPx := o.sigmaPx[edge]
+			switch hidden := residual*outward[edge] < 0; {
+			case hidden && o.cut[edge]:
+				continue
+			case hidden && o.occluded[edge]: // a network still finds an object only if most of it shows
+				sigmaPx += 1.0 * o.extentPx(edge)
 			}
+			e.add(seen.edgeRow(edge), residual, sigmaPx, w)
 		}
 	}
 }
@@ -139,12 +160,12 @@ func (p *problem) addShifts(e *equations, s *state) {
 	weight := min(4.0/float64(len(p.shifts)), 1)
 	for i := range p.shifts {
 		m := &p.shifts[i]
-		base := s.base(m.toS)
+		base := s.base(m.fromS)
 		scale := max(1+m.sight.Dot(base.Sub(m.base))/m.rangeM, 0.3)
-		relative := base.Sub(s.base(m.fromS)).Sub(m.cameraTravel).Scale(1 / scale)
+		relative := s.base(m.toS).Sub(base).Sub(m.cameraTravel).Scale(1 / scale)
 		for _, axis := range m.axes {
 			perM := axis.Scale(1 / scale)
-			row, before := s.travelRow(m.toS, perM.Sub(m.sight.Scale(perM.Dot(relative)/m.rangeM))), s.travelRow(m.fromS, perM)
+			row, before := s.travelRow(m.toS, perM), s.travelRow(m.fromS, perM.Add(m.sight.Scale(perM.Dot(relative)/m.rangeM)))
 			for j := range row {
 				row[j] -= before[j]
 			}
@@ -159,13 +180,24 @@ func (p *problem) addShape(e *equations, s *state) {
 		var row terms
 		row[length+i] = 1
 		residual, sigmaM := meanM-s.terms[length+i], p.prior.sigmaM.Array()[i]
+		if !p.remembered && inference.Confusable(p.class, actor.Car) {
+			// A van is longer and wider as well as taller, so its proportions tell it from a car.
+			if perHeight := [3]float64{1.3, 0.35}[i]; i < 2 {
+				row[height], residual = -perHeight, residual+perHeight*(s.terms[height]-p.prior.meanM.Z)
+			} else if residual < 0 {
+				sigmaM *= 1.7
+			}
+		}
 		e.add(row, residual, sigmaM, 0.7)
 		e.pull(length+i, residual, 2*sigmaM)
 	}
-	// Length, width and height go together.
-	up, toBase := p.level.up(), s.base(p.level.TimeS).Sub(p.level.WorldFromCamera.T)
-	sigmaM := math.Hypot(0.07, 0.012*toBase.Norm())
-	e.add(s.travelRow(p.level.TimeS, up), -p.level.Ground.CameraHeightM-up.Dot(toBase), sigmaM, 1)
+	// The vehicle pitches, so its plane is averaged over the shots.
+	for i := range p.outlines {
+		shot := p.outlines[i].Shot
+		up, toBase := shot.up(), s.base(shot.TimeS).Sub(shot.WorldFromCamera.T)
+		sigmaM := math.Hypot(0.07, 0.009*p.outlines[i].rangeM)
+		e.add(s.travelRow(shot.TimeS, up), -shot.Ground.CameraHeightM-up.Dot(toBase), sigmaM, 1/float64(len(p.outlines)))
+	}
 	p.addHeading(e, s)
 	// Damping, for a box that only cut outlines hold.
 	e.AddPrior(baseX, 0, 10)
@@ -177,7 +209,7 @@ func (p *problem) addShape(e *equations, s *state) {
 func (p *problem) addHeading(e *equations, s *state) {
 	const alongShare, acrossShare, sigmaRad, looseRad = 0.75, 0.1, 0.07, 0.7
 	e.AddPrior(yaw, 0, looseRad)
-	if p.class == actor.Pedestrian {
+	if p.class == actor.Pedestrian || p.rolling && p.moving {
 		return
 	}
 	off := math.Remainder(p.level.HeadingRad-s.yawRad(p.level.TimeS), math.Pi)

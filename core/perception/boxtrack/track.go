@@ -1,6 +1,7 @@
 package boxtrack
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -20,14 +21,17 @@ type track struct {
 	id    uint32
 	votes tracking.ClassVotes
 	// free is fitted as a mover, and so tells whether the track is one. still is fitted as standing, over a longer time.
-	free, still state
-	covariance  *mat.SymDense // of free
-	moving      bool
+	free, still             state
+	covariance              *mat.SymDense // of free
+	moving                  bool
+	knownSize               sizePrior
+	knownSizeS, knownRangeM float64
 
-	outlines []outline // oldest first
-	shifts   []shift
-	changed  bool // since the last fit
-	fits     int
+	outlines       []outline // oldest first
+	shifts         []shift
+	templates      map[int]*template // by camera
+	changed        bool              // since the last fit
+	fits, sureHits int
 
 	// logOdds is the evidence that there is a road user at all.
 	logOdds          float64
@@ -44,11 +48,11 @@ func (k *track) state() *state {
 
 // newTrack starts one from a single outline, at the range that its size suggests.
 func newTrack(o outline) *track {
-	k := new(track)
+	k := &track{templates: map[int]*template{}, covariance: mat.NewSymDense(movingTerms, nil)}
 	k.add(o)
 	sizeM := sizePriors[o.Class].meanM
 	depthM := o.Camera.Fy * sizeM.Z / o.Height()
-	if down := -o.Ground.Up.Dot(o.Camera.Ray(o.At(0.5, 1))); down > 0 && (o.open[top] || o.open[bottom]) {
+	if down := -o.Ground.Up.Dot(o.Camera.Ray(o.At(0.5, 1))); down > 0 && (o.open(top) || o.open(bottom)) {
 		depthM = min(depthM, o.Ground.CameraHeightM/down)
 	}
 	ray := o.Camera.Ray(o.At(0.5, 0.5))
@@ -64,7 +68,10 @@ func (k *track) add(o outline) {
 	k.votes.Add(&o.Box2D, classMemory)
 	k.outlines, k.changed = append(k.outlines, o), true
 	k.detectedS, k.seenS = max(k.detectedS, o.TimeS), max(k.seenS, o.TimeS)
-	k.logOdds = min(k.logOdds+3.0*o.Score, maxLogOdds)
+	k.logOdds = min(k.logOdds+3.0*max(o.Score-0.15, 0), maxLogOdds)
+	if !o.faint() {
+		k.sureHits++
+	}
 }
 
 // fit brings both states up to date, and decides between them.
@@ -74,27 +81,37 @@ func (k *track) fit(egoVelocity geom.Vec3) {
 	}
 	k.changed = false
 	k.forget()
-	all := problem{outlines: k.outlines, shifts: k.shifts, class: k.votes.Class, prior: mixedPrior(k.votes.Shares()), level: k.nearestShot()}
+	for i := range k.outlines {
+		o := &k.outlines[i]
+		o.rangeM = k.state().base(o.TimeS).Sub(o.WorldFromCamera.T).Norm()
+	}
+	all := problem{outlines: k.outlines, shifts: k.shifts, class: k.votes.Class, prior: mixedPrior(k.votes.Shares())}
+	all.level = slices.MinFunc(k.outlines, func(a, b outline) int { return cmp.Compare(a.rangeM, b.rangeM) }).Shot
 	recent := all
-	recent.moving, recent.level = true, k.outlines[len(k.outlines)-1].Shot
+	recent.moving, recent.rolling, recent.level = true, k.moving, k.outlines[len(k.outlines)-1].Shot
 	recent.outlines = recent.outlines[min(k.oldOutlines(), len(k.outlines)-1):]
 
+	if k.knownSize.sigmaM.Z > 0 && k.seenS-k.knownSizeS > 0.8 && recent.outlines[len(recent.outlines)-1].rangeM > 1.3*k.knownRangeM {
+		recent.prior, recent.remembered = k.knownSize, true
+	}
 	var e equations
 	k.free, e = k.search(&recent, k.free.moved(k.seenS))
 	if covariance, ok := e.Covariance(); ok {
 		k.covariance = covariance
+		k.rememberSize(&recent)
 	}
+	if k.moving { // to be ready for its stopping, it is also tried as standing where it is
+		const stoppingS = 0.6
+		k.outlines, k.still = recent.outlines, k.free
+		all = recent
+		all.moving, all.shifts = false, nil
+		all.outlines = recent.outlines[max(slices.IndexFunc(recent.outlines, func(o outline) bool { return o.TimeS > k.detectedS-stoppingS }), 0):]
+	}
+	k.still.timeS = k.seenS
+	k.still, _ = k.search(&all, k.still)
 	wasMoving := k.moving
-	if k.moving = k.moves(egoVelocity); k.moving {
-		k.outlines = recent.outlines
-	} else {
-		if wasMoving { // it has only just stopped
-			const stoppingS = 0.3
-			k.dropBefore(k.detectedS - stoppingS)
-			k.still, all.outlines, all.shifts, all.level = k.free, k.outlines, k.shifts, recent.level
-		}
-		k.still.timeS = k.seenS
-		k.still, _ = k.search(&all, k.still)
+	if k.moving = k.moves(recent.linearise(&k.still).cost-e.cost, egoVelocity); wasMoving && !k.moving {
+		k.outlines = all.outlines
 	}
 	k.fits++
 }
@@ -135,20 +152,21 @@ func (k *track) search(p *problem, from state) (state, equations) {
 	return best, least
 }
 
-// moves reports whether the free state's velocity is more than its errors explain.
-func (k *track) moves(egoVelocity geom.Vec3) bool {
-	if k.covariance == nil {
-		return false
-	}
-	c, velocity := k.covariance, k.free.velocity()
-	floorMPerS, sigmas := 0.2, 3.0
+// moves reports whether the free state's velocity is more than its errors explain. gain is by how much it fits better than standing does.
+func (k *track) moves(gain float64, egoVelocity geom.Vec3) bool {
+	velocity := k.free.velocity()
+	floorMPerS, sigmas, leastGain := 0.2, 3.0, 18.0
 	if k.moving {
-		sigmas /= 2
+		sigmas, leastGain = sigmas/2, leastGain/4
 	}
-	covariance := geom.Mat3{{X: c.At(velocityX, velocityX), Y: c.At(velocityX, velocityY)}, {X: c.At(velocityX, velocityY), Y: c.At(velocityY, velocityY)}}
 	// A standing thing that is put at the wrong range seems to move by that share of our own velocity.
-	covariance = covariance.Add(geom.Outer(egoVelocity.Scale(0.08))).Add(geom.Diagonal(floorMPerS * floorMPerS))
-	return geom.Mahalanobis(geom.V(velocity.X, velocity.Y, 0), covariance) > sigmas
+	covariance := k.velocityCovariance().Add(geom.Outer(egoVelocity.Scale(0.08))).Add(geom.Diagonal(floorMPerS * floorMPerS))
+	return gain > leastGain && geom.Mahalanobis(geom.V(velocity.X, velocity.Y, 0), covariance) > sigmas
+}
+
+func (k *track) velocityCovariance() geom.Mat3 {
+	c := k.covariance
+	return geom.Mat3{{X: c.At(velocityX, velocityX), Y: c.At(velocityX, velocityY)}, {X: c.At(velocityX, velocityY), Y: c.At(velocityY, velocityY)}}
 }
 
 func (k *track) oldOutlines() int {
@@ -156,11 +174,6 @@ func (k *track) oldOutlines() int {
 		return at
 	}
 	return len(k.outlines)
-}
-
-func (k *track) dropBefore(timeS float64) {
-	k.outlines = slices.DeleteFunc(k.outlines, func(o outline) bool { return o.TimeS < timeS })
-	k.shifts = slices.DeleteFunc(k.shifts, func(m shift) bool { return m.toS < timeS })
 }
 
 // forget thins the measurements. Of those before the window, it keeps a few outlines from different places, which triangulate what stands.
@@ -180,14 +193,16 @@ func (k *track) forget() {
 	k.outlines = slices.Delete(k.outlines, kept, old)[max(kept-mostOld, 0):]
 }
 
-func (k *track) nearestShot() (nearest *Shot) {
-	least, base := math.Inf(1), k.still.base(k.still.timeS)
-	for _, o := range k.outlines {
-		if rangeM := base.Sub(o.WorldFromCamera.T).Norm(); rangeM <= least {
-			nearest, least = o.Shot, rangeM
-		}
+// rememberSize keeps the size from when it was best measured. It ranges the track once that is far off again.
+func (k *track) rememberSize(p *problem) {
+	const floorShare = 0.02
+	sigma := func(term int) float64 {
+		return math.Hypot(math.Sqrt(k.covariance.At(term, term)), floorShare*k.free.terms[term])
 	}
-	return nearest
+	if len(p.outlines) >= 5 && (k.knownSize.sigmaM.Z == 0 || sigma(height) < k.knownSize.sigmaM.Z) && !p.remembered {
+		k.knownRangeM = p.outlines[len(p.outlines)-1].rangeM
+		k.knownSize, k.knownSizeS = sizePrior{k.free.sizeM(), geom.V(sigma(length), sigma(width), sigma(height))}, k.seenS
+	}
 }
 
 // actor returns the track as it is at a time.
@@ -211,7 +226,7 @@ func (k *track) actor(nowS float64) actor.Actor {
 	which := [4]int{baseX, baseY, velocityX, velocityY}
 	for i, row := range which {
 		for j, column := range which {
-			if k.covariance != nil && (k.moving || max(i, j) < 2) {
+			if k.moving || max(i, j) < 2 {
 				a.Covariance[4*i+j] = k.covariance.At(row, column)
 			}
 		}
@@ -225,3 +240,11 @@ func (k *track) actor(nowS float64) actor.Actor {
 }
 
 func (k *track) takes(class actor.Class) bool { return inference.Confusable(k.votes.Class, class) }
+
+// isEgo reports whether the track lies under the camera that last saw it. A network takes a bonnet for a car.
+func (k *track) isEgo() bool {
+	o := &k.outlines[len(k.outlines)-1]
+	box := k.state().box(o.TimeS)
+	p := box.Pose().Inverse().Apply(o.WorldFromCamera.T)
+	return math.Abs(p.X) < box.SizeM.X/2+0.5 && math.Abs(p.Y) < box.SizeM.Y/2
+}

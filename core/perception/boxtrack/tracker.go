@@ -24,6 +24,8 @@ type Shot struct {
 	TimeS           float64
 	// HeadingRad is the vehicle's, in the world.
 	HeadingRad float64
+	// EgoBody, if not nil, reports whether the vehicle's own body covers a pixel.
+	EgoBody func(u, v float64) bool
 
 	cameraFromWorld geom.Mat3
 }
@@ -36,6 +38,8 @@ func NewShot(s Shot) *Shot {
 
 func (s *Shot) up() geom.Vec3 { return s.WorldFromCamera.R.Apply(s.Ground.Up) }
 
+func (s *Shot) hides(u, v float64) bool { return s.EgoBody != nil && s.EgoBody(u, v) }
+
 func (s *Shot) whole() inference.Rect {
 	return inference.Rect{Right: float64(s.Camera.Width - 1), Bottom: float64(s.Camera.Height - 1)}
 }
@@ -47,8 +51,6 @@ type Search struct {
 	// Scale is how many of the network's pixels one of the image's became.
 	Scale float64
 	Boxes []inference.Box2D
-	// Hidden, if not nil, reports whether the vehicle's own body covers a pixel.
-	Hidden func(u, v float64) bool
 }
 
 const (
@@ -77,7 +79,7 @@ func (t *Tracker) Observe(search *Search) {
 		case v != nil:
 			v.detected = true
 			v.track.add(o)
-		case o.Score >= 0.3 && len(t.tracks) < maxTracks && !partOfKnown(views, &o):
+		case o.Score >= 0.35 && !o.partial && len(t.tracks) < maxTracks && !partOfKnown(views, &o):
 			t.lastID++
 			k := newTrack(o)
 			k.id, t.tracks = t.lastID, append(t.tracks, k)
@@ -91,7 +93,7 @@ func (t *Tracker) Observe(search *Search) {
 }
 
 // Update fits the tracks to what they have been given. It returns the confirmed ones at a time, farthest first.
-func (t *Tracker) Update(nowS float64, egoPosition, egoVelocity geom.Vec3) (actors []actor.Actor) {
+func (t *Tracker) Update(pictures []Picture, nowS float64, egoPosition, egoVelocity geom.Vec3) (actors []actor.Actor) {
 	parallel.For(len(t.tracks), func(_, i int) { t.tracks[i].fit(egoVelocity) })
 	t.mergeTwins(nowS)
 	rangeM := func(p geom.Vec3) float64 { return p.Sub(egoPosition).Norm() }
@@ -100,13 +102,14 @@ func (t *Tracker) Update(nowS float64, egoPosition, egoVelocity geom.Vec3) (acto
 		if k.moving || !k.confirmed || k.votes.Class == actor.Pedestrian {
 			memoryS = movingMemoryS
 		}
-		return k.logOdds < 0 || nowS-k.detectedS > memoryS || !(rangeM(k.state().base(nowS)) < farthestM)
+		return k.logOdds < 0 || nowS-k.detectedS > memoryS || !(rangeM(k.state().base(nowS)) < farthestM) || k.isEgo()
 	})
 	for _, k := range t.tracks {
-		if k.confirmed = k.confirmed || k.logOdds >= confirmedLogOdds; k.confirmed {
+		if k.confirmed = k.confirmed || k.logOdds >= 2.5 && k.sureHits > 1; k.confirmed && (!k.moving || nowS-k.seenS < 0.8) {
 			actors = append(actors, k.actor(nowS))
 		}
 	}
+	t.takeTemplates(pictures)
 	slices.SortStableFunc(actors, func(a, b actor.Actor) int { return cmp.Compare(rangeM(b.Centre), rangeM(a.Centre)) })
 	return actors[max(len(actors)-actor.MaxCount, 0):]
 }

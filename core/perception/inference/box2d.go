@@ -67,11 +67,15 @@ func (s *Box2D) Covers(u, v float64) bool {
 	return s.Contains(u, v) && (s.Mask == nil || s.Mask[int((v-s.Top)/s.Height()*MaskSide)%MaskSide]>>int((u-s.Left)/s.Width()*MaskSide)&1 == 1)
 }
 
+// SureScore is the score from which a box of a tile is more likely an object than not.
+const SureScore = 0.3
+
 // ObjectDetector is any source of boxes.
 type ObjectDetector interface {
 	// DetectObjects returns the objects in image, the surest first.
 	DetectObjects(image *img.RGB) []Box2D
 	// DetectTiles looks at tiles that fill one input, and returns the objects of each in its own camera's pixels.
+	// They include faint ones, which score under SureScore.
 	DetectTiles(images []*img.RGB, tiles []Tile) [][]Box2D
 	// InputSize returns the size of image that it takes without scaling.
 	InputSize() (width, height int)
