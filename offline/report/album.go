@@ -21,6 +21,8 @@ const (
 	// Past maxAlbumBytes, or maxAlbumFrames, the pictured frames are further apart.
 	maxAlbumBytes  = 32 << 20
 	maxAlbumFrames = 1000
+	// plannedAlbumBytes leaves room for pictures to come out larger than planned.
+	plannedAlbumBytes = 0.92 * maxAlbumBytes
 )
 
 const (
@@ -94,7 +96,7 @@ func (a *album) plan(frame *replay.Frame) (shrinks []int) {
 	pictureBytes := max(float64(clipBytes/a.frames), leastPictureBytes*(1+otherCameraShare*float64(len(frame.Others))))
 	if a.frameBytes == 0 {
 		a.frameBytes = float64(1+a.predictions) * pictureBytes
-		a.stride = max(1+int(float64(a.frames)*a.frameBytes/maxAlbumBytes), 1+(a.frames-1)/maxAlbumFrames)
+		a.stride = max(1+int(float64(a.frames)*a.frameBytes/plannedAlbumBytes), 1+(a.frames-1)/maxAlbumFrames)
 	}
 	cameras := []geom.Camera{frame.Camera}
 	for _, other := range frame.Others {

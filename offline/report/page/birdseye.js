@@ -164,7 +164,8 @@ function drawSurroundings(context, scene, pictures, state) {
   const things = [...(followed ? drawErrors(context, followed, projection) : []), ...bodyLabels(drawn, followed?.id, false)];
   const marks = (followed ? [followed] : scene.bodies).flatMap((body) => [...body.predicted, ...body.seen].filter(onSecond));
   const avoid = [drawn.at(-1).box, ...marks.map((step) => boxAround([projection.place(pointOf(step))]))];
-  const labels = drawLabels(context, things.filter(({ box }) => overlap(box, whole)), avoid, [drawScaleBar(context, projection)]);
+  const { offsetLeft: x, offsetTop: y, offsetWidth: width, offsetHeight: height } = byId("scene-notice");
+  const labels = drawLabels(context, things.filter(({ box }) => overlap(box, whole)), avoid, [drawScaleBar(context, projection), { x, y, width, height }]);
 
   return (point) => {
     const apart = ({ body, box }) => {
@@ -182,8 +183,8 @@ let tapFromAbove;
 function drawBirdseye(scene, pictures, state) {
   const context = sharpContext(byId("birdseye"));
   const isRoute = state.zoom === "route";
-  tapFromAbove = isRoute ? drawRoute(context, state) : drawSurroundings(context, scene, pictures, state);
   showStandIn(byId("scene-notice"), state.index, isRoute ? state.index : scene.index, "paths");
+  tapFromAbove = isRoute ? drawRoute(context, state) : drawSurroundings(context, scene, pictures, state);
   byId("paths-legend").style.visibility = isRoute ? "hidden" : "";
   byId("paths-legend").classList.toggle("without-grid", state.ground !== "grid");
 }
