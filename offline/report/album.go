@@ -39,7 +39,7 @@ const (
 
 // pictures is a frame's images, in the form that the page's scripts read.
 type pictures struct {
-	// Views are the reference camera's and then the others'.
+	// Views are the reference camera's, without a name, and then the others'.
 	Views []view `json:"views"`
 	// Instances is the reference camera's instance mask, as packed runs.
 	Instances []byte `json:"instances,omitempty"`
@@ -133,7 +133,7 @@ func (a *album) due(index int) bool { return index%a.stride == 0 }
 
 // realImages returns the part of a frame that is worth holding until it is known whether the frame needs pictures.
 func realImages(frame *replay.Frame) *replay.Frame {
-	light := &replay.Frame{Camera: frame.Camera, Real: frame.Real, Others: slices.Clone(frame.Others)}
+	light := &replay.Frame{Camera: frame.Camera, Real: frame.Real, Stale: frame.Stale, Others: slices.Clone(frame.Others)}
 	light.Record.Camera = frame.Record.Camera
 	for i := range light.Others {
 		light.Others[i].Predictions = nil
@@ -146,7 +146,7 @@ func (a *album) take(frame *replay.Frame, p *packer) *pictures {
 	shrinks := a.plan(frame)
 	shrink := shrinks[0]
 	own := replay.OtherView{Camera: frame.Camera, WorldFromCamera: frame.Record.WorldFromCamera(), Real: frame.Real, Predictions: frame.Predictions}
-	if frame.Real.Width != frame.Camera.Width { // It has not yet given an image.
+	if frame.Stale {
 		own.Real = nil
 	}
 	reference := a.view(own, shrink)

@@ -209,7 +209,7 @@ func camerasLieAround(_ *testing.T, p *browser.Page) {
 		const [own, map] = [camera.getBoundingClientRect(), rectOf("#birdseye")];
 		const side = (a, b) => Math.sign(Math.round((own[a] + own[b] - map[a] - map[b]) / 20));
 		return [camera.innerText, [side("left", "right"), side("top", "bottom")]];
-	}).sort())`, map[string][2]int{"reference": {0, -1}, "front_left": {-1, -1}, "front_right": {1, -1}, "left": {-1, 1}, "right": {1, 1}, "back": {0, 1}})
+	}).sort())`, map[string][2]int{"front": {0, -1}, "front_left": {-1, -1}, "front_right": {1, -1}, "left": {-1, 1}, "right": {1, 1}, "back": {0, 1}})
 	p.Click(`button("front_right")`)
 	p.Expect(`[colourOn("#picture", 0.4, 0.1), colourOn("#picture", 0.6, 0.1), location.hash.endsWith("&sensor=front_right")]`, []any{grey(200), grey(60), true})
 	// This camera looks 45 degrees to the right, and the car is 8.5 to the right.
@@ -217,6 +217,8 @@ func camerasLieAround(_ *testing.T, p *browser.Page) {
 	p.Expect(`textIn("#followed")`, followedCar)
 	p.Go("#frame=121&sensor=right")
 	p.Expect(`[textIn("#left-tag"), textIn(".blind")]`, []string{"right · This camera gave no image for this frame", "right"})
+	p.Go("#frame=122")
+	p.Expect(`[textIn("#left-tag"), textIn(".blind"), colourOn("#picture", 0.6, 0.1)]`, []any{"This camera gave no image for this frame", "front", grey(0)})
 }
 
 func oneFrame(p *browser.Page) {

@@ -102,8 +102,9 @@ var rigDegrees = []struct {
 	degrees float64
 }{{"back", 180}, {"front_left", 45}, {"front_right", -45}, {"left", 90}, {"right", -90}}
 
-// withRig adds five cameras that see the greys 40, 50 and so on, and predict 200. The last gives no image at index 21.
+// withRig adds five cameras that see the greys 40, 50 and so on, and predict 200. The last gives no image at index 21, nor the front one at 22.
 func withRig(frame *Frame) {
+	frame.CameraName, frame.Stale = "front", frame.Record.Frame == 122
 	for i, camera := range rigDegrees {
 		pose, grey := frame.Record.WorldFromCamera(), uint8(40+10*i)
 		pose.R = geom.Euler(0, 0, camera.degrees*math.Pi/180).Mul(pose.R)

@@ -75,8 +75,9 @@ type drive struct {
 	Scenes   []int `json:"scenes"`
 	Pictured []int `json:"pictured"`
 	// Images names those that the reference camera has in some frame.
-	Images  map[string]bool `json:"images"`
-	HasGrid bool            `json:"hasGrid"`
+	Images    map[string]bool `json:"images"`
+	HasGrid   bool            `json:"hasGrid"`
+	Reference string          `json:"reference"`
 }
 
 // Write ends the drive and saves its page at path, atomically. At least one frame must have been added.
@@ -88,6 +89,7 @@ func (b *Builder) Write(path string, summary Summary) error {
 	data := drive{
 		Frames: b.timeline.frames, Stride: b.album.stride, Series: map[string][]byte{}, Origin: b.timeline.origin,
 		Conditions: b.timeline.conditions, Tracks: b.tracks, Plots: summary.Plots, Images: map[string]bool{}, HasGrid: b.hasGrid,
+		Reference: cmp.Or(b.reference, "reference"),
 	}
 	for key, series := range b.timeline.series {
 		data.Series[key] = floatBytes(series)

@@ -5,6 +5,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -51,12 +52,13 @@ type Outcome struct {
 
 // Builder collects a drive's frames.
 type Builder struct {
-	timeline timeline
-	tracks   tracks
-	album    album
-	scenes   sceneSample
-	packer   packer
-	hasGrid  bool
+	timeline  timeline
+	tracks    tracks
+	album     album
+	scenes    sceneSample
+	packer    packer
+	hasGrid   bool
+	reference string // that camera's name
 	// recent are the latest frames, oldest first, whose outcomes have not all come.
 	recent []*recentFrame
 
@@ -89,7 +91,7 @@ func (b *Builder) Add(frame *Frame) {
 	b.resolve(frame.Outcomes)
 	now := b.timeline.add(&frame.Record, frame.Values)
 	b.tracks.add(now, &frame.Record)
-	b.hasGrid = b.hasGrid || frame.Grid != nil
+	b.hasGrid, b.reference = b.hasGrid || frame.Grid != nil, cmp.Or(frame.CameraName, b.reference)
 	for len(b.recent) > 0 && (now.newEpoch || now.driveS-b.recent[0].scene.at.driveS > lastOutcomeS) {
 		b.sealOldest()
 	}
