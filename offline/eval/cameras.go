@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ func cameraRow(row, camera string) string {
 
 // scoreOthers sums the PSNR of the cameras besides the reference one.
 func (s *scorer) scoreOthers(frame *replay.Frame) {
+	s.cameraName = frame.CameraName
 	for _, other := range frame.Others {
 		if !slices.Contains(s.others, other.Name) {
 			s.others = append(s.others, other.Name)
@@ -53,7 +55,7 @@ func (s *scorer) addRigMeans(scores Scores) {
 
 // cameraRows returns each camera's row of a kind, titled with the camera.
 func (s *scorer) cameraRows(kind string) []titled {
-	rows := []titled{{kind, "reference"}}
+	rows := []titled{{kind, cmp.Or(s.cameraName, "reference")}}
 	for _, name := range s.others {
 		rows = append(rows, titled{cameraRow(kind, name), name})
 	}
@@ -66,7 +68,7 @@ func (s *scorer) cameraTable(scores Scores) report.Table {
 	}
 	t := report.Table{
 		Title: "Cameras", Header: []string{""}, Rows: make([][]string, len(s.others)+2),
-		Note: "PSNR in dB, as the mean of the horizons. The other tables and the plots are of the reference camera.",
+		Note: "PSNR in dB, as the mean of the horizons. The other tables and the plots are of the first, which is the reference camera.",
 	}
 	for _, kind := range predictionKinds {
 		mean := titled{cameraRow(kind.name, wholeRig), "mean of all"}

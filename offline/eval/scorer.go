@@ -30,8 +30,9 @@ type scorer struct {
 	images     map[string]imageScore
 	paths      map[string]pathScore
 	horizons   []int
-	others     []string     // the names of the cameras besides the reference one
-	unmapped   map[int]bool // the invalid frames that stayed out of the map, by number
+	cameraName string       // of the reference camera in a surround rig
+	others     []string     // the names of its other cameras
+	unmapped   map[int]bool // the frames that stayed out of the map, being invalid or without an image, by number
 	integrity  integrityTally
 
 	frames, widthPx, heightPx int
@@ -90,6 +91,9 @@ func (s *scorer) scoreWaiting(keep int) error {
 func (s *scorer) score(frame *replay.Frame) error {
 	record := new(frame.Record)
 	shown := report.Frame{Frame: frame, Values: s.measureSpeed(frame), PSNR: math.NaN()}
+	if frame.Stale { // It has no image to set against the map's.
+		s.unmapped[record.Frame] = true
+	}
 	actual := s.reference(frame)
 	if s.references != nil {
 		if err := s.references.write(actual); err != nil {
