@@ -179,9 +179,9 @@ func (b *Batch) work(ctx context.Context, indices []int, onlyRead bool, done fun
 func (b *Batch) settle(ctx context.Context, i int, held *claim, onlyRead bool) Entry {
 	var result Result
 	err := b.open(b.recordings[i], replay.Folder(b.out.Path(b.names[i])), func(job Job) error {
-		if result = job.saved(); result.Complete && result.Integrity.failure() == nil {
+		if result = job.saved(); result.Complete {
 			fmt.Fprintln(b.progress, "  finished earlier")
-			return nil
+			return result.Integrity.failure()
 		}
 		if onlyRead {
 			return cmp.Or(held.failure(job.Fingerprint), errUnfinished)

@@ -166,6 +166,17 @@ func TestARecordingsSizeIsThatOfItsOwnFiles(t *testing.T) {
 	}
 }
 
+func TestAMostlyInvalidRecordingFailsAgainWithoutTheWork(t *testing.T) {
+	out := replay.Folder(t.TempDir())
+	b := newFakeBatch(t, out, "a", "fog")
+	writeFile(t, out.Path("fog/metrics.json"), `{"complete": true, "fingerprint": "first", "integrity": {"valid_frames": 1, "invalid_frames": 9}, "scores": {"given": {"psnr": 5}}}`)
+	summary, err := b.EvaluateAll(t.Context())
+	expectError(t, err, "1 of 2 recordings failed")
+	if fog := summary.Recordings[1]; len(b.evaluated) != 1 || !strings.HasPrefix(fog.Error, "9 of 10 frames are invalid") || summary.Mean["given"][psnrKey] != 1 {
+		t.Errorf("evaluated %v; %+v; the mean is %v", b.evaluated, fog, summary.Mean)
+	}
+}
+
 func TestShardFlag(t *testing.T) {
 	var shard Shard
 	if err := shard.Set("3/8"); err != nil || shard != (Shard{3, 8}) {
