@@ -1,10 +1,14 @@
 package bags
 
 import (
+	"errors"
 	"fmt"
+	"log/slog"
+	"maps"
 	"slices"
 	"strings"
 
+	"gswam/bags/record"
 	"gswam/calib"
 	"gswam/calib/rig"
 	"gswam/msgs"
@@ -26,7 +30,7 @@ func (c *catalog) applyChain(options *Options) (surround bool, _ error) {
 	}
 	var streams []*Stream
 	for _, camera := range chain {
-		if s, err := c.named(camera.Topic); err == nil && !slices.Contains(streams, s) {
+		if s, err := c.named(camera.Topic); camera.Topic != "" && err == nil && !slices.Contains(streams, s) {
 			streams = append(streams, s)
 		}
 	}
@@ -56,8 +60,68 @@ func (c *catalog) applyChain(options *Options) (surround bool, _ error) {
 	return true, nil
 }
 
+// findLenses gives each of a camera's streams its calibration: from a file, a field of view, or the recording.
+func (r *Recording) findLenses(c *Camera, topics *catalog, options Options) error {
+	left, wantsRight := c.left(), c.right() == nil && c.Streams[rig.Depth] == nil && !options.Mono
+	if err := r.measure(left); err != nil {
+		return err
+	}
+	switch {
+	case options.Calib != "" && options.FieldDegrees != 0:
+		return errors.New("--calib and --fov both describe the lens; give one of them")
+	case options.Calib != "":
+		all, err := calib.Load(options.Calib, 1, calib.Hint{Width: left.size.X, Height: left.size.Y})
+		if err != nil {
+			return err
+		}
+		if wantsRight && len(all) > 1 && calib.HoldsTwoViews(left.size, all[0].Camera) {
+			c.Streams[rig.Right] = new(*left)
+		}
+		if err := c.calibrate(options.Calib, options.log()); err != nil {
+			return err
+		}
+	case options.FieldDegrees != 0:
+		if !(options.FieldDegrees >= 5 && options.FieldDegrees <= 150) {
+			return fmt.Errorf("--fov is %g; give the image's width in degrees, from 5 to 150, or a calibration with --calib", options.FieldDegrees)
+		}
+		for _, s := range c.Streams[:rig.Depth] {
+			if s != nil {
+				s.calibrate(calib.FromField(left.size.X, left.size.Y, options.FieldDegrees))
+			}
+		}
+	case wantsRight:
+		topics.splitViews(c)
+	}
+	for side, s := range c.Streams[:rig.Depth] {
+		if s != nil && (s.info == nil || side == rig.Right && s.Info != nil && s.Info == left.Info) {
+			return fmt.Errorf("there is no camera_info for %q; name its calibration with --calib, or give the image's width in degrees with --fov", s.Image.Name)
+		}
+	}
+	if c.right() == nil && wantsRight && calib.HoldsTwoViews(left.size, left.lens()) {
+		return fmt.Errorf("each image on %q holds two views, and only one is calibrated; give both as --calib LEFT,RIGHT, or use the first alone with --mono", left.Image.Name)
+	}
+	return nil
+}
+
+// splitViews makes a pair of a camera whose images hold two views, if the recording has a left and a right camera_info of half their size.
+func (c *catalog) splitViews(camera *Camera) {
+	whole := camera.left()
+	var views []*Stream
+	for _, side := range []string{"left", "right"} {
+		for _, topic := range slices.SortedFunc(maps.Keys(c.infos), func(a, b *record.Topic) int { return strings.Compare(a.Name, b.Name) }) {
+			view := new(*whole)
+			if view.Info, view.info = topic, c.infos[topic]; strings.Contains(strings.ToLower(topic.Name), side) && calib.HoldsTwoViews(whole.size, view.lens()) {
+				views = append(views, view)
+			}
+		}
+	}
+	if len(views) == 2 && views[0].Info != views[1].Info {
+		camera.Streams[rig.Left], camera.Streams[rig.Right] = views[0], views[1]
+	}
+}
+
 // calibrate gives a camera the lenses in a file.
-func (c *Camera) calibrate(path string) error {
+func (c *Camera) calibrate(path string, log *slog.Logger) error {
 	streams := []*Stream{c.left()}
 	if c.right() != nil {
 		streams = append(streams, c.right())
@@ -65,6 +129,9 @@ func (c *Camera) calibrate(path string) error {
 	all, err := calib.Load(path, len(streams), calib.Hint{Width: c.left().size.X, Height: c.left().size.Y})
 	if err != nil {
 		return err
+	}
+	if all[0].Assumed != "" {
+		log.Warn(all[0].Assumed, "file", path)
 	}
 	own := calib.ForTopics(all, topicsOf(streams))
 	byTopic := own[0].Names(c.left().topic())
@@ -75,7 +142,9 @@ func (c *Camera) calibrate(path string) error {
 	if err != nil {
 		return fmt.Errorf("calibration %s: %w", path, err)
 	}
-	if crossed && (byTopic || !strings.Contains(strings.ToLower(c.left().topic()), "left")) {
+	if crossed && streams[0].Image == streams[1].Image {
+		return fmt.Errorf("calibration %s has the right camera first, as two views in one picture cannot; exchange the two", path)
+	} else if crossed && (byTopic || !strings.Contains(strings.ToLower(c.left().topic()), "left")) {
 		slices.Reverse(streams)
 		c.Streams[rig.Left], c.Streams[rig.Right] = streams[0], streams[1]
 	}

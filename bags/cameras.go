@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"gswam/bags/record"
@@ -76,10 +77,13 @@ func (r *Recording) Cameras(options Options) (*Cameras, error) {
 	if r.images != nil {
 		if len(r.images.Frames[0]) == 0 {
 			return nil, c.emptyRange(r.images.First, r.images.Last)
-		} else if r.images.Uncalibrated != nil {
+		} else if r.images.Uncalibrated != nil && options.FieldDegrees == 0 {
 			return nil, r.images.Uncalibrated
 		}
 		options.Calib, c.frames = "", Range{} // the folder has applied both
+		if len(r.images.Frames) > 1 && strings.HasPrefix(r.Topics[0].Name, "/depth") {
+			options.Depth = cmp.Or(options.Depth, r.Topics[0].Name) // whatever its first images hold, it is not left out
+		}
 	}
 	topics, err := r.survey(cmp.Or(options.BaseFrame, "base_link"))
 	if err != nil {
@@ -131,18 +135,12 @@ func (c *Cameras) chooseRig(topics *catalog, options Options) error {
 		c.Rig[0].Name = ""
 	}
 	for i := range c.Rig {
-		camera := &c.Rig[i]
 		if options.Mono {
-			camera.Streams = [3]*Stream{camera.left()}
+			c.Rig[i].Streams = [3]*Stream{c.Rig[i].left()}
 		}
-		if options.Calib != "" && !chained {
-			if err := camera.calibrate(options.Calib); err != nil {
+		if !chained {
+			if err := c.findLenses(&c.Rig[i], topics, options); err != nil {
 				return err
-			}
-		}
-		for side, s := range camera.Streams[:rig.Depth] {
-			if s != nil && (s.info == nil || side == rig.Right && s.Info != nil && s.Info == camera.left().Info) {
-				return fmt.Errorf("there is no camera_info for %q; name its calibration with --calib", s.Image.Name)
 			}
 		}
 	}

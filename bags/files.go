@@ -19,6 +19,7 @@ import (
 	"gswam/bags/ros1"
 	"gswam/bags/sqlite"
 	"gswam/internal/textfile"
+	"gswam/msgs/pixels/video"
 )
 
 const (
@@ -58,7 +59,7 @@ func bagFiles(folder string, log *slog.Logger) ([]string, error) {
 		}
 	}
 	if len(names) == 0 && len(present) > 0 {
-		if len(slices.Compact(stems)) > 1 {
+		if len(slices.Compact(stems)) > 1 && !numberedFirst(present) {
 			return nil, fmt.Errorf("%s holds several bags (%.300s); name one", folder, strings.Join(present, ", "))
 		}
 		if names = present; !strings.Contains(present[0], ".bag") {
@@ -69,6 +70,22 @@ func bagFiles(folder string, log *slog.Logger) ([]string, error) {
 		names[i] = filepath.Join(folder, name)
 	}
 	return names, nil
+}
+
+// indexFirstName matches the parts of a split bag as newer recorders name them: the part's number, the bag's name, and when the part began.
+var indexFirstName = regexp.MustCompile(`^(\d+)_(.*?)(?:_?\d{4}(?:[-_]\d\d){5})?\.(?:mcap|db3)(?:\.zstd)?$`)
+
+// numberedFirst reports whether some sorted file names are all the parts of one such bag.
+func numberedFirst(names []string) bool {
+	var last []string
+	for _, name := range names {
+		parts := indexFirstName.FindStringSubmatch(name)
+		if parts == nil || last != nil && (parts[2] != last[2] || parts[1] == last[1]) {
+			return false
+		}
+		last = parts
+	}
+	return true
 }
 
 // listedFiles returns the file names in rosbag2's metadata, if it can be read. Everything else is read from the files.
@@ -104,6 +121,9 @@ func (f *bagFile) close() (err error) {
 
 func openBagFile(path string) (*bagFile, error) {
 	f := &bagFile{path: path}
+	if is, _ := video.IsFile(path); is {
+		return f, f.openVideo()
+	}
 	if err := f.open(path); err != nil {
 		return nil, cmp.Or(err, f.close())
 	}
@@ -141,7 +161,7 @@ func (f *bagFile) open(path string) error {
 	case strings.HasPrefix(magic, zstdMagic) && path == f.path:
 		err = f.openCompressed(file)
 	default:
-		err = errors.New("it is not an MCAP, sqlite3 or ROS 1 bag; name a bag, or the folder that holds the images")
+		err = errors.New("it is not an MCAP, sqlite3 or ROS 1 bag; name a bag, a video file, or the folder that holds the images")
 	}
 	return err
 }

@@ -8,12 +8,21 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"gswam/msgs"
+	"gswam/msgs/pixels"
 )
 
 const (
 	leftP, rightP = " 100 0 2 10 0 100 1 0 0 0 1 0\n", " 100 0 2 -40 0 100 1 0 0 0 1 0\n"
 	sensorYAML    = "resolution: [4, 2]\nintrinsics: [100, 100, 2, 1]\nT_BS: {data: [1, 0, 0, %v, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]}"
 )
+
+const chainLens = "resolution: [4, 2], intrinsics: [100, 100, 2, 1]"
+
+func halfYAML(offsetM float64) string {
+	return strings.Replace(fmt.Sprintf(sensorYAML, offsetM), "[4, 2]", "[2, 2]", 1)
+}
 
 // makeFolder writes a small image for each name, and the other files.
 func makeFolder(t *testing.T, images string, files map[string]string) string {
@@ -62,6 +71,16 @@ func TestFolders(t *testing.T) {
 		"plain, counted as people count": {
 			images: "left/l9.png left/l10.PNG left/._l9.png right/r9.png right/r10.png", files: files{"calib.txt": benchmark}, want: "[L0@0 L1@100 R@0 R@100]",
 		},
+		"Left and Right":           {images: "Left/1.png Left/2.png Right/1.png Right/2.png depth/1.png", files: files{"calib.txt": benchmark}, want: "[L0@0 L1@100 R@0 R@100]"},
+		"both sides in one folder": {images: "01_left.png 01_right.png 02_left.png 02_right.png", files: files{"calib.txt": benchmark}, want: "[L0@0 L1@100 R@0 R@100]"},
+		"both sides, by a letter":  {images: "images/L1.png images/R1.png images/L2.png images/R2.png", files: files{"calib.txt": benchmark}, want: "[L0@0 L1@100 R@0 R@100]"},
+		"both sides, one missing":  {images: "1_l.png 1_r.png 2_l.png 3_l.png 3_r.png", want: "2_l.png is missing"},
+		"two views in one picture": {images: "1.png 2.png", files: files{"left.yaml": halfYAML(0), "right.yaml": halfYAML(0.1)}, want: "[L0@0 L1@100 R@0 R@100]"},
+		"cam0 on the right": {
+			images: "cam0/1700000000001.png cam0/1700000000101.png cam1/1700000000000.png cam1/1700000000100.png", options: Options{Frames: Range{End: 1}},
+			files: files{"camchain.yaml": "cam0: {" + chainLens + "}\ncam1: {" + chainLens + ", T_cn_cnm1: [1, 0, 0, 0.1, 0, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]}"}, want: "[L0@1700000000000 R@1700000000001]",
+		},
+		"a field of view":            {images: "1.png", options: Options{FieldDegrees: 60}, want: "[L0@0]"},
 		"one camera":                 {images: "b.png a.png", files: files{"camera.yaml": fmt.Sprintf(sensorYAML, 0)}, want: "[L0@0 L1@100]"},
 		"no sequence":                {images: tracking + "image_02/0001/0.png", want: "sequences 0001, 0007; choose one with --sequence"},
 		"no calibration":             {images: tracking, want: "calib/0007.txt; put it there, or name one with --calib"},
@@ -87,5 +106,29 @@ func TestFolders(t *testing.T) {
 				t.Errorf("got %v, want %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestFoldersWithDepth(t *testing.T) {
+	var file bytes.Buffer
+	check(t, png.Encode(&file, &image.Gray16{Pix: bytes.Repeat([]byte{0x27, 0x10}, 8), Stride: 8, Rect: image.Rect(0, 0, 4, 2)})) // 10,000
+	depth, lens := file.String(), fmt.Sprintf(sensorYAML, 0)
+	for want, root := range map[string]string{
+		"[0s 10 m 100ms 10 m]": makeFolder(t, "color/1.png color/2.png", map[string]string{"depth/1.png": depth, "depth/2.png": depth, "camera.yaml": lens}),
+		"[1.01s 2 m 1.04s 2 m]": makeFolder(t, "rgb/a.png rgb/b.png", map[string]string{
+			"depth/c.png": depth, "depth/d.png": depth, "camera.yaml": lens,
+			"rgb.txt": "# color images\n# timestamp filename\n1.0 rgb/a.png\r\n1.033 rgb/b.png", "depth.txt": "1.01 depth/c.png\n1.04 depth/d.png\n",
+		}),
+	} {
+		var got []string
+		for m, err := range must(OpenCameras(root, Options{}))(t).Messages() {
+			if check(t, err); strings.HasPrefix(m.Topic, DepthImage) {
+				d := must(pixels.DecodeDepth(m.Value))(t)
+				got = append(got, fmt.Sprintf("%v %.3g m", m.Stamp().Sub(msgs.Time{}), float64(d.Values[0])*d.StatedUnitM))
+			}
+		}
+		if fmt.Sprint(got) != want {
+			t.Errorf("got %v, want %s", got, want)
+		}
 	}
 }

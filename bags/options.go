@@ -13,22 +13,23 @@ import (
 
 // Options choose what to read from a recording. The zero value reads all of it.
 type Options struct {
-	Sequence    string // of a KITTI tracking folder
-	Frames      Range
-	Cameras     []string     // the names of those to use, where there are several
-	BaseFrame   string       // the vehicle's TF frame, if it is not base_link
-	Mono        bool         // ignore the right camera
-	Left, Right string       // image topics, where the recording leaves a choice
-	Depth       string       // a topic of depth images, to use in place of the right camera
-	Calib       string       // a calibration to use instead of the recording's, as calib.Load takes it
-	Log         *slog.Logger // takes the warnings; nil means slog's default
+	Sequence     string // of a KITTI tracking folder
+	Frames       Range
+	Cameras      []string     // the names of those to use, where there are several
+	BaseFrame    string       // the vehicle's TF frame, if it is not base_link
+	Mono         bool         // ignore the right camera
+	Left, Right  string       // image topics, where the recording leaves a choice
+	Depth        string       // a topic of depth images, to use in place of the right camera
+	Calib        string       // a calibration to use instead of the recording's, as calib.Load takes it
+	FieldDegrees float64      // the width of images that have no calibration
+	Log          *slog.Logger // takes the warnings; nil means slog's default
 }
 
 func (o Options) log() *slog.Logger { return cmp.Or(o.Log, slog.Default()) }
 
 // choosesPart reports whether o asks for anything but the whole recording as it is.
 func (o Options) choosesPart() bool {
-	return o.Frames != Range{} || o.Mono || len(o.Cameras) > 0 || o.Left+o.Right+o.Depth+o.Calib != ""
+	return o.Frames != Range{} || o.Mono || o.FieldDegrees != 0 || len(o.Cameras) > 0 || o.Left+o.Right+o.Depth+o.Calib != ""
 }
 
 // Range is the frames from First up to but not including End; an End of zero means no end. It is a command-line flag.
@@ -73,5 +74,6 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Left, "left", "", "the left camera's image `TOPIC`, where a bag has several rigs")
 	flags.StringVar(&o.Right, "right", "", "the right camera's image `TOPIC`, where its name does not follow from the left one's")
 	flags.StringVar(&o.Depth, "depth", "", "use the depth images on `TOPIC` in place of stereo")
-	flags.StringVar(&o.Calib, "calib", "", "use the calibration in `FILE` (camera_info, Kalibr, EuRoC or KITTI), or in two files as LEFT,RIGHT")
+	flags.Float64Var(&o.FieldDegrees, "fov", 0, "take images without a calibration to be `DEGREES` wide, with no distortion")
+	flags.StringVar(&o.Calib, "calib", "", "use the calibration in `FILE` (camera_info, Kalibr, OpenCV and others), or in two files as LEFT,RIGHT")
 }

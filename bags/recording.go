@@ -16,6 +16,7 @@ import (
 	"gswam/bags/folder"
 	"gswam/bags/record"
 	"gswam/msgs"
+	"gswam/msgs/pixels/video"
 )
 
 // Recording is an opened bag or folder of images. One iteration may run at a time.
@@ -34,7 +35,7 @@ type Recording struct {
 func Open(path string, options Options) (*Recording, error) {
 	about, err := os.Stat(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the recording (%w); name a bag, a KITTI drive or a folder of images", err)
+		return nil, fmt.Errorf("cannot open the recording (%w); name a bag, a video, a KITTI drive or a folder of images", err)
 	}
 	r := &Recording{Path: path, files: []string{path}, log: options.log()}
 	if about.IsDir() {
@@ -65,6 +66,9 @@ func Open(path string, options Options) (*Recording, error) {
 		}
 		if file.Truncated {
 			r.log.Warn("the recording was not finished; reading everything whole in it", "file", name)
+		}
+		if is, timed := video.IsFile(name); is && !timed {
+			r.log.Warn("a bare video stream holds no times, so its rate may be ffmpeg's guess, by which all speeds are scaled; if that is wrong, wrap it: ffmpeg -r RATE -i IN -c copy OUT.mp4")
 		}
 		r.Format = file.format
 		r.addTopics(file.Topics)

@@ -83,17 +83,13 @@ func (c *Cameras) AsRecorded() iter.Seq2[Message, error] {
 // routed yields every message that the nodes may need, under their names for it.
 func (c *Cameras) routed() iter.Seq2[Message, error] {
 	return func(yield func(Message, error) bool) {
-		for r, err := range c.Records(slices.Collect(maps.Keys(c.routes))...) {
-			var value msgs.Message
-			if err == nil {
-				value, err = Decode(r)
-			}
+		for r, err := range c.decode(slices.Collect(maps.Keys(c.routes))...) {
 			if err != nil {
 				yield(Message{}, err)
 				return
 			}
 			for _, to := range c.routes[r.Topic] {
-				if !yield(c.message(to, value, r.TimeNanos), nil) {
+				if !yield(c.message(to, r.value, r.TimeNanos), nil) {
 					return
 				}
 			}
@@ -123,6 +119,8 @@ func (c *Cameras) Decompressed() iter.Seq2[Message, error] {
 		queue, images, stop := make(chan *pending, queueLength), make(chan struct{}, decodeAhead), make(chan struct{})
 		go func() {
 			defer close(queue)
+			var last *msgs.CompressedImage // a picture with two views comes on both sides' topics
+			var decompress func() (*msgs.Image, error)
 			for m, err := range c.AsRecorded() {
 				p := &pending{Message: m, err: err}
 				if header(m.Value) != nil {
@@ -133,7 +131,11 @@ func (c *Cameras) Decompressed() iter.Seq2[Message, error] {
 					}
 				}
 				if compressed, ok := m.Value.(*msgs.CompressedImage); ok && m.from.stream != rig.Depth {
-					p.ready.Go(func() { p.Message = c.decompress(m, compressed) })
+					if compressed != last {
+						last, decompress = compressed, sync.OnceValues(func() (*msgs.Image, error) { return pixels.Decompress(compressed) })
+					}
+					own := decompress
+					p.ready.Go(func() { p.Message = c.decompressed(m, own) })
 				}
 				select {
 				case queue <- p:
@@ -159,12 +161,12 @@ func (c *Cameras) Decompressed() iter.Seq2[Message, error] {
 	}
 }
 
-func (c *Cameras) decompress(m Message, compressed *msgs.CompressedImage) Message {
-	image, err := pixels.Decompress(compressed)
+func (c *Cameras) decompressed(m Message, decompress func() (*msgs.Image, error)) Message {
+	image, err := decompress()
 	if err == nil {
 		m.Topic, m.Value = m.from.topic, image
 	} else if c.images != nil {
-		frames := c.images.Frames[m.from.stream]
+		frames := c.images.Frames[min(m.from.stream, len(c.images.Frames)-1)]
 		at := slices.IndexFunc(frames, func(f folder.Frame) bool { return f.Nanos == m.TimeNanos })
 		c.nameDamagedFile.Do(func() { c.log.Warn("an image file cannot be decoded", "file", frames[at].Path) })
 	}

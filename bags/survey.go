@@ -11,6 +11,7 @@ import (
 	"gswam/calib/rig"
 	"gswam/msgs"
 	"gswam/msgs/pixels"
+	"gswam/msgs/pixels/video"
 	"gswam/msgs/tf"
 )
 
@@ -21,7 +22,8 @@ type Stream struct {
 
 	stamps   []msgs.Time // of its first two whole images
 	frame    string
-	size     image.Point
+	size     image.Point // zero for video, until it is measured
+	isVideo  bool
 	encoding string           // or the format of compressed images
 	info     *msgs.CameraInfo // the first, or a calibration file's
 	// newFrame, if not empty, replaces the frame of its images.
@@ -35,7 +37,8 @@ func (s *Stream) Rectified() bool { return rig.NamedRectified(s.Image.Name) }
 
 // catalog is the image topics of a recording, with the transforms that place them.
 type catalog struct {
-	streams    []*Stream // in the order of their names
+	streams    []*Stream                          // in the order of their names
+	infos      map[*record.Topic]*msgs.CameraInfo // the first on each topic
 	transforms tf.Tree
 	static     []*msgs.TFMessage
 	moving     []msgs.TransformStamped // the first of each link on /tf
@@ -50,7 +53,7 @@ func is(topic *record.Topic, prototype msgs.Message) bool {
 }
 
 func isImage(topic *record.Topic) bool {
-	return is(topic, new(msgs.Image)) || is(topic, new(msgs.CompressedImage))
+	return is(topic, new(msgs.Image)) || is(topic, new(msgs.CompressedImage)) || is(topic, new(msgs.FFMPEGPacket)) || is(topic, new(msgs.CompressedVideo))
 }
 
 func isTF(topic *record.Topic) bool {
@@ -68,9 +71,9 @@ func (r *Recording) survey(base string) (*catalog, error) {
 		mostStatic                   = 100
 		mostTorn                     = 20 // a recording with more torn images at its start is refused later
 	)
-	c, needed := &catalog{transforms: tf.Tree{}, base: base}, map[*record.Topic]int{}
+	c, needed := &catalog{transforms: tf.Tree{}, infos: map[*record.Topic]*msgs.CameraInfo{}, base: base}, map[*record.Topic]int{}
 	infos := slices.DeleteFunc(slices.Clone(r.Topics), func(t *record.Topic) bool { return !is(t, new(msgs.CameraInfo)) })
-	byTopic := map[*record.Topic][]*Stream{}
+	byTopic := map[*record.Topic]*Stream{}
 	for _, topic := range r.Topics {
 		if isTF(topic) {
 			needed[topic] = min(topic.Count, mostStatic)
@@ -79,10 +82,9 @@ func (r *Recording) survey(base string) (*catalog, error) {
 				return nil, fmt.Errorf("it has over %d camera topics, which is the limit; filter the bag", maxCameraTopics)
 			}
 			s := &Stream{Image: topic, Info: infoFor(absolute(topic.Name), infos)}
-			c.streams, needed[topic], byTopic[topic] = append(c.streams, s), min(topic.Count, mostTorn), []*Stream{s}
-			if s.Info != nil {
-				needed[s.Info], byTopic[s.Info] = 1, append(byTopic[s.Info], s)
-			}
+			c.streams, needed[topic], byTopic[topic] = append(c.streams, s), min(topic.Count, mostTorn), s
+		} else if is(topic, new(msgs.CameraInfo)) {
+			needed[topic] = 1
 		}
 	}
 	var firstImageNanos *int64
@@ -106,12 +108,15 @@ func (r *Recording) survey(base string) (*catalog, error) {
 			break
 		}
 	}
+	for _, s := range c.streams {
+		s.info = c.infos[s.Info]
+	}
 	return c, nil
 }
 
-// note takes a record for the streams that it belongs to, and reports whether its topic has now said enough.
+// note takes a record of any topic, with its stream if it is an image, and reports whether its topic has now said enough.
 // A damaged one is passed over; if its topic is used, it is reported in its turn.
-func (c *catalog) note(r record.Record, streams []*Stream) (enough bool) {
+func (c *catalog) note(r record.Record, s *Stream) (enough bool) {
 	message, err := Decode(r)
 	if err != nil {
 		return false
@@ -131,12 +136,10 @@ func (c *catalog) note(r record.Record, streams []*Stream) (enough bool) {
 		}
 		return false
 	case *msgs.CameraInfo:
-		for _, s := range streams {
-			s.info = m
-		}
+		c.infos[r.Topic] = m
 		return true
 	}
-	return streams[0].noteImage(message)
+	return s.noteImage(video.AsCompressed(message))
 }
 
 func (s *Stream) noteImage(message msgs.Message) (enough bool) {
@@ -153,8 +156,22 @@ func (s *Stream) noteImage(message msgs.Message) (enough bool) {
 			}
 		}
 	}
-	if s.frame = tf.Name(header(message).FrameID); size.X > 0 && size.Y > 0 {
+	if s.frame = tf.Name(header(message).FrameID); size.X > 0 && size.Y > 0 || video.Packet(message) != nil {
+		s.isVideo = size.X == 0
 		s.size, s.stamps = size, append(s.stamps, header(message).Stamp)
 	}
 	return len(s.stamps) == 2
+}
+
+// measure finds the size of a video's pictures, by decoding the first.
+func (r *Recording) measure(s *Stream) error {
+	if s != nil && s.isVideo && s.size.X == 0 {
+		for m, err := range r.decode(s.Image) {
+			if picture, ok := m.value.(*msgs.Image); ok {
+				s.size = image.Pt(int(picture.Width), int(picture.Height))
+			}
+			return err
+		}
+	}
+	return nil
 }

@@ -57,11 +57,11 @@ func infoFor(image string, infos []*record.Topic) (best *record.Topic) {
 	return best
 }
 
-// preference ranks one camera's image topics: readable first, then colour, then rectified, then uncompressed.
+// preference ranks one camera's image topics: colour first, then rectified, then uncompressed, and video last.
 func (s *Stream) preference() (score int) {
 	name := strings.ToLower(s.Image.Name)
 	grey := strings.Contains(path.Base(strings.TrimSuffix(name, "/compressed")), "mono") || strings.Contains(name, "gray") || strings.Contains(name, "grey")
-	for _, good := range []bool{strings.Contains(name, "colo") && !grey, s.Rectified(), !grey, is(s.Image, new(msgs.Image))} {
+	for _, good := range []bool{strings.Contains(name, "colo") && !grey, s.Rectified(), !grey, is(s.Image, new(msgs.Image)), !s.isVideo} {
 		if score *= 2; good {
 			score++
 		}

@@ -4,6 +4,7 @@ package calib
 import (
 	"errors"
 	"fmt"
+	"image"
 	"math"
 	"slices"
 
@@ -121,4 +122,9 @@ func (c Camera) Cropped(x, y, width, height int) Camera {
 func crop(c geom.Camera, x, y, width, height int) geom.Camera {
 	c.Width, c.Height, c.Cx, c.Cy = width, height, c.Cx-float64(x), c.Cy-float64(y)
 	return c
+}
+
+// HoldsTwoViews reports whether an image of a given size is two of a camera's, side by side or one above the other.
+func HoldsTwoViews(size image.Point, c Camera) bool {
+	return size.X > 0 && (size == image.Pt(2*c.Raw.Width, c.Raw.Height) || size == image.Pt(c.Raw.Width, 2*c.Raw.Height))
 }

@@ -221,7 +221,7 @@ func ForTopics(cameras []Mounted, topics []string) []Mounted {
 	var named []Mounted
 	for _, topic := range topics {
 		at := slices.IndexFunc(cameras, func(m Mounted) bool { return m.Names(topic) })
-		if at < 0 {
+		if at < 0 || slices.ContainsFunc(named, func(m Mounted) bool { return m.Topic == cameras[at].Topic }) {
 			return cameras[:len(topics)]
 		}
 		named = append(named, cameras[at])

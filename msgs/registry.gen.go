@@ -14,6 +14,8 @@ var registry = map[string]registration{
 	"diagnostic_msgs/msg/DiagnosticArray":                    {func() Message { return new(DiagnosticArray) }, "std_msgs/msg/Header builtin_interfaces/msg/Time diagnostic_msgs/msg/DiagnosticStatus diagnostic_msgs/msg/KeyValue"},
 	"diagnostic_msgs/msg/DiagnosticStatus":                   {func() Message { return new(DiagnosticStatus) }, "diagnostic_msgs/msg/KeyValue"},
 	"diagnostic_msgs/msg/KeyValue":                           {func() Message { return new(KeyValue) }, ""},
+	"ffmpeg_image_transport_msgs/msg/FFMPEGPacket":           {func() Message { return new(FFMPEGPacket) }, "std_msgs/msg/Header builtin_interfaces/msg/Time"},
+	"foxglove_msgs/msg/CompressedVideo":                      {func() Message { return new(CompressedVideo) }, "builtin_interfaces/msg/Time"},
 	"geometry_msgs/msg/Accel":                                {func() Message { return new(Accel) }, "geometry_msgs/msg/Vector3"},
 	"geometry_msgs/msg/AccelWithCovariance":                  {func() Message { return new(AccelWithCovariance) }, "geometry_msgs/msg/Accel geometry_msgs/msg/Vector3"},
 	"geometry_msgs/msg/Point":                                {func() Message { return new(Point) }, ""},

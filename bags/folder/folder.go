@@ -1,9 +1,10 @@
-// Package folder turns folders of images (KITTI, EuRoC or plain) into the messages that a camera would send.
+// Package folder turns folders of images (KITTI, EuRoC, TUM RGB-D or plain) into the messages that a camera would send.
 package folder
 
 import (
 	"cmp"
 	"fmt"
+	"image"
 	"io"
 	"log/slog"
 	"os"
@@ -38,7 +39,7 @@ type Frame struct {
 type Folder struct {
 	record.Index
 	Format string
-	// Frames holds the chosen images of the left camera, then of the right one if there is one.
+	// Frames holds the chosen images of the left camera, then the right or depth ones if there are any.
 	Frames [][]Frame
 	// First and Last are the numbers of the folder's first and last frames, whether chosen or not.
 	First, Last int
@@ -55,6 +56,11 @@ func Open(path string, options Options) (*Folder, error) {
 	if options.Mono {
 		l.cameras = l.cameras[:1]
 	}
+	return l.open(options, true)
+}
+
+// open reads a layout. If the calibration has the first camera on the right, and its folder does not say left, they may change places.
+func (l layout) open(options Options, mayCross bool) (*Folder, error) {
 	all, err := l.frames(options.Log)
 	if err != nil {
 		return nil, err
@@ -70,10 +76,22 @@ func Open(path string, options Options) (*Folder, error) {
 	if hint.Width, hint.Height, err = imageSize(f.Frames[0]); err != nil {
 		return nil, err
 	}
-	var cameras []calib.Mounted
-	cameras, f.Uncalibrated = l.calibration(options.Calib, hint)
-	for side, frames := range f.Frames {
-		f.addCamera([]string{"left", "right"}[side], frames, cameras[min(side, len(cameras)):])
+	cameras, crossed, err := l.calibration(options.Calib, hint, options.Mono)
+	if _, named := withoutSide(filepath.Base(l.cameras[0]), 0); crossed && mayCross && !named && l.sides == nil && !l.depth && len(l.cameras) == 2 {
+		l.cameras, l.times = []string{l.cameras[1], l.cameras[0]}, []string{l.times[1], l.times[0]}
+		return l.open(options, false)
+	}
+	if f.Uncalibrated = err; err == nil && cameras[0].Assumed != "" {
+		options.Log.Warn(cameras[0].Assumed)
+	}
+	f.addCamera("left", f.Frames[0], cameras)
+	if len(f.Frames) > 1 && l.depth {
+		if len(cameras) > 0 && cameras[0].DepthUnitM > 0 {
+			l.depthUnitM = cameras[0].DepthUnitM
+		}
+		f.addDepth(f.Frames[1], l.depthUnitM)
+	} else if len(cameras) > 1 || len(f.Frames) > 1 {
+		f.addCamera("right", f.Frames[len(f.Frames)-1], cameras[min(1, len(cameras)):])
 	}
 	return f, nil
 }
@@ -99,14 +117,40 @@ func damaged(path string, cause error) error {
 	return fmt.Errorf("%s: %w; replace the file, or leave it out with --frames", path, cause)
 }
 
-// calibration returns a camera for each of the layout's, or none.
-func (l layout) calibration(override string, hint calib.Hint) ([]calib.Mounted, error) {
+// calibration returns a camera for each of the layout's, or two if each image holds two views, or none.
+func (l layout) calibration(override string, hint calib.Hint, mono bool) (cameras []calib.Mounted, crossed bool, err error) {
 	path := cmp.Or(override, firstExisting(l.calibrations...))
-	if path == "" {
-		return nil, fmt.Errorf("there is no calibration at %s; put it there, or name one with --calib", l.calibrations[0])
+	if known := tumLens(l.root); path == "" && known != nil && l.depthUnitM == tumUnitM {
+		return known, false, nil
+	} else if path == "" {
+		return nil, false, fmt.Errorf("there is no calibration at %s; put it there, or name one with --calib, or give the images' width in degrees with --fov", l.calibrations[0])
 	}
-	cameras, _, err := calib.LoadRig(path, len(l.cameras), hint)
-	return cameras, err
+	count := len(l.cameras)
+	if l.depth {
+		count = 1
+	} else if all, _ := calib.Load(path, 2, hint); len(all) > 1 && !mono && calib.HoldsTwoViews(image.Pt(hint.Width, hint.Height), all[0].Camera) {
+		count = 2
+	}
+	return calib.LoadRig(path, count, hint)
+}
+
+// addDepth adds the topic and spans of depth images, whose unit is a millimetre unless it is given.
+func (f *Folder) addDepth(frames []Frame, unitM float64) {
+	topic := record.TopicOf("/depth/image/compressedDepth", new(msgs.CompressedImage))
+	if unitM != 0 {
+		topic = record.TopicOf("/depth/image", new(msgs.Image))
+	}
+	f.Topics, topic.Count = append(f.Topics, topic), len(frames)
+	for _, frame := range frames {
+		f.Spans = append(f.Spans, record.Span{StartNanos: frame.Nanos, Load: func(wanted record.Filter) ([]record.Record, error) {
+			if !wanted(topic) {
+				return nil, nil
+			}
+			data, err := readImage(frame.Path)
+			message := depthMessage(msgs.Header{Stamp: msgs.TimeFromNanos(frame.Nanos), FrameID: "left_camera_optical"}, data, unitM)
+			return []record.Record{{Topic: topic, TimeNanos: frame.Nanos, Data: msgs.Marshal(message)}}, err
+		}})
+	}
 }
 
 // addCamera adds a camera's topics and spans; the first of calibrations, if there is one, is its own.

@@ -16,7 +16,7 @@ import (
 
 var (
 	formats    = map[string]string{".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg"}
-	lastNumber = regexp.MustCompile(`\d+$`)
+	lastNumber = regexp.MustCompile(`(\d*)\D*$`)
 )
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
@@ -24,9 +24,9 @@ func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), f
 // frames returns each camera's images, numbered and timed.
 func (l layout) frames(log *slog.Logger) ([][]Frame, error) {
 	all, ownTimes := make([][]Frame, len(l.cameras)), make([]bool, len(l.cameras))
-	for side, camera := range l.cameras {
+	for side := range l.cameras {
 		var err error
-		if all[side], err = l.list(camera); err != nil {
+		if all[side], err = l.list(side); err != nil {
 			return nil, err
 		}
 		if ownTimes[side], err = l.setTimes(all[side], cmp.Or(l.times[side], l.times[0]), log); err != nil {
@@ -51,7 +51,7 @@ func (l layout) frames(log *slog.Logger) ([][]Frame, error) {
 
 // checkSameNames refuses cameras whose images, paired in order, would not belong together.
 func checkSameNames(left, right []Frame) error {
-	digits := func(f Frame) string { return lastNumber.FindString(stem(f.Path)) }
+	digits := func(f Frame) string { return lastNumber.FindStringSubmatch(stem(f.Path))[1] }
 	if len(left) == len(right) && digits(left[0]) != digits(right[0]) {
 		return nil // each camera counts in its own way
 	}
@@ -83,17 +83,15 @@ func (l layout) checkPairs(cameras [][]Frame) error {
 	return nil
 }
 
-// list returns the images in a folder, in order and numbered.
-func (l layout) list(folder string) ([]Frame, error) {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
+// list returns one camera's images, in order and numbered.
+func (l layout) list(side int) ([]Frame, error) {
+	folder := l.cameras[side]
+	if _, err := os.ReadDir(folder); err != nil {
 		return nil, err
 	}
-	slices.SortFunc(entries, func(a, b os.DirEntry) int { return record.CompareNames(a.Name(), b.Name()) })
 	var frames []Frame
-	for _, entry := range entries {
-		name := entry.Name()
-		if formats[strings.ToLower(filepath.Ext(name))] == "" || strings.HasPrefix(name, ".") {
+	for _, name := range imageNames(folder) {
+		if l.sides != nil && !l.sides[side].MatchString(name) {
 			continue
 		}
 		f := Frame{Path: filepath.Join(folder, name), Number: len(frames)}

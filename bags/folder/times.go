@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"gswam/internal/textfile"
@@ -29,7 +30,11 @@ func (l layout) setTimes(frames []Frame, path string, log *slog.Logger) (ownTime
 		return false, err
 	}
 	ownTimes = filepath.Ext(path) == ".csv"
-	file, err := parseTimes(text, ownTimes)
+	file, err := parseTimes(text, ownTimes, "")
+	if slices.Contains(tumLists, filepath.Base(path)) {
+		file, err = parseList(text)
+		ownTimes = true
+	}
 	if err != nil {
 		return false, fmt.Errorf("%s: %w", path, err)
 	}

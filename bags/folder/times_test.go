@@ -21,7 +21,7 @@ func TestEverySpellingKeepsTheNanoseconds(t *testing.T) {
 			fmt.Sprint(nanos), fmt.Sprintf("%d.%03d", nanos/1e3, nanos%1e3), fmt.Sprintf("%d.%06d", nanos/1e6, nanos%1e6), fmt.Sprintf("%d.%09d", nanos/1e9, nanos%1e9),
 			date.Format("2006-01-02 15:04:05.000000000"), date.Format("2006-01-02T15:04:05.999999999"), date.Format(time.RFC3339Nano),
 		} {
-			if got, err := parseTimes(text, false); err != nil || !slices.Equal(got.inOrder, []int64{nanos}) {
+			if got, err := parseTimes(text, false, ""); err != nil || !slices.Equal(got.inOrder, []int64{nanos}) {
 				t.Fatalf("%q gave %v, %v", text, got, err)
 			}
 		}
@@ -94,7 +94,8 @@ func FuzzTimes(f *testing.F) {
 	f.Add("2011-09-26 13:04:32.345808896\n1.036e-01\n\n12.5", false)
 	f.Add("#timestamp [ns],filename\n1403715273262142976,1403715273262142976.png", true)
 	f.Fuzz(func(t *testing.T, text string, named bool) {
-		file, _ := parseTimes(text, named)
+		_, _ = parseList(text)
+		file, _ := parseTimes(text, named, "")
 		if slices.ContainsFunc(file.inOrder, func(nanos int64) bool { return nanos < 0 || nanos > lastNanos }) {
 			t.Errorf("%v holds a time that no stamp can", file.inOrder)
 		}

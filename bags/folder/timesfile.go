@@ -37,8 +37,9 @@ func notATime(number int, text string) error {
 }
 
 // parseTimes reads one time a line under any heading, or, if named, EuRoC's rows of nanoseconds and file name.
-func parseTimes(text string, named bool) (timesFile, error) {
-	file, heading := timesFile{byName: map[string]int64{}}, ""
+// heading is one that the format implies.
+func parseTimes(text string, named bool, heading string) (timesFile, error) {
+	file := timesFile{byName: map[string]int64{}}
 	var lines []timeLine
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimRight(strings.TrimSpace(strings.ReplaceAll(line, `"`, "")), ",;\t ")

@@ -41,13 +41,19 @@ func forecastCommand() *cobra.Command {
 			}
 			defer input.Close()
 		}
-		output := json.NewEncoder(cmd.OutOrStdout())
+		output, warned := json.NewEncoder(cmd.OutOrStdout()), false
 		for record, err := range actorlog.Read(input) {
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			if cmd.Context().Err() != nil {
 				return replay.ErrInterrupted
+			}
+			for _, actor := range record.Actors {
+				if _, known := actorlog.ClassOf(actor.Class); !known && !warned {
+					slog.Warn("a class is taken as unknown; name it car, truck, bus, bicycle, motorcycle or pedestrian", "class", actor.Class)
+					warned = true
+				}
 			}
 			filled := actorlog.FromActions(record.Frame, record.Epoch, forecaster.Forecast(record.Tracks()))
 			filled.StampS = record.StampS

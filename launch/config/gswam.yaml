@@ -13,7 +13,7 @@
     # Ignore the right camera and depth.
     camera.mono: false
 
-    # Which form of the images to subscribe to. One of any, raw, compressed.
+    # Which form of the images to subscribe to. One of any, raw, compressed, video.
     camera.transport: "any"
 
     # The images are rectified already (image_rect), although camera_info describes the raw ones.

@@ -19,7 +19,7 @@ func Size(data []byte) (width, height int, err error) {
 	if err != nil {
 		return 0, 0, corrupt(err)
 	}
-	return config.Width, config.Height, checkSize(config.Width, config.Height)
+	return config.Width, config.Height, CheckSize(config.Width, config.Height)
 }
 
 func corrupt(cause error) error {

@@ -41,18 +41,30 @@ func (d *Depth) UnitM() (unitM float64, known bool) {
 	return d.StatedUnitM, true
 }
 
+// InMetres returns the depth as a 32FC1 image, given the unit of its values.
+func (d *Depth) InMetres(header msgs.Header, unitM float64) *msgs.Image {
+	m := &msgs.Image{Header: header, Width: uint32(d.Width), Height: uint32(d.Height), Encoding: "32FC1", Step: uint32(4 * d.Width), Data: make([]byte, 4*len(d.Values))}
+	for i, value := range d.Values {
+		binary.LittleEndian.PutUint32(m.Data[4*i:], math.Float32bits(value*float32(unitM)))
+	}
+	return m
+}
+
 // DecodeDepth reads an Image as REP 118 defines it, or a CompressedImage of image_transport's compressedDepth.
 func DecodeDepth(message msgs.Message) (*Depth, error) {
 	if compressed, ok := message.(*msgs.CompressedImage); ok {
 		return decompressDepth(compressed)
 	}
 	m := message.(*msgs.Image)
+	if len(m.Data) == 0 {
+		return nil, fmt.Errorf("%w: it is empty", ErrShort)
+	}
 	size := map[string]int{"16uc1": 2, "mono16": 2, "32fc1": 4}[strings.ToLower(m.Encoding)]
 	if size == 0 {
 		return nil, fmt.Errorf("the depth encoding %.40q is not supported; publish 16UC1 in millimetres or 32FC1 in metres", m.Encoding)
 	}
 	d := &Depth{Width: int(m.Width), Height: int(m.Height), StatedUnitM: map[int]float64{2: 0.001, 4: 1}[size]}
-	if err := checkSize(d.Width, d.Height); err != nil {
+	if err := CheckSize(d.Width, d.Height); err != nil {
 		return nil, err
 	}
 	if err := checkLength(m, size*d.Width); err != nil {
@@ -134,7 +146,7 @@ func decodeRVL(data []byte) (*msgs.Image, error) {
 		return nil, errors.New("it has no RVL header")
 	}
 	width, height := int(binary.LittleEndian.Uint32(data)), int(binary.LittleEndian.Uint32(data[4:]))
-	if err := checkSize(width, height); err != nil {
+	if err := CheckSize(width, height); err != nil {
 		return nil, err
 	}
 	codes, out, last := nibbles{data: data[sizeBytes:]}, make([]byte, 2*width*height), 0

@@ -55,7 +55,8 @@ var encodings = func() map[string]encoding {
 	return all
 }()
 
-func checkSize(width, height int) error {
+// CheckSize returns an error for an image outside those bounds.
+func CheckSize(width, height int) error {
 	if min(width, height) < 2 || max(width, height) > MaxSide || width*height > MaxPixels {
 		return fmt.Errorf("the image is %dx%d; each side must be 2 to %d pixels, and the whole at most %d", width, height, MaxSide, MaxPixels)
 	}
@@ -76,7 +77,7 @@ func Check(m *msgs.Image) error {
 	if !ok {
 		return fmt.Errorf("the image encoding %.40q is not supported; publish rgb8, bgr8, mono8, mono16, Bayer or YUV", m.Encoding)
 	}
-	if err := checkSize(int(m.Width), int(m.Height)); err != nil {
+	if err := CheckSize(int(m.Width), int(m.Height)); err != nil {
 		return err
 	}
 	if e.chromaRows == 0 {

@@ -23,6 +23,9 @@ func (in *Intake) calibrate(c *camera, sizes []image.Point) ([]calib.Camera, err
 		if err != nil {
 			return nil, err
 		}
+		if cameras[left].Assumed != "" {
+			in.log.Warn(cameras[left].Assumed, "file", path)
+		}
 		for side, camera := range cameras {
 			c.streams[side].info = convert.CalibrationMsg(msgs.Header{}, camera.Camera)
 		}
@@ -38,6 +41,11 @@ func (in *Intake) calibrate(c *camera, sizes []image.Point) ([]calib.Camera, err
 			return nil, fmt.Errorf("nothing has come on %s; %s", s.infoTopic, remedy)
 		} else if s.rectified {
 			info = convert.AlreadyRectified(info)
+		}
+		c.half = image.Point{}
+		if lens, err := convert.Calibration(info); err == nil && calib.HoldsTwoViews(size, lens) && (len(sizes) == 2 || in.settings.Mono) {
+			size = image.Pt(lens.Raw.Width, lens.Raw.Height)
+			c.half = size
 		}
 		var err error
 		if lenses[side], err = fitted(info, size); err != nil {
@@ -57,7 +65,8 @@ func fitted(m *msgs.CameraInfo, size image.Point) (calib.Camera, error) {
 		return camera, fmt.Errorf("(%dx%d, for an image of %dx%d) is unusable: %w", m.Width, m.Height, size.X, size.Y, err)
 	}
 	whole := image.Pt(int(m.Width), int(m.Height))
-	if whole == (image.Point{}) { // some converters fill in only the matrices
+	// Some converters fill in only the matrices, or exchange the width and the height, as the principal point shows.
+	if view := camera.Rectified; whole == (image.Point{}) || whole == image.Pt(size.Y, size.X) && (view.Cx > view.Cy) == (size.X > size.Y) {
 		whole = size
 		camera.Raw.Width, camera.Raw.Height, camera.Rectified.Width, camera.Rectified.Height = size.X, size.Y, size.X, size.Y
 	}
@@ -121,8 +130,9 @@ func (in *Intake) rectifyPair(c *camera, l, r *calib.Camera) error {
 			a.OffsetM, a.OffsetDownM, b.OffsetM, b.OffsetDownM = 0, 0, pose.T.Norm(), 0
 		}
 		*first, *second = a, b
-	case in.settings.BaselineM > 0:
-		l.OffsetM, l.OffsetDownM, r.OffsetM, r.OffsetDownM = 0, 0, in.settings.BaselineM, 0
+	case in.settings.BaselineM > 0 || believable(-stated) && c.order != 0:
+		c.orderInDoubt = true
+		l.OffsetM, l.OffsetDownM, r.OffsetM, r.OffsetDownM = 0, 0, float64(cmp.Or(c.order, 1))*cmp.Or(in.settings.BaselineM, -stated), 0
 	case believable(-stated):
 		return fmt.Errorf("the right camera_info's P[3] gives a baseline of %.4g m: either the cameras are crossed, so exchange the left and right topics "+
 			"(--left and --right), or its sign is wrong, so set perception.camera.baseline_m to %.4g; TF from %q to %q would tell which", stated, -stated, leftFrame, rightFrame)

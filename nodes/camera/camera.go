@@ -1,6 +1,7 @@
 package camera
 
 import (
+	"image"
 	"slices"
 	"time"
 
@@ -25,16 +26,21 @@ type camera struct {
 	// overdue says that a frame waited for this camera in vain. Later ones then do not wait, until it is on time again.
 	overdue bool
 
+	// What examine has found. order is 1 if the right camera is to the right, -1 if they are crossed, and 0 if that is unknown.
+	framesSeen, order      int
+	examined, orderInDoubt bool
+	// half is the size of one view where each image holds two, and else zero.
+	half image.Point
+
 	decoder pixels.Decoder
 	optics  *optics
 	restart bool
 
-	depthUnit      float64 // metres
-	depthUnitKnown bool
+	depthUnitM float64 // zero until it is known
 }
 
 func (in *Intake) addCamera(name string, streams ...*stream) *camera {
-	c := &camera{name: name, index: len(in.cameras), streams: streams}
+	c := &camera{name: name, index: len(in.cameras), streams: streams, depthUnitM: in.settings.DepthUnitM}
 	c.pairer = pairer{maxSkew: time.Duration(in.settings.MaxSkewS * float64(time.Second)), room: queueLength}
 	for side, s := range streams {
 		if s.camera, s.side = c, side; s.depth != nil {
@@ -51,9 +57,10 @@ func (in *Intake) addCamera(name string, streams ...*stream) *camera {
 // expect makes each left image wait for its twin.
 func (c *camera) expect(depth bool) {
 	c.restart = c.restart || c.alone || c.twinned
+	c.framesSeen, c.examined = 0, false
 	c.twinned, c.byDepth, c.alone = true, depth, false
 	if depth {
-		c.pairer.room, c.pairer.waiting[right], c.pairer.latest[right] = depthQueueLength, nil, rawImage{}
+		c.pairer.room, c.pairer.free, c.pairer.waiting[right], c.pairer.latest[right] = depthQueueLength, true, nil, rawImage{}
 	}
 }
 

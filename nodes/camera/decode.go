@@ -6,6 +6,7 @@ import (
 	"image"
 	"regexp"
 
+	"gswam/core/img"
 	"gswam/msgs"
 	"gswam/msgs/pixels"
 )
@@ -60,19 +61,34 @@ func sizeOf(message msgs.Message) (image.Point, error) {
 	case readableFormat.MatchString(compressed.Format):
 		return image.Point{}, tornError{err}
 	default:
-		return image.Point{}, fmt.Errorf("the image format %.40q is not supported; publish JPEG, PNG or raw images", compressed.Format)
+		return image.Point{}, fmt.Errorf("the image format %.40q is not supported; publish JPEG, PNG, H.264, H.265 or raw images", compressed.Format)
 	}
 }
 
-// decompress returns a message's raw image. It may be reduced, but not below the size needed.
-func decompress(message msgs.Message, needed image.Point) (*msgs.Image, error) {
-	compressed, ok := message.(*msgs.CompressedImage)
+// decompress returns one of a shot's raw images. It may be reduced, but not below the size needed.
+func (s *shot) decompress(side int, needed image.Point) (*msgs.Image, error) {
+	compressed, ok := s.images[side].image.(*msgs.CompressedImage)
 	if !ok {
-		return message.(*msgs.Image), nil
+		return s.images[side].image.(*msgs.Image), nil
+	}
+	if s.camera.half != (image.Point{}) {
+		needed = s.camera.half.Mul(2)
 	}
 	raw, err := pixels.DecompressFor(compressed, needed)
 	if err != nil {
 		return nil, tornError{err}
 	}
 	return raw, nil
+}
+
+// ownHalf returns one side's view of a picture that holds two, and any other picture as it is.
+func (c *camera) ownHalf(picture *img.RGB, side int) *img.RGB {
+	if c.half == (image.Point{}) {
+		return picture
+	}
+	view, x, y := img.NewRGB(c.half.X, c.half.Y), side*(picture.Width-c.half.X), side*(picture.Height-c.half.Y)
+	for row := range view.Height {
+		copy(view.Row(row), picture.Row(y + row)[3*x:])
+	}
+	return view
 }

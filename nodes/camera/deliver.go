@@ -81,10 +81,12 @@ func (in *Intake) prepare(c *camera, p pair, placed placement) *shot {
 	}
 	if p == nil || s.err != nil {
 		in.anticipateOptics(c, placed)
-	} else if err := in.updateOptics(c, sizes, placed.up(c)); err != nil {
-		s.err = uncalibratedError{err}
-	} else {
-		s.images, s.raws, s.errs = p, make([]*msgs.Image, len(p)), make([]error, len(p))
+		return s
+	}
+	s.images, s.raws, s.errs = p, make([]*msgs.Image, len(p)), make([]error, len(p))
+	in.examine(s, sizes)
+	if err := in.updateOptics(c, sizes, placed.up(c)); err != nil {
+		s.images, s.err = nil, uncalibratedError{err}
 	}
 	return s
 }
@@ -112,8 +114,8 @@ func (c *camera) blame(side int, image rawImage, err error) error {
 func (in *Intake) develop(shots []*shot) {
 	var jobs []func()
 	for _, s := range shots {
-		for side, image := range s.images {
-			jobs = append(jobs, func() { s.raws[side], s.errs[side] = decompress(image.image, s.camera.optics.needs(side)) })
+		for side := range s.images {
+			jobs = append(jobs, func() { s.raws[side], s.errs[side] = s.decompress(side, s.camera.optics.needs(side)) })
 		}
 	}
 	parallel.For(len(jobs), func(_, job int) { jobs[job]() })
@@ -140,6 +142,7 @@ func (s *shot) warp() ([]Frame, error) {
 		if err != nil {
 			return nil, c.blame(side, s.images[side], err)
 		}
+		pictures[side] = c.ownHalf(pictures[side], side)
 	}
 	frames := make([]Frame, len(c.optics.views))
 	for i, v := range c.optics.views {
@@ -164,7 +167,7 @@ func (in *Intake) framesOf(s *shot, stamp msgs.Time, placed placement) []Frame {
 	}
 	for i, v := range c.optics.views {
 		f := &frames[i]
-		f.Name, f.Rig, f.EgoFromCamera, f.EgoFrame, f.Restart = c.name, v.Rig(), placed.egoFromView(c, v), in.egoFrame, c.restart
+		f.Name, f.Rig, f.EgoFromCamera, f.EgoFrame, f.Restart = c.name, v.rig, placed.egoFromView(c, v), in.egoFrame, c.restart
 		if v.Suffix != "" {
 			f.Name = cmp.Or(c.name, "view") + v.Suffix + "_side"
 		}

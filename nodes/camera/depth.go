@@ -45,26 +45,29 @@ func (in *Intake) addDepth(s *shot) error {
 	if err != nil {
 		return err
 	}
-	in.settleUnit(c, depth)
+	unitM := in.depthUnit(c, depth)
 	for i, v := range c.optics.views {
 		if v.depth.taps == nil || v.depth.sensor.rawFromSensor != sensor.rawFromSensor || changePx([]calib.Camera{v.depth.sensor.lens}, []calib.Camera{sensor.lens}) > 0.25 {
 			v.depth = newDepthWarp(sensor, v)
 		}
-		s.frames[i].DepthM = v.depth.apply(depth, float32(c.depthUnit), v.Pinhole)
+		s.frames[i].DepthM = v.depth.apply(depth, float32(unitM), v.Pinhole)
 	}
 	return nil
 }
 
-// settleUnit takes the depth's unit from the settings, or else from the first image that has readings.
-func (in *Intake) settleUnit(c *camera, depth *pixels.Depth) {
-	if c.depthUnitKnown {
-		return
+// depthUnit returns the unit that is given, or else that of the first image that has readings.
+func (in *Intake) depthUnit(c *camera, depth *pixels.Depth) float64 {
+	if c.depthUnitM > 0 {
+		return c.depthUnitM
 	}
-	if c.depthUnit, c.depthUnitKnown = depth.UnitM(); in.settings.DepthUnitM > 0 {
-		c.depthUnit, c.depthUnitKnown = in.settings.DepthUnitM, true
-	} else if c.depthUnit != depth.StatedUnitM {
-		in.log.Warn("the depths are beyond belief in their encoding's unit, so another is assumed; if that is wrong, set perception.camera.depth_unit_m", "unit_m", c.depthUnit)
+	unitM, known := depth.UnitM()
+	if known {
+		c.depthUnitM = unitM
 	}
+	if unitM != depth.StatedUnitM {
+		in.log.Warn("the depths are beyond belief in their encoding's unit, so another is assumed; if that is wrong, set perception.camera.depth_unit_m", "unit_m", unitM)
+	}
+	return unitM
 }
 
 // depthSensor says how a camera's depth images were taken: through the camera's own lens if they are registered to it, else as their camera_info and TF say.

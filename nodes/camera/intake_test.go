@@ -200,8 +200,8 @@ func TestUndecodableStreamsAreRefused(t *testing.T) {
 		frames int32
 		want   string
 	}{
-		"h264": {1, `the image format "h264" is not supported`},
-		"jpeg": {leastDamagedToFail, "10 of 10 frames cannot be decoded; left camera at 10.000 s: the image is not a whole JPEG"},
+		"theora": {1, `the image format "theora" is not supported`},
+		"jpeg":   {leastDamagedToFail, "10 of 10 frames cannot be decoded; left camera at 10.000 s: the image is not a whole JPEG"},
 	} {
 		b, sent := newBench(t, func(s *Settings) { s.Mono = true }), int32(0)
 		for b.Err() == nil && sent < 100 {

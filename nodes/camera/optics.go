@@ -20,6 +20,7 @@ type optics struct {
 // view is one of a camera's upright pinholes, at the working size.
 type view struct {
 	calib.View
+	rig         geom.Rig
 	rawFromView geom.Pose // in the left lens's raw optical frame
 	warps       []*calib.Warp
 	depth       depthWarp
@@ -43,7 +44,7 @@ func newOptics(lenses []calib.Camera, up geom.Vec3, maxPixels int) (*optics, err
 		own, first := v.Cameras[left], lenses[left]
 		rectified := first.RectifiedFromRaw.T().Mul(lenses[v.Sources[left]].RectifiedFromRaw)
 		offset := geom.V(lenses[v.Sources[left]].OffsetM-first.OffsetM, lenses[v.Sources[left]].OffsetDownM-first.OffsetDownM, 0)
-		o.views = append(o.views, &view{View: v, rawFromView: geom.Pose{R: rectified.Mul(own.RectifiedFromRaw.T()).Quat(), T: first.RectifiedFromRaw.T().Apply(offset)}})
+		o.views = append(o.views, &view{View: v, rig: v.Rig(), rawFromView: geom.Pose{R: rectified.Mul(own.RectifiedFromRaw.T()).Quat(), T: first.RectifiedFromRaw.T().Apply(offset)}})
 	}
 	return o, nil
 }
@@ -73,7 +74,7 @@ func (in *Intake) updateOptics(c *camera, sizes []image.Point, up geom.Vec3) err
 	}
 	if old != nil && slices.EqualFunc(o.views, old.views, alike) {
 		for i, v := range o.views {
-			v.Pinhole = old.views[i].Pinhole
+			v.Pinhole, v.rig = old.views[i].Pinhole, old.views[i].rig
 		}
 	} else if old != nil {
 		in.log.Warn("the calibration changed; starting afresh")
@@ -89,16 +90,16 @@ func (in *Intake) updateOptics(c *camera, sizes []image.Point, up geom.Vec3) err
 
 // alike reports whether one view can stand in for another.
 func alike(a, b *view) bool {
-	const mostShare, mostRad = 0.02, 0.02
+	const mostShare, mostBaselineShare, mostRad = 0.05, 0.005, 0.02
 	p, q := a.Pinhole, b.Pinhole
 	change := max(math.Abs(p.Fx-q.Fx)/p.Fx, math.Abs(p.Fy-q.Fy)/p.Fy,
 		max(math.Abs(p.Cx-q.Cx), math.Abs(p.Cy-q.Cy), math.Abs(float64(p.Width-q.Width)), math.Abs(float64(p.Height-q.Height)))/float64(p.Width))
-	return change < mostShare && a.Rig().BaselineM == b.Rig().BaselineM && a.rawFromView.R.Inverse().Mul(b.rawFromView.R).Vector().Norm() < mostRad
+	return change < mostShare && math.Abs(a.rig.BaselineM-b.rig.BaselineM) <= mostBaselineShare*a.rig.BaselineM && a.rawFromView.R.Inverse().Mul(b.rawFromView.R).Vector().Norm() < mostRad
 }
 
 // changePx returns about how far the images move between two calibrations. It is infinite if they differ in kind.
 func changePx(a, b []calib.Camera) (px float64) {
-	const roundingM = 1e-6 // in a chain of transforms
+	const roundingM = 1e-5 // in a chain of transforms
 	if len(a) != len(b) {
 		return math.Inf(1)
 	}

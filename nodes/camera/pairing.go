@@ -21,11 +21,12 @@ const (
 
 // rawImage is an image that is still undecoded, since it may yet be dropped.
 type rawImage struct {
-	header msgs.Header
-	image  msgs.Message
-	depth  bool // it stands in the right image's place
-	paces  bool // it begins a frame of the rig
-	camera *camera
+	header    msgs.Header
+	image     msgs.Message
+	depth     bool // it stands in the right image's place
+	paces     bool // it begins a frame of the rig
+	fromVideo bool
+	camera    *camera
 }
 
 func (s rawImage) stamp() time.Duration { return time.Duration(s.header.Stamp.Nanos()) }
@@ -43,7 +44,8 @@ type pair []rawImage
 // pairer matches left and right images by their stamps.
 type pairer struct {
 	maxSkew time.Duration
-	room    int // how many images of one side may wait
+	room    int  // how many images of one side may wait
+	free    bool // the two sides need not be triggered together, as depth and colour often are not
 	waiting [2][]rawImage
 	latest  [2]rawImage
 	periods [2]time.Duration // the latest step of each camera's stamps
@@ -58,7 +60,9 @@ func (p *pairer) add(side int, s rawImage) (found pair, lone []rawImage) {
 	// At a high rate, the frame before or after a missing one must not stand in for it.
 	bound := p.maxSkew
 	for _, period := range p.periods {
-		if period > 0 {
+		if period > 0 && p.free {
+			bound = min(bound, period/2)
+		} else if period > 0 {
 			bound = min(bound, period*2/5)
 		}
 	}

@@ -12,7 +12,7 @@ type Settings struct {
 	Cameras         []string `mapstructure:"cameras" help:"the namespaces or image topics of a live surround rig's cameras; empty takes one rig under left, right and depth"`
 	ImageName       string   `mapstructure:"image_name" help:"the image topic within each of those namespaces"`
 	Mono            bool     `mapstructure:"mono" help:"ignore the right camera and depth"`
-	Transport       string   `mapstructure:"transport" oneof:"any raw compressed" help:"which form of the images to subscribe to"`
+	Transport       string   `mapstructure:"transport" oneof:"any raw compressed video" help:"which form of the images to subscribe to"`
 	Rectified       bool     `mapstructure:"rectified" help:"the images are rectified already (image_rect), although camera_info describes the raw ones"`
 	CalibrationFile string   `mapstructure:"calibration_file" help:"a calibration to use instead of the camera_info topics: one file, or LEFT,RIGHT"`
 	BaselineM       float64  `mapstructure:"baseline_m" min:"0" max:"10" help:"metres between the cameras; 0 takes them from camera_info, else from TF"`
@@ -52,4 +52,11 @@ func (s Settings) ImageTopics() (groups [][]string) {
 	return groups
 }
 
-func (Settings) transports(image string) []string { return []string{image, image + "/compressed"} }
+func (Settings) transports(image string) []string {
+	return []string{image, image + "/compressed", image + "/ffmpeg", image + "/foxglove"}
+}
+
+// takes reports whether images are wanted in one of Transport's forms. A replay has chosen its topics already.
+func (s Settings) takes(form string) bool {
+	return s.Transport == "any" || s.Transport == form || s.Recorded != nil
+}

@@ -30,6 +30,7 @@ type stream struct {
 	zeroStamps int     // how many images in a row had none
 	depth      *stream // which belongs to this imager
 	isDepth    bool
+	video      *liveVideo
 
 	camera *camera // nil until the rig is arranged
 	side   int
@@ -103,22 +104,25 @@ func (in *Intake) listen(b bus.Bus, s *stream, image string) error {
 			}
 		}))
 	}
-	if in.settings.Transport != "compressed" || s.isDepth {
+	if in.settings.takes("raw") || s.isDepth {
 		failures = append(failures, bus.On(b, image, func(m *msgs.Image) { in.receive(s, rawImage{header: m.Header, image: m}) }))
 	}
-	if in.settings.Transport != "raw" {
+	if in.settings.takes("compressed") {
 		compressed := image + "/compressed"
 		if s.isDepth {
 			compressed += "Depth"
 		}
-		failures = append(failures, bus.On(b, compressed, func(m *msgs.CompressedImage) { in.receive(s, rawImage{header: m.Header, image: m}) }))
+		failures = append(failures, bus.On(b, compressed, func(m *msgs.CompressedImage) { in.receiveCompressed(s, m) }))
+	}
+	if in.settings.takes("video") && !s.isDepth && in.settings.Recorded == nil {
+		failures = append(failures, in.listenToVideo(b, s, image))
 	}
 	return errors.Join(failures...)
 }
 
 // accept notes an image, and reports whether it is news: with both transports on the air, each image comes twice.
 func (in *Intake) accept(s *stream, image *rawImage) bool {
-	if s.latest.image != nil && image.image.TypeName() != s.latest.image.TypeName() && image.since(s.latest) <= 0 {
+	if s.latest.image != nil && (image.image.TypeName() != s.latest.image.TypeName() || image.fromVideo != s.latest.fromVideo) && image.since(s.latest) <= 0 {
 		return false
 	}
 	// An image gets the time of its arrival once its camera proves to send no stamps. One zero is just a start.

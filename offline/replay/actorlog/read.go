@@ -60,6 +60,7 @@ func Read(r io.Reader) iter.Seq2[*Record, error] {
 func parse(line []byte) (*Record, error) {
 	// The line is decoded twice, to tell a missing or short field from one of zeros.
 	var record Record
+	line = wholeNumbers(line)
 	var given struct {
 		Stamp  *float64
 		Camera []float64
@@ -123,11 +124,13 @@ func (r *Record) Tracks() *msgs.Tracks {
 		pose := geom.Pose{R: geom.Euler(0, 0, a.YawRad), T: a.Position.Vec3()}
 		actor := msgs.Actor{
 			ID: a.ID, Moving: a.Moving, Visible: !a.Hidden, Pose: convert.PoseMsg(pose), Size: convert.VectorMsg(a.Size.Vec3()),
-			Twist:          convert.TwistMsg(geom.Twist{Linear: pose.R.Inverse().Apply(a.Velocity.Vec3())}),
-			Classification: convert.ClassNamed(a.Class), Existence: a.Existence,
+			Twist:     convert.TwistMsg(geom.Twist{Linear: pose.R.Inverse().Apply(a.Velocity.Vec3())}),
+			Existence: a.Existence,
 		}
+		actor.Classification, _ = ClassOf(a.Class)
 		for _, name := range slices.Sorted(maps.Keys(a.ClassProbabilities)) {
-			actor.ClassProbabilities[convert.ClassNamed(name)] += a.ClassProbabilities[name]
+			class, _ := ClassOf(name)
+			actor.ClassProbabilities[class] += a.ClassProbabilities[name]
 		}
 		tracks.Actors = append(tracks.Actors, actor)
 	}
