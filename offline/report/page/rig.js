@@ -17,7 +17,8 @@ function addThumbnail(view, bearing) {
   const area = side.endsWith("-") ? side + (bearing > 0 ? "left" : "right") : side;
   if (!byId(area)) byId("rig").append(element("div", { id: area, className: "side", style: `grid-area: ${area}` }));
   const name = element("span", {}, view.name || drive.reference);
-  const button = element("button", { style: `order: ${Math.round(Math.abs(bearing))}`, onclick: () => change({ sensor: view.name }) }, element("canvas"), name);
+  const onclick = () => change({ sensor: view.name }).then(showFrame);
+  const button = element("button", { style: `order: ${Math.round(Math.abs(bearing))}`, onclick }, element("canvas"), name);
   byId(area).append(button);
   byId("frame").className = "surround";
   thumbnails.set(view.name, button);
