@@ -42,6 +42,11 @@ func newPlan(m *occupancy.Map, frames []occupancy.Traffic, network func() (*poli
 	}
 }
 
+// NewPlan returns the plan of a map and traffic that come from elsewhere, such as a simulator's truth. The actors react by the shipped policy.
+func NewPlan(m *occupancy.Map, traffic occupancy.Traffic) *Plan {
+	return newPlan(m, []occupancy.Traffic{traffic}, func() (*policy.Network, error) { return weights.Policy("") })
+}
+
 // Bytes returns the plan as a map file keeps it.
 func (p *Plan) Bytes() []byte {
 	return occupancy.Encode(p.Map, occupancy.Traffic{StampS: p.StampS, Ego: p.Ego, Actors: p.Actors})

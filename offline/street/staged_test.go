@@ -43,7 +43,7 @@ func TestParkedCarsHaveBoxes(t *testing.T) {
 }
 
 func TestBadRigsAndRoadUsersAreRefused(t *testing.T) {
-	for _, o := range []Options{{BaselineM: -1}, {RateHz: math.NaN()}, {Staged: []RoadUser{{Kind: Tram + 1}}}, {Staged: []RoadUser{{YawRad: math.Inf(1)}}}} {
+	for _, o := range []Options{{BaselineM: -1}, {RateHz: math.NaN()}, {Staged: []RoadUser{{Kind: Trailer + 1}}}, {Staged: []RoadUser{{YawRad: math.Inf(1)}}}} {
 		o.Width, o.Height = 1, 1
 		if o.Validate() == nil {
 			t.Errorf("%+v is accepted", o)

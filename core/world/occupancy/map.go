@@ -6,6 +6,7 @@ package occupancy
 
 import (
 	"math"
+	"slices"
 
 	"gswam/core/geom"
 )
@@ -122,6 +123,11 @@ type Map struct {
 	cells   []cell
 	// moverCells hold the measured surfaces of moving actors, which a box may fail to cover.
 	moverCells []int32
+}
+
+// OpenGround returns a map that is free all over.
+func OpenGround(w Window) *Map {
+	return &Map{Window: w, cells: slices.Repeat([]cell{{logOdds: leastLogOdds}}, w.Side*w.Side)}
 }
 
 // At returns the state of the cell under p.
