@@ -48,8 +48,9 @@ type Outcome struct {
 func All(ctx context.Context, scenarios []Scenario, modes []Mode, o Options) iter.Seq2[Outcome, error] {
 	return func(yield func(Outcome, error) bool) {
 		for _, s := range scenarios {
+			shots := map[shot][2]*img.RGB{}
 			for _, mode := range modes {
-				if !yield(run(ctx, s, mode, o)) {
+				if !yield(run(ctx, s, mode, o, shots)) {
 					return
 				}
 				if mode != Truth {
@@ -61,14 +62,14 @@ func All(ctx context.Context, scenarios []Scenario, modes []Mode, o Options) ite
 }
 
 // run drives one scenario. Each command takes effect a frame after the images that it answers.
-func run(ctx context.Context, s Scenario, mode Mode, o Options) (Outcome, error) {
+func run(ctx context.Context, s Scenario, mode Mode, o Options, shots map[shot][2]*img.RGB) (Outcome, error) {
 	options := street.DefaultOptions()
 	options.Seed, options.Staged, options.Width, options.Height = s.Seed, s.Staged, o.WidthPx, o.WidthPx*options.Height/options.Width
 	if err := options.Validate(); err != nil {
 		return Outcome{}, err
 	}
 	d := &drive{
-		Scenario: s, mode: mode, town: street.New(options),
+		Scenario: s, mode: mode, town: street.New(options), shots: shots,
 		car: state{occupancy.Place{X: s.StartX, Y: laneY}, s.StartMPerS}, outcome: Outcome{Kind: s.Kind, Seed: s.Seed, Mode: mode, LeastGapM: math.Inf(1)},
 	}
 	d.planner.cruiseMPerS, d.informed.cruiseMPerS = s.CruiseMPerS, s.CruiseMPerS
@@ -97,10 +98,17 @@ func run(ctx context.Context, s Scenario, mode Mode, o Options) (Outcome, error)
 	return d.outcome, nil
 }
 
+// shot is all that a pair of a scenario's images depends on. Its drives share them for as long as they agree.
+type shot struct {
+	frame int
+	from  occupancy.Place
+}
+
 type drive struct {
 	Scenario
 	mode  Mode
 	town  *street.Street
+	shots map[shot][2]*img.RGB
 	nodes *nodes // nil with the true state
 	film  *film  // nil unless one is wanted
 	// informed is given the true state. It drives, or else judges the stops.
@@ -122,17 +130,15 @@ func (d *drive) step(n int) error {
 	best := d.informed.plan(known, askTruth)
 	next, blind := best, false
 	if d.nodes != nil {
-		if frozen := timeS > d.FreezeS && timeS <= d.FreezeS+d.FrozenS; !frozen {
-			frame := d.town.Shoot(d.town.Rig(), d.car.Pose().Mul(baseFromCamera), timeS, n)
-			d.images = [2]*img.RGB{frame.Left, frame.Right}
-		} else {
-			blind = true
+		if blind = timeS > d.FreezeS && timeS <= d.FreezeS+d.FrozenS; !blind {
+			d.images = d.shoot(n)
 		}
 		actions, err := d.nodes.see(d.images, timeS)
 		if err != nil {
 			return err
 		}
 		next = d.planner.plan(actions, d.nodes.whatIf(d.mode))
+		trace(d, n, actions, next) // TRACE
 		if d.film != nil && n%filmStride == 1 {
 			d.film.add(d.images[0], d.nodes.forecast.Plan, &d.planner)
 		}
@@ -143,6 +149,15 @@ func (d *drive) step(n int) error {
 	d.noteIdling(!blind && timeS >= warmUpS && d.car.speedMPerS < stoppedMPerS && best.accelerationMPerS2 > 0 && next.accelerationMPerS2 <= 0)
 	d.car, d.pending = d.car.after(d.pending, stepS), next
 	return nil
+}
+
+func (d *drive) shoot(n int) [2]*img.RGB {
+	key := shot{n, d.car.Place}
+	if _, taken := d.shots[key]; !taken {
+		frame := d.town.Shoot(d.town.Rig(), d.car.Pose().Mul(baseFromCamera), float64(n)*stepS, n)
+		d.shots[key] = [2]*img.RGB{frame.Left, frame.Right}
+	}
+	return d.shots[key]
 }
 
 // judge measures the car's true gap to everything, over the half frame on each side of now.

@@ -61,8 +61,8 @@ func (g *Grid) Add(f Frame) {
 		g.cast(s, m.Window, reachM)
 		sensors, m.GroundZ = append(sensors, s), s.foot.Z
 	}
-	g.update(m, sensors)
 	g.followMovers(m, f.Actors)
+	g.update(m, sensors)
 	g.clearFootprint(m, &f)
 	g.latest = m
 }
@@ -124,8 +124,8 @@ func (g *Grid) cast(s sensor, w Window, reachM float64) {
 	}
 }
 
-// followMovers forgets the obstacles where an actor has set off. One who vanishes into the blind strip may still be there,
-// so the strip is unknown there until a camera sees through the place.
+// followMovers keeps what moves out of the static map, and forgets the obstacles where an actor has set off.
+// One who vanishes into the blind strip may still be there, so the strip is unknown there until a camera sees through the place.
 func (g *Grid) followMovers(m *Map, actors []Actor) {
 	for _, a := range g.movers {
 		if slices.ContainsFunc(actors, func(other Actor) bool { return other.ID == a.ID }) {
@@ -134,16 +134,23 @@ func (g *Grid) followMovers(m *Map, actors []Actor) {
 		m.under(a.Outline(), m.CellM, func(at int) {
 			if g.votes[at].finding == inferred && m.cells[at].logOdds < 0 {
 				top := min(a.SizeM.Z, g.settings.MaxHeightM) / heightStepM
-				m.cells[at] = cell{seenS: float32(m.StampS), logOdds: 1, low: uint8(0.7 * top), high: uint8(top)}
+				m.cells[at] = cell{seenS: float32(m.StampS), logOdds: 1, marks: lastSeenHere, low: uint8(0.7 * top), high: uint8(top)}
 			}
 		})
 	}
 	g.movers = slices.DeleteFunc(slices.Clone(actors), func(a Actor) bool { return !a.Moving })
 	for _, a := range g.movers {
-		m.under(a.Outline(), m.CellM, func(at int) {
-			if m.cells[at].logOdds > 0 && g.votes[at].obstacleM2 == 0 {
-				m.cells[at] = cell{}
+		// Its mask and its box both miss some of its edge.
+		outline := a.Outline()
+		m.under(outline, 2*m.CellM, func(at int) {
+			c, v := &m.cells[at], &g.votes[at]
+			if c.state() == Occupied && outline.distanceTo(m.Centre(at)) > m.CellM {
+				return
 			}
+			if c.logOdds > 0 {
+				*c = cell{}
+			}
+			v.mover, v.obstacleM2 = v.mover || v.obstacleM2 > g.settings.solidM2(), 0
 		})
 	}
 }

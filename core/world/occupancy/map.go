@@ -32,6 +32,8 @@ const (
 	Kerb
 	// Inferred is free ground that no camera sees: under the vehicle, or in the blind strip around it.
 	Inferred
+	// lastSeenHere is unknown ground in the blind strip, where an actor's track ended.
+	lastSeenHere
 )
 
 // Log-odds are kept in a byte, in units of one part in logOddsScale.
@@ -160,7 +162,7 @@ var probabilities = func() (table [256]float64) {
 // Cell returns the cell with an index.
 func (m *Map) Cell(at int) Cell {
 	c := m.cells[at]
-	known := Cell{State: c.state(), Probability: probabilities[uint8(c.logOdds)], AgeS: math.Inf(1), Marks: c.marks}
+	known := Cell{State: c.state(), Probability: probabilities[uint8(c.logOdds)], AgeS: math.Inf(1), Marks: c.marks &^ lastSeenHere}
 	if c.logOdds != 0 {
 		known.AgeS = max(0, float64(float32(m.StampS)-c.seenS))
 	}

@@ -28,6 +28,8 @@ const (
 	doubtLogOdds = -10
 )
 
+func (s Settings) solidM2() float32 { return float32(solidShare * s.CellM * s.MinHeightM) }
+
 func (c *cell) add(change float64) {
 	c.logOdds = int8(max(leastLogOdds, min(int(c.logOdds)+int(change*logOddsScale), mostLogOdds)))
 }
@@ -36,7 +38,7 @@ func (c *cell) add(change float64) {
 func (g *Grid) update(m *Map, sensors []sensor) {
 	s := g.settings
 	nowS, oldestS := float32(m.StampS), float32(m.StampS-s.FreeS)
-	perSolidM2 := 1 / float32(solidShare*s.CellM*s.MinHeightM)
+	perSolidM2 := 1 / s.solidM2()
 	for at := range g.votes {
 		c, v := &m.cells[at], &g.votes[at]
 		if c.logOdds == 0 && v.finding <= hidden && v.obstacleM2 == 0 && !v.mover {
@@ -50,7 +52,7 @@ func (g *Grid) update(m *Map, sensors []sensor) {
 			c.hit(*v, min(float64(hit), mostHit), s)
 			c.seenS = nowS
 		case c.logOdds > 0:
-			if !gone(m, at, v.finding >= bare, sensors, s) {
+			if !gone(m, at, v.finding, sensors, s) {
 				break
 			}
 			c.add(throughChange)
@@ -77,10 +79,10 @@ func (g *Grid) update(m *Map, sensors []sensor) {
 
 // gone reports whether a frame that has no obstacle in a cell speaks against the one that was there.
 // Ground that shows beneath a boom says nothing of the boom: a camera must see through the place where it hung.
-func gone(m *Map, at int, groundSeen bool, sensors []sensor, s Settings) bool {
+func gone(m *Map, at int, found finding, sensors []sensor, s Settings) bool {
 	c := m.cells[at]
 	lowM, highM := float64(c.low)*heightStepM, float64(c.high)*heightStepM
-	if groundSeen && (lowM < 2*s.MinHeightM || c.state() != Occupied) {
+	if doubtful := c.state() != Occupied && c.marks != lastSeenHere; found >= bare && lowM < 2*s.MinHeightM || found >= inferred && doubtful {
 		return true
 	}
 	for i := range sensors {
