@@ -94,6 +94,7 @@ func (n *Node) plan(f *Forecast, views []*scene.Observation, admitted bool) {
 			now.Actors = append(now.Actors, trafficActor(&f.Actions.Actors[i], toWorld))
 		}
 		p.grid.Add(gridFrame(&f.Observation.Tracks, views, n.settings.Footprint))
+		now.Actors = append(now.Actors, p.grid.Map().Strays...)
 		p.traffic = append(frames, now)
 	} else {
 		now.Actors = coasted(p.traffic, stampS)

@@ -19,11 +19,14 @@ var (
 const (
 	stepS, steps = 0.1, 30
 	// The car must be able to stop before unknown space, with firm brakes after a delay.
-	hardestBrakeMPerS2, firmBrakeMPerS2, delayS = 7, 5, 0.3
+	hardestBrakeMPerS2, firmBrakeMPerS2, delayS = 7.0, 5.0, 0.3
 	tightestPerM                                = 0.2
 	// The outline that is checked is longer and wider than the car by these margins.
 	frontMarginM, sideMarginM = 1.0, 0.1
-	comfortM                  = 0.8
+	// The car leaves its lane only at passingMPerS, and where the whole way is seen and a collision is unlikely.
+	laneEdgeM, passingMPerS, passingProbability = 1.5, 5.0, 0.2
+	// It passes things at up to closeMPerS, and perGap more for each metre between.
+	closeMPerS, perGap = 4, 3
 )
 
 // whatIf answers a batch of candidates.
@@ -89,10 +92,14 @@ func (p *planner) plan(actions *msgs.ActorActions, ask whatIf) command {
 func (p *planner) rollOut(now state, offsetM, acceleration float64, poses *[]float32) candidate {
 	c, s := candidate{offsetM: offsetM}, now
 	sin, cos := math.Sincos(now.YawRad)
+	topSpeed := p.cruiseMPerS
+	if offsetM > laneEdgeM {
+		topSpeed = min(topSpeed, passingMPerS)
+	}
 	for step := range steps {
 		aheadM := max(5, 1.2*s.speedMPerS)
 		bearingRad := math.Atan2(offsetM-s.Y, aheadM) - s.YawRad
-		next := command{min(acceleration, max(-1, (p.cruiseMPerS-s.speedMPerS)/stepS)), max(-tightestPerM, min(2*math.Sin(bearingRad)/aheadM, tightestPerM))}
+		next := command{min(acceleration, max(-firmBrakeMPerS2/2, (topSpeed-s.speedMPerS)/delayS)), max(-tightestPerM, min(2*math.Sin(bearingRad)/aheadM, tightestPerM))}
 		if s = s.after(next, stepS); step == 0 {
 			c.first, c.safeS = next, 2*delayS+s.speedMPerS/(2*firmBrakeMPerS2)
 		}
@@ -105,12 +112,16 @@ func (p *planner) rollOut(now state, offsetM, acceleration float64, poses *[]flo
 
 // cost is in metres of progress. If every candidate is unsafe, the least costly is the one that brakes hardest.
 func (p *planner) cost(c candidate, i int) float64 {
-	const unsafe, perProbability, perOffset, perChange, perCrowding = 1000, 40, 1.5, 0.7, 6
+	const unsafe, perProbability, perOffset, perChange, perExcess = 1000, 40, 1.5, 0.7, 2
 	a := p.answer
-	if contactS, unknownS := float64(a.ContactDt[i]), float64(a.UnknownDt[i]); !math.IsInf(contactS, 1) || unknownS < c.safeS {
+	contactS, unknownS := float64(a.ContactDt[i]), float64(a.UnknownDt[i])
+	leavesLane := c.offsetM > laneEdgeM && p.offsetM <= laneEdgeM
+	if !math.IsInf(contactS, 1) || unknownS < c.safeS || leavesLane && (a.State[i] != msgs.ClearanceFree || a.CollisionProbability[i] > passingProbability) {
 		return unsafe*(2+c.first.accelerationMPerS2/hardestBrakeMPerS2) - min(contactS, steps*stepS) + math.Abs(c.offsetM-p.offsetM)/10
 	}
-	crowdingM := max(0, comfortM-float64(min(a.ToActors[i], a.ToStatic[i])))
-	return perProbability*float64(a.CollisionProbability[i]) + perCrowding*crowdingM +
+	// The closer it passes something, the slower it should go: a child may step out.
+	gapM := float64(min(a.ToActors[i], a.ToStatic[i]))
+	excessM := max(0, c.travelM-steps*stepS*(closeMPerS+perGap*gapM))
+	return perProbability*float64(a.CollisionProbability[i]) + perExcess*excessM +
 		perOffset*math.Abs(c.offsetM) + perChange*math.Abs(c.offsetM-p.offsetM) - c.travelM
 }

@@ -126,9 +126,9 @@ func (n *nodes) see(pair [2]*img.RGB, stampS float64) (*msgs.ActorActions, error
 // whatIf is what gswam/what_if_batch answers with, without the service's check of the wall clock.
 func (n *nodes) whatIf(mode Mode) whatIf {
 	return func(r *msgs.WhatIfBatchRequest) *msgs.WhatIfBatchResponse {
-		for _, a := range n.actions.Actors {
+		for _, a := range n.forecast.Plan.Actors {
 			if mode == Still && a.Moving {
-				r.Actors = append(r.Actors, msgs.Actor{ID: a.ID, Pose: a.Pose, Actions: []msgs.Action{{Dt: 1}}})
+				r.Actors = append(r.Actors, msgs.Actor{ID: a.ID, Pose: convert.PoseMsg(a.Path[0].Pose()), Actions: []msgs.Action{{Dt: 1}}})
 			}
 		}
 		return orRefusal(n.forecast.Plan.WhatIfBatch(r, n.settings))

@@ -27,6 +27,7 @@ type Grid struct {
 	ray      ray
 	imagedS  []float64 // when each camera last had an image
 	movers   []Actor   // of the last frame
+	strays   strayTracker
 }
 
 // New returns a grid in which all is unknown.
@@ -46,6 +47,7 @@ func (g *Grid) Add(f Frame) {
 	m := g.latest.scrolled(g.window(&f, reachM), f.StampS)
 	g.votes = resized(g.votes, len(m.cells))
 	clear(g.votes)
+	g.ray.hits = g.ray.hits[:0]
 	g.imagedS = append(g.imagedS, make([]float64, max(0, len(f.Views)-len(g.imagedS)))...)
 	var sensors []sensor
 	for i, view := range f.Views {
@@ -62,6 +64,7 @@ func (g *Grid) Add(f Frame) {
 		sensors, m.GroundZ = append(sensors, s), s.foot.Z
 	}
 	g.followMovers(m, f.Actors)
+	m.Strays = g.strays.step(m, g.votes, g.ray.hits, sensors)
 	g.update(m, sensors)
 	g.clearFootprint(m, &f)
 	g.latest = m

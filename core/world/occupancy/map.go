@@ -122,7 +122,9 @@ type Map struct {
 	StampS float64
 	// GroundZ is the height of the ground under the vehicle.
 	GroundZ float64
-	cells   []cell
+	// Strays move, and are not among the tracker's actors. See FirstStrayID.
+	Strays []Actor
+	cells  []cell
 	// moverCells hold the measured surfaces of moving actors, which a box may fail to cover.
 	moverCells []int32
 }

@@ -39,6 +39,7 @@ type ray struct {
 	findings []finding
 	heightsM []float32 // of the bare steps, over the plane
 	stixels  []stixel
+	hits     []int32 // the cells in which any column has voted for an obstacle
 }
 
 // read finds what a column shows.
@@ -254,6 +255,9 @@ func (r *ray) vote(column int, w Window, votes []vote) {
 			areaM2 := r.tallM(s) * r.bearingStepRad * max(rangeM, tooCloseM) * min(1, w.CellM/r.noiseM(rangeM))
 			low, high := r.edges(s)
 			overM := r.Ground.CameraHeightM - s.groundM
+			if votes[at].obstacleM2 == 0 {
+				r.hits = append(r.hits, int32(at))
+			}
 			votes[at].addObstacle(areaM2, overM+low*rangeM, overM+high*rangeM)
 		}
 	}

@@ -1,0 +1,158 @@
+package occupancy
+
+import (
+	"math"
+	"slices"
+
+	"gswam/core/geom"
+)
+
+// FirstStrayID is the least id of a stray: something small that the grid sees cross bare ground, and that the tracker has not reported.
+// A child 15 m away has too few pixels for optical flow, but enough for depth.
+const FirstStrayID = 1 << 31
+
+const (
+	// A blob is a group of this frame's obstacle cells that stands by itself.
+	largestBlobM, leastBlobM2, blobGapM = 2.4, 0.02, 0.4
+	// A trail holds the sightings of one blob in the last trailS, and ends after lostS without one.
+	trailS, lostS  = 0.65, 0.25
+	fastestMPerS   = 7
+	leastSightings = 4
+	settledLogOdds = 3 * logOddsScale
+)
+
+type sighting struct {
+	stampS       float64
+	centre       geom.Vec3
+	radiusM      float64
+	heightM      float64
+	onBareGround bool // some of it stands where the ground was firmly seen bare
+}
+
+type trail struct {
+	id        uint32
+	sightings []sighting
+}
+
+func (t *trail) last() sighting { return t.sightings[len(t.sightings)-1] }
+
+// strayTracker follows blobs from frame to frame.
+type strayTracker struct {
+	trails  []trail
+	started uint32
+	visited []bool
+}
+
+// step returns the strays of a frame. m is not yet updated by votes. hits lists the cells with obstacles.
+func (t *strayTracker) step(m *Map, votes []vote, hits []int32, sensors []sensor) (strays []Actor) {
+	t.trails = slices.DeleteFunc(t.trails, func(old trail) bool { return m.StampS-old.last().stampS > lostS })
+	for _, blob := range t.blobs(m, votes, hits) {
+		t.associate(blob)
+	}
+	for i := range t.trails {
+		if stray, moves := t.trails[i].stray(m.StampS, sensors); moves {
+			strays = append(strays, stray)
+		}
+	}
+	return strays
+}
+
+// blobs groups the cells that were hit, by flood fill, and returns the small groups.
+func (t *strayTracker) blobs(m *Map, votes []vote, hits []int32) (blobs []sighting) {
+	t.visited = resized(t.visited, len(votes))
+	clear(t.visited)
+	var members []int
+	// What has stood for a few frames is left out, so that a walker is not joined to the van beside.
+	fresh := func(at int) bool {
+		return votes[at].obstacleM2 > 0 && !t.visited[at] && m.cells[at].logOdds < settledLogOdds
+	}
+	for _, first := range hits {
+		if !fresh(int(first)) {
+			continue
+		}
+		members, t.visited[first] = append(members[:0], int(first)), true
+		blob, areaM2 := sighting{stampS: m.StampS}, 0.0
+		for n := 0; n < len(members); n++ {
+			v, centre := votes[members[n]], m.Centre(members[n])
+			areaM2, blob.centre = areaM2+float64(v.obstacleM2), blob.centre.Add(centre.Scale(float64(v.obstacleM2)))
+			blob.heightM = max(blob.heightM, float64(v.high)*heightStepM)
+			blob.onBareGround = blob.onBareGround || m.cells[members[n]].logOdds < -logOddsScale
+			m.within(centre, centre, max(min(blobGapM, 4*m.CellM), m.CellM), func(at int, _ geom.Vec3) {
+				if fresh(at) {
+					members, t.visited[at] = append(members, at), true
+				}
+			})
+		}
+		blob.centre = blob.centre.Scale(1 / areaM2)
+		for _, at := range members {
+			blob.radiusM = max(blob.radiusM, m.Centre(at).Sub(blob.centre).Norm())
+		}
+		if areaM2 >= leastBlobM2 && blob.radiusM <= largestBlobM/2 {
+			blobs = append(blobs, blob)
+		}
+	}
+	return blobs
+}
+
+// associate adds a blob to the nearest trail that could have reached it, or starts one.
+func (t *strayTracker) associate(blob sighting) {
+	nearest, nearestM := -1, math.Inf(1)
+	for i := range t.trails {
+		last := t.trails[i].last()
+		gapM, elapsedS := last.centre.Sub(blob.centre).Norm(), blob.stampS-last.stampS
+		if elapsedS > 0 && gapM < nearestM && gapM < blobGapM+fastestMPerS*elapsedS {
+			nearest, nearestM = i, gapM
+		}
+	}
+	if nearest < 0 {
+		t.trails, t.started = append(t.trails, trail{FirstStrayID | t.started, []sighting{blob}}), t.started+1
+		return
+	}
+	recent := slices.DeleteFunc(t.trails[nearest].sightings, func(s sighting) bool { return blob.stampS-s.stampS > trailS })
+	t.trails[nearest].sightings = append(recent, blob)
+}
+
+// stray fits a line to the trail. Depth errs along the line of sight, so only steady motion across that line counts.
+func (t *trail) stray(stampS float64, sensors []sensor) (stray Actor, moves bool) {
+	const leastTravelM, slowestMPerS, mostResidualShare, horizonS = 0.3, 0.6, 0.12, 3
+	count, onBare := float64(len(t.sightings)), 0.0
+	if count < leastSightings || len(sensors) == 0 {
+		return Actor{}, false
+	}
+	var mean, velocity geom.Vec3
+	var meanS, spreadS2, radiusM, heightM float64
+	for _, s := range t.sightings {
+		mean, meanS, radiusM, heightM = mean.Add(s.centre.Scale(1/count)), meanS+s.stampS/count, radiusM+s.radiusM/count, max(heightM, s.heightM)
+		if s.onBareGround {
+			onBare++
+		}
+	}
+	for _, s := range t.sightings {
+		velocity, spreadS2 = velocity.Add(s.centre.Sub(mean).Scale(s.stampS-meanS)), spreadS2+(s.stampS-meanS)*(s.stampS-meanS)
+	}
+	velocity = velocity.Scale(1 / spreadS2)
+	sight := mean.Sub(sensors[0].foot)
+	sight.Z = 0
+	along, residualM2 := sight.Unit(), 0.0
+	across := geom.V(-along.Y, along.X, 0)
+	for _, s := range t.sightings {
+		missM := s.centre.Sub(mean).Sub(velocity.Scale(s.stampS - meanS)).Dot(across)
+		residualM2 += missM * missM / count
+	}
+	speed := math.Abs(velocity.Dot(across))
+	travelM := speed * (t.last().stampS - t.sightings[0].stampS)
+	if onBare < 0.6*count || speed < slowestMPerS || travelM < max(leastTravelM, radiusM) || math.Sqrt(residualM2) > mostResidualShare*travelM {
+		return Actor{}, false
+	}
+	// The velocity along the line of sight is believed as far as its noise allows.
+	const usualM2PerS2, sigmaMPerS = 1, 0.3
+	noiseM := sensors[0].noiseM(sight.Norm())
+	velocity = velocity.Sub(along.Scale(velocity.Dot(along) * (1 - usualM2PerS2/(usualM2PerS2+noiseM*noiseM/spreadS2))))
+	sideM := max(2*radiusM, blobGapM)
+	stray.Track = Track{ID: t.id, Moving: true, SizeM: geom.V(sideM, min(sideM, 1.5*blobGapM), heightM), Existence: 0.5, Twist: geom.Twist{Linear: geom.Vec3{X: velocity.Norm()}}}
+	for timeS := 0.0; timeS <= horizonS; timeS += 0.5 {
+		at, variance := mean.Add(velocity.Scale(stampS+timeS-meanS)), noiseM*noiseM+sigmaMPerS*sigmaMPerS*timeS*timeS
+		stray.Path = append(stray.Path, Waypoint{timeS, Place{at.X, at.Y, math.Atan2(velocity.Y, velocity.X)}, Covariance{XX: variance, YY: variance}})
+	}
+	return stray, true
+}
