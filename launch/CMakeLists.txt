@@ -4,10 +4,7 @@ project(gswam C CXX)
 
 find_package(ament_cmake REQUIRED)
 find_package(rcl REQUIRED)
-find_program(GO go PATHS /usr/local/go/bin /snap/bin)
-if(NOT GO)
-  message(FATAL_ERROR "gswam needs Go 1.26 or later on the PATH: see https://go.dev/doc/install")
-endif()
+include(find_go.cmake)
 
 # Sets result to target and everything that it links, at any depth.
 function(linked_targets target result)

@@ -8,6 +8,6 @@
     <arg name="use_sim_time" value="true"/>
   </include>
 
-  <!-- The delay lets the nodes subscribe before the first frame. -->
-  <executable cmd="ros2 bag play $(var bag) --rate $(var rate) --delay 3 --clock" output="screen"/>
+  <!-- The delay lets the nodes subscribe before the first frame. The launch ends with the bag. -->
+  <executable cmd="ros2 bag play $(var bag) --rate $(var rate) --delay 3 --clock" output="screen" on_exit="shutdown"/>
 </launch>

@@ -1,5 +1,6 @@
 <?xml version="1.0"?>
-<!-- A Stereolabs ZED under zed_wrapper, with its left and right images turned on.
+<!-- A Stereolabs ZED under zed_wrapper, with video.publish_left_right set. Start the wrapper with publish_tf:=false,
+     unless its odometry is to be the vehicle's: see "Frames and odometry" in docs/ros.md.
      Wrappers from before late 2025 name them left/image_rect_color and left/camera_info: give those as arguments. -->
 <launch>
   <arg name="driver" default="/zed/zed_node" description="The prefix of the driver's topics."/>

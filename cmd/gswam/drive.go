@@ -33,7 +33,7 @@ func driveCommand() *cobra.Command {
 	predictions := flags.StringSlice("predictions", []string{string(drive.Learned)}, "how actors are predicted: any of learned, constant and none")
 	flags.StringVar(&options.AnimationPath, "animation", "", "write the first drive on gswam's outputs to this GIF `FILE`")
 	asJSON := flags.Bool("json", false, "print a line of JSON for each drive, and no table")
-	flags.IntVar(&options.WidthPx, "width", 620, "of each camera's image, in pixels")
+	flags.IntVar(&options.WidthPx, "width", 824, "of each camera's image, in pixels")
 	settings.AddFlags(flags, &options.Settings)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := settings.Load(flags, &options.Settings); err != nil {

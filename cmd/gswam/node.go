@@ -13,6 +13,7 @@ import (
 
 func nodeCommand() *cobra.Command {
 	chosen := suite.DefaultSettings()
+	var respawn bool
 	cmd := &cobra.Command{
 		Use:                "node perception|policy|world|all [flags] [--ros-args ...]",
 		Short:              "Run live as ROS 2 nodes",
@@ -34,9 +35,13 @@ func nodeCommand() *cobra.Command {
 				return err
 			}
 			outliveReaders()
+			if respawn {
+				return supervise(cmd.Context())
+			}
 			return suite.Run(cmd.Context(), flags.Arg(0), chosen, args[end:])
 		},
 	}
+	cmd.Flags().BoolVar(&respawn, "respawn", false, "start again after a crash, though not after an error in the settings")
 	settings.AddFlags(cmd.Flags(), &chosen)
 	return cmd
 }

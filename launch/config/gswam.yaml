@@ -87,8 +87,8 @@
     # A file from 'gswam train policy' to use in place of the shipped weights.
     weights: ""
 
-    # Publish the ego's pose on /tf. A frame has one parent, so turn this off if another node publishes that frame;
-    # with external odometry it never is. It may change while the node runs.
+    # Publish the ego's pose on /tf. A frame has one parent, so it never is with external odometry, or while another
+    # node publishes that frame. It may change while the node runs.
     publish_tf: true
 
 /**/gswam_world:

@@ -17,10 +17,12 @@ func QoSOf(topic string) QoS {
 		return QoS{Depth: 1000}
 	case "tf_static":
 		return QoS{Depth: 100, Latched: true}
-	case "grid": // Nav2's static layer subscribes latched.
+	case "grid": // Maps are subscribed to latched.
 		return QoS{Depth: 1, Latched: true}
 	case "tracks", "actions": // Small and quickly handled; one is needed to match each observation.
 		return QoS{Depth: 8}
+	case "ffmpeg", "foxglove": // A lost packet of video spoils every picture up to the next key frame.
+		return QoS{Depth: 30}
 	case "diagnostics", "parameter_events":
 		return QoS{Depth: 100}
 	default: // A frame that waits behind another only adds delay.

@@ -11,18 +11,21 @@ import (
 
 // Settings holds the choices of which messages to send.
 type Settings struct {
-	PublishTF bool `mapstructure:"publish_tf" live:"true" help:"Publish the ego's pose on /tf. A frame has one parent, so turn this off if another node publishes that frame; with external odometry it never is."`
+	PublishTF bool `mapstructure:"publish_tf" live:"true" help:"Publish the ego's pose on /tf. A frame has one parent, so it never is with external odometry, or while another node publishes that frame."`
 }
 
 // DefaultSettings returns the settings of a vehicle that has no other odometry.
 func DefaultSettings() Settings { return Settings{PublishTF: true} }
 
 // Node publishes gswam/odometry and /tf from gswam/tracks, and gswam/objects, gswam/detections and gswam/markers from gswam/actions.
-type Node struct{ settings Settings }
+type Node struct {
+	settings Settings
+	rival    rival
+}
 
 // New starts the outputs on b.
 func New(b bus.Bus, s Settings, log *slog.Logger) (*Node, error) {
-	n := &Node{s}
+	n := &Node{settings: s}
 	return n, errors.Join(
 		relay(b, "gswam/tracks", "gswam/odometry", log, Odometry),
 		relay(b, "gswam/tracks", "/tf", log, n.transform),
@@ -37,10 +40,12 @@ func (n *Node) Configure(s Settings) { n.settings = s }
 
 // transform gives nothing while odometry is lost: TF has no flag for that, and a failed lookup is safer than a guess.
 func (n *Node) transform(tracks *msgs.Tracks) *msgs.TFMessage {
-	if !n.settings.PublishTF || tracks.ExternalPose || !tracks.Valid {
+	if !n.settings.PublishTF || tracks.ExternalPose || !tracks.Valid || n.rival.has(tracks) {
 		return nil
 	}
-	return Transform(tracks)
+	message := Transform(tracks)
+	n.rival.noteOwn(message.Transforms[0])
+	return message
 }
 
 // relay publishes what translate makes of each message, unless that is nil or nobody listens.

@@ -23,6 +23,9 @@ func readOverrides(arguments *C.rcl_arguments_t) (overrides []parameters.Overrid
 	for i, section := range unsafe.Slice(table.params, table.num_nodes) {
 		names := unsafe.Slice(section.parameter_names, section.num_params)
 		for j, value := range unsafe.Slice(section.parameter_values, section.num_params) {
+			if value == (C.rcl_variant_t{}) { // An empty list has no value at all.
+				continue
+			}
 			overrides = append(overrides, parameters.Override{Nodes: C.GoString(patterns[i]), Key: C.GoString(names[j]), Value: goValue(value)})
 		}
 	}
@@ -46,7 +49,7 @@ func goValue(v C.rcl_variant_t) any {
 	case v.string_array_value != nil:
 		return goSlice(v.string_array_value.data, v.string_array_value.size, func(s *C.char) string { return C.GoString(s) })
 	default:
-		return C.GoString(v.string_value) // An empty list has no value at all, and so is empty text.
+		return C.GoString(v.string_value)
 	}
 }
 

@@ -29,6 +29,7 @@ type process struct {
 
 // Open joins the ROS graph. args is the command line from --ros-args on.
 func Open(args []string) (Process, error) {
+	chooseProfile()
 	p := &process{context: handle[C.rcl_context_t](), network: bus.NewNetwork(bus.Live), own: map[string]string{}}
 	argv := []*C.char{C.CString("gswam")}
 	for _, arg := range args {

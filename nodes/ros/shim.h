@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include <rcl/error_handling.h>
+#include <rcl/event.h>
 #include <rcl/graph.h>
 #include <rcl/logging.h>
 #include <rcl/logging_rosout.h>

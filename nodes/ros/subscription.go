@@ -19,8 +19,8 @@ const (
 	leastDepth = 4
 	// followPeriod is how often a camera's QoS is looked up.
 	followPeriod = 200 * time.Millisecond
-	// maxSenders bounds the memory spent on publishers that have long gone.
-	maxSenders = 1000
+	// patience is how long a camera's topic may have no publisher before others like it are named.
+	patience = 3 * time.Second
 )
 
 // delivery is the part of a subscription's QoS that must not exceed its publisher's, or the two do not match.
@@ -73,12 +73,13 @@ func (n *node) newSubscriber(topic string, prototype msgs.Message, deliver func(
 // follow keeps the subscription at the strongest QoS that all its publishers offer. Best effort matches every camera,
 // but loses a whole image if one fragment is lost, and misses a calibration that was latched earlier.
 func (in *subscriber) follow(resolved string, mayLatch bool) {
+	started, hinted := time.Now(), false
 	in.node.Every(followPeriod, func() {
 		var publishers C.rmw_topic_endpoint_info_array_t
-		offered := in.current
+		offered, published := in.current, false
 		err := try("list the publishers of "+resolved, func() status {
 			code := C.rcl_get_publishers_info_by_topic(in.node.rcl, allocator(), cString(resolved), false, &publishers)
-			if publishers.size > 0 {
+			if published = publishers.size > 0; published {
 				offered = delivery{true, mayLatch}
 			}
 			for _, p := range unsafe.Slice(publishers.info_array, publishers.size) {
@@ -87,6 +88,9 @@ func (in *subscriber) follow(resolved string, mayLatch bool) {
 			}
 			return max(code, C.rmw_topic_endpoint_info_array_fini(&publishers, allocator()))
 		})
+		if _, isImage := in.prototype.(*msgs.Image); err == nil && isImage && !published && !hinted && time.Since(started) > patience {
+			hinted = in.hint(resolved)
+		}
 		if err == nil && offered != in.current {
 			err = errors.Join(in.scope.release(), in.open(offered))
 		}
@@ -115,7 +119,7 @@ func (in *subscriber) open(d delivery) error {
 		return err
 	}
 	in.current = d
-	senders := sequences{}
+	losses := newLossCounter(in.scope, subscription)
 	return in.node.watch(in.scope, func(set *C.rcl_wait_set_t) status { return C.rcl_wait_set_add_subscription(set, subscription, nil) }, func() error {
 		var info C.rmw_message_info_t
 		taken, err := attempt("receive "+in.topic, C.RCL_RET_SUBSCRIPTION_TAKE_FAILED, func() status {
@@ -126,24 +130,8 @@ func (in *subscriber) open(d delivery) error {
 		}
 		message, err := in.buffer.decode(in.prototype.TypeName())
 		if err == nil {
-			in.deliver(message, senders.skipped(info.publisher_gid, uint64(info.publication_sequence_number)))
+			in.deliver(message, losses.before(&info))
 		}
 		return err
 	})
-}
-
-// sequences holds the last sequence number heard from each publisher.
-type sequences map[C.rmw_gid_t]uint64
-
-// skipped records number and returns how many of sender's messages went missing just before it.
-func (s sequences) skipped(sender C.rmw_gid_t, number uint64) uint64 {
-	last, known := s[sender]
-	if len(s) > maxSenders {
-		clear(s)
-	}
-	s[sender] = number
-	if !known || number <= last { // Middleware that does not count gives a constant.
-		return 0
-	}
-	return number - last - 1
 }

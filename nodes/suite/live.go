@@ -31,10 +31,8 @@ type role struct {
 	start func(*member, *Settings) error
 }
 
-var imageTopics = [][]string{{"left/image", "left/image/compressed"}, {"right/image", "right/image/compressed", "depth/image"}}
-
 var roles = []role{
-	{"perception", health.Input{Name: "images", Needs: imageTopics}, startPerception},
+	{"perception", health.Input{Name: "images"}, startPerception},
 	{"policy", health.Input{Name: "tracks", Needs: [][]string{{"gswam/tracks"}}}, startPolicy},
 	{"world", health.Input{Name: "observations with actions", Needs: [][]string{{"gswam/observation"}, {"gswam/actions"}}}, startWorld},
 }
@@ -96,6 +94,9 @@ func (m *member) join(r role, s Settings) (err error) {
 	if err := parameters.Apply(m.Overrides(), m.Name(), own, all, m.Log()); err != nil {
 		return err
 	}
+	if r.name == "perception" {
+		r.input.Needs = s.Perception.Camera.ImageTopics()
+	}
 	if m.monitor, err = health.Start(m.Node, m.Name(), r.input, m.Log()); err != nil {
 		return err
 	}
@@ -112,7 +113,7 @@ func startPerception(m *member, s *Settings) error {
 	if err != nil {
 		return err
 	}
-	m.Every(dropCountPeriod, func() { node.NoteDropped(droppedImages(m.Traffic())) })
+	m.Every(dropCountPeriod, func() { node.NoteDropped(droppedImages(m.Traffic(), s.Perception.Camera.ImageTopics())) })
 	m.monitor.Details = func() health.Details {
 		c := node.Counters()
 		details := health.Details{Problem: cmp.Or(node.Problem(), node.PoseProblem()), Values: []msgs.KeyValue{
@@ -137,7 +138,7 @@ func startPerception(m *member, s *Settings) error {
 	})
 }
 
-func droppedImages(traffic []bus.Traffic) (total uint64) {
+func droppedImages(traffic []bus.Traffic, imageTopics [][]string) (total uint64) {
 	topics := slices.Concat(imageTopics...)
 	for _, t := range traffic {
 		if slices.Contains(topics, t.Topic) {
@@ -153,6 +154,9 @@ func startPolicy(m *member, s *Settings) error {
 		return err
 	}
 	repeater, err := outputs.New(m, s.Outputs, m.Log())
+	if err == nil {
+		err = repeater.YieldTF(m, m.Log())
+	}
 	m.monitor.Details = func() health.Details { return health.Details{Problem: node.Problem()} }
 	m.configure = func() error {
 		node.Configure(s.Policy)

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math"
 
+	"gswam/core/geom"
 	"gswam/core/img"
 	"gswam/core/world/occupancy"
 	"gswam/msgs"
@@ -24,7 +25,7 @@ const (
 // Options are what all drives share.
 type Options struct {
 	Settings suite.Settings
-	// WidthPx is that of each camera's image, which has the shape and field of view of KITTI's.
+	// WidthPx is that of each camera's image, which has KITTI's field of view, less some sky.
 	WidthPx int
 	Log     *slog.Logger
 	// AnimationPath, if not empty, is the GIF file for the first drive on gswam's outputs.
@@ -69,14 +70,14 @@ func run(ctx context.Context, s Scenario, mode Mode, o Options, shots map[shot][
 		return Outcome{}, err
 	}
 	d := &drive{
-		Scenario: s, mode: mode, town: street.New(options), shots: shots,
+		Scenario: s, mode: mode, town: street.New(options), rig: rigOf(options), shots: shots,
 		car: state{occupancy.Place{X: s.StartX, Y: laneY}, s.StartMPerS}, outcome: Outcome{Kind: s.Kind, Seed: s.Seed, Mode: mode, LeastGapM: math.Inf(1)},
 	}
 	d.planner.cruiseMPerS, d.informed.cruiseMPerS = s.CruiseMPerS, s.CruiseMPerS
 	if mode != Truth {
 		var err error
 		o.Settings.Policy.Learned = mode == Learned
-		if d.nodes, err = startNodes(o.Settings, d.town.Rig(), o.Log); err != nil {
+		if d.nodes, err = startNodes(o.Settings, d.rig, o.Log); err != nil {
 			return Outcome{}, err
 		}
 		defer d.nodes.close()
@@ -98,6 +99,14 @@ func run(ctx context.Context, s Scenario, mode Mode, o Options, shots map[shot][
 	return d.outcome, nil
 }
 
+// rigOf returns the street's rig without the top of its image, which costs as much to draw as the road.
+func rigOf(options street.Options) geom.Rig {
+	rig := street.New(options).Rig()
+	cut := rig.Height * 23 / 100
+	rig.Height, rig.Cy = rig.Height-cut, rig.Cy-float64(cut)
+	return rig
+}
+
 // shot is all that a pair of a scenario's images depends on. Its drives share them for as long as they agree.
 type shot struct {
 	frame int
@@ -108,6 +117,7 @@ type drive struct {
 	Scenario
 	mode  Mode
 	town  *street.Street
+	rig   geom.Rig
 	shots map[shot][2]*img.RGB
 	nodes *nodes // nil with the true state
 	film  *film  // nil unless one is wanted
@@ -154,7 +164,7 @@ func (d *drive) step(n int) error {
 func (d *drive) shoot(n int) [2]*img.RGB {
 	key := shot{n, d.car.Place}
 	if _, taken := d.shots[key]; !taken {
-		frame := d.town.Shoot(d.town.Rig(), d.car.Pose().Mul(baseFromCamera), float64(n)*stepS, n)
+		frame := d.town.Shoot(d.rig, d.car.Pose().Mul(baseFromCamera), float64(n)*stepS, n)
 		d.shots[key] = [2]*img.RGB{frame.Left, frame.Right}
 	}
 	return d.shots[key]

@@ -16,7 +16,7 @@ const (
 	// laneY is the middle of the car's lane, in the street's frame.
 	laneY = -1.7
 	// durationS is the length of every scenario.
-	durationS = 7
+	durationS = 6
 )
 
 // Scenario is one seeded drive. Nobody in it reacts to the car.

@@ -10,13 +10,16 @@ import time
 
 import numpy as np
 from gswam_msgs.msg import ActorActions
-from harness import BEST_EFFORT, FASTDDS_PROFILE, FRAME_NS, RELIABLE, Camera, Client, convert, nanos
+from gswam_msgs.srv import WhatIfBatch
+from harness import BEST_EFFORT, FASTDDS_PROFILE, FRAME_NS, PROFILE_VARIABLE, RELIABLE, Camera, Client, convert, fan_of_candidates, nanos
 from rcl_interfaces.msg import Log
+from rclpy.serialization import deserialize_message
 
 TOWN = "kitti_raw/2011_09_26/2011_09_26_drive_0005_sync"
 WARM_UP_FRAMES = 5
 DURATION_S = 15
 MOST_TRANSPORT_MS = 10
+CANDIDATES, MOST_WHAT_IF_MS = 1000, 30
 
 
 class Trial:
@@ -35,6 +38,7 @@ class Trial:
         now, (sec, nanosec) = time.time_ns(), np.frombuffer(cdr, "<u4", 2, 4).tolist()
         frame = (sec * 10**9 + nanosec) // FRAME_NS
         self.published[frame], self.received[frame] = info["source_timestamp"], now
+        self.newest = cdr
 
     def note_log(self, log):
         if found := re.fullmatch(r"a frame has arrived; stamp: (\d+)", log.msg):
@@ -61,6 +65,23 @@ class Trial:
         self.offered_hz = len(self.sent) / (time.monotonic() - start)
         return self.finish(lambda frame: self.received[frame] - self.sent[frame])
 
+    def what_if(self):
+        """Returns the milliseconds that each batch took to be answered: one a frame at 10 Hz, once its actions have come."""
+        service, took_ms = self.client.node.create_client(WhatIfBatch, "gswam/what_if_batch"), []
+        self.client.wait(service.service_is_ready)
+        start = time.monotonic()
+        for frame in range(DURATION_S * 10):
+            self.client.poll(lambda: False, start + frame / 10 - time.monotonic())
+            self.send(frame)
+            if self.client.poll(lambda frame=frame: frame in self.received, 0.1) and frame > WARM_UP_FRAMES:
+                request = WhatIfBatch.Request(**fan_of_candidates(deserialize_message(self.newest, ActorActions), CANDIDATES))
+                asked = time.monotonic()
+                reply = service.call_async(request)
+                if self.client.poll(reply.done, 1) and reply.result().success:
+                    took_ms.append(1e3 * (time.monotonic() - asked))
+        self.client.close()
+        return np.array(took_ms)
+
     def finish(self, measure):
         self.client.poll(lambda: False, 2)
         self.client.close()
@@ -80,16 +101,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--best-effort", action="store_true", help="the camera publishes best effort, not reliably")
     parser.add_argument("--split", action="store_true", help="run each node as a process")
-    parser.add_argument("--stock", action="store_true", help="leave Fast DDS at its defaults, without fastdds.xml")
+    parser.add_argument("--stock", action="store_true", help="leave the camera's Fast DDS at its defaults")
+    parser.add_argument("--what-if", action="store_true", help="measure only batched what-if")
     options = parser.parse_args()
     if not options.stock:
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = FASTDDS_PROFILE
+        os.environ[PROFILE_VARIABLE] = FASTDDS_PROFILE
     with tempfile.TemporaryDirectory() as folder:
         recording = convert(pathlib.Path(folder) / "town.mcap", TOWN)
     processes = ["perception", "policy", "world"] if options.split else ["all"]
-    trials = (Trial(n, recording, BEST_EFFORT if options.best_effort else RELIABLE, processes) for n in (1, 2, 3))
+    trials = (Trial(n, recording, BEST_EFFORT if options.best_effort else RELIABLE, processes) for n in (1, 2, 3, 4))
     print(f"1242x375 rgb8 stereo, {os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
 
+    trial = next(trials)
+    trial.describe(f"what-if, {CANDIDATES} candidates", batches := trial.what_if())
+    if options.what_if:
+        return int(np.median(batches) > MOST_WHAT_IF_MS)
     trial = next(trials)
     trial.describe("transport, in and out", transport := trial.one_at_a_time())
     trial = next(trials)
@@ -110,6 +136,7 @@ def main():
         "actions within 60 ms at the median, and 100 at the 99th percentile": all(
             np.percentile(steady, [50, 99]) <= [60, 100]
         ),
+        f"what-if within {MOST_WHAT_IF_MS} ms": np.median(batches) <= MOST_WHAT_IF_MS,
         "no frame dropped at 10 Hz": not dropped,
         "no growth of delay at three times the rate held": overload >= 3 and last < first + 1000 / trial.held_hz(),
     }

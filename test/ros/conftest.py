@@ -2,7 +2,7 @@ import itertools
 import os
 
 import pytest
-from harness import FASTDDS_PROFILE, SHARED, Client, convert
+from harness import FASTDDS_PROFILE, PROFILE_VARIABLE, SHARED, Client, convert
 
 # A killed node lingers in the graph, so each test has a domain of its own.
 domains = itertools.count(1)
@@ -10,10 +10,10 @@ domains = itertools.count(1)
 
 @pytest.fixture
 def client(monkeypatch):
-    # As the docs advise for a best-effort camera's driver. The nodes keep Fast DDS's defaults.
-    monkeypatch.setenv("FASTRTPS_DEFAULT_PROFILES_FILE", FASTDDS_PROFILE)
+    # As the docs advise for a best-effort camera's driver. The nodes are left to choose for themselves.
+    monkeypatch.setenv(PROFILE_VARIABLE, FASTDDS_PROFILE)
     client = Client(next(domains))
-    del client.environment["FASTRTPS_DEFAULT_PROFILES_FILE"]
+    del client.environment[PROFILE_VARIABLE]
     monkeypatch.undo()
     yield client
     client.close()

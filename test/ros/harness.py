@@ -1,5 +1,6 @@
 """An rclpy client that shares no code with gswam, and gswam's processes as it sees them."""
 
+import array
 import collections
 import dataclasses
 import os
@@ -9,6 +10,7 @@ import struct
 import subprocess
 import time
 
+import numpy as np
 import rclpy
 from ament_index_python import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray
@@ -25,6 +27,7 @@ from tf2_msgs.msg import TFMessage
 
 GSWAM = f"{get_package_prefix('gswam')}/lib/gswam/gswam"
 FASTDDS_PROFILE = f"{get_package_prefix('gswam')}/share/gswam/config/fastdds.xml"
+PROFILE_VARIABLE = f"{'FASTRTPS' if os.environ['ROS_DISTRO'] == 'jazzy' else 'FASTDDS'}_DEFAULT_PROFILES_FILE"
 SHARED = pathlib.Path(os.environ.get("GSWAM_SHARED", pathlib.Path(__file__).parents[3] / "shared"))
 NODES = ("gswam_perception", "gswam_policy", "gswam_world")
 SIDES = ("left", "right")
@@ -215,6 +218,16 @@ def transform(parent, child, xyz, xyzw=(0.0, 0.0, 0.0, 1.0)):
     link.header.frame_id, t, q = parent, link.transform.translation, link.transform.rotation
     (t.x, t.y, t.z), (q.x, q.y, q.z, q.w) = xyz, xyzw
     return link
+
+
+def fan_of_candidates(actions, count):
+    """Returns a batch of arcs of 3 s, at speeds up to the ego's own."""
+    times = np.arange(1, 31) / 10
+    speeds = np.linspace(0.1, 1, count)[:, None] * actions.ego.twist.linear.x
+    yaws = np.resize(np.linspace(-0.1, 0.1, 24), count)[:, None] * times
+    chords = speeds * times * np.sinc(yaws / 2 / np.pi)
+    poses = np.stack([chords * np.cos(yaws / 2), chords * np.sin(yaws / 2), yaws], axis=-1).astype("<f4")
+    return {"header": actions.header, "start": actions.ego.pose, "dt": times.tolist(), "poses": array.array("f", poses.tobytes())}
 
 
 def mount_camera(client, recording, *more):

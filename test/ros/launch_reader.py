@@ -3,6 +3,7 @@
 It knows only what gswam's files use, and refuses anything else.
 """
 
+import pathlib
 import re
 import shlex
 import tempfile
@@ -15,14 +16,14 @@ ATTRIBUTES = {
     "arg": {"name", "default", "description"},
     "group": {"if"},
     "include": {"file"},
-    "executable": {"cmd", "output"},
-    "node": {"if", "pkg", "exec", "args", "namespace", "output", "respawn", "respawn_delay"},
+    "executable": {"cmd", "output", "on_exit"},
+    "node": {"if", "pkg", "exec", "args", "namespace", "output", "on_exit"},
 }
 
 
 class Launch:
     def __init__(self, name, folder, **arguments):
-        self.folder, self.commands = folder, []
+        self.folder, self.commands, self.required = folder, [], []
         self.visit(ElementTree.parse(f"{get_package_share_directory('gswam')}/launch/{name}").getroot(), arguments)
 
     def visit(self, parent, scope):
@@ -46,6 +47,8 @@ class Launch:
                     self.commands.append(shlex.split(expand(element.get("cmd"))))
                 case "node":
                     self.commands.append(self.node_command(element, expand))
+            if element.get("on_exit") == "shutdown":
+                self.required.append(self.commands[-1])
 
     def node_command(self, node, expand):
         package = node.get("pkg")
@@ -56,6 +59,10 @@ class Launch:
         for child in node:
             given = {key: expand(value) for key, value in child.attrib.items()}
             match child.tag, given:
+                case "param", {"from": path, "allow_substs": "true"}:
+                    with tempfile.NamedTemporaryFile("w", dir=self.folder, delete=False) as file:
+                        file.write(expand(pathlib.Path(path).read_text()))
+                    command += ["--params-file", file.name]
                 case "param", {"from": path}:
                     command += ["--params-file", path]
                 case "param", {"name": name, "value": value}:

@@ -9,8 +9,8 @@ import pytest
 from autoware_perception_msgs.msg import PredictedObjects
 from geometry_msgs.msg import Twist
 from gswam_msgs.msg import Action, ActorActions, Clearance
-from gswam_msgs.srv import WhatIf
-from harness import FRAME_NS, GSWAM, LATCHED, Camera, mount_camera, nanos, read_bag, transform
+from gswam_msgs.srv import WhatIf, WhatIfBatch
+from harness import FRAME_NS, GSWAM, LATCHED, RELIABLE, Camera, fan_of_candidates, mount_camera, nanos, read_bag, transform
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2
@@ -63,6 +63,22 @@ def test_lockstep_gives_the_results_of_replay(client, road, replayed, processes)
             assert (len(path.path), nanos(path.time_step)) == (31, FRAME_NS)
             travel = math.dist(*((p.position.x, p.position.y, p.position.z) for p in (actor.pose, path.path[-1])))
             assert travel == pytest.approx(math.hypot(move.translation.x, move.translation.y, move.translation.z))
+
+
+def test_every_request_of_a_burst_is_answered(client, road):
+    client.start("all", **{"camera.max_pixels": 120_000})
+    grids = client.listen(OccupancyGrid, "gswam/map/grid", LATCHED)
+    service = client.node.create_client(WhatIfBatch, "gswam/what_if_batch", qos_profile=RELIABLE)
+    camera = Camera(client, road).connect()
+    now = camera.play(range(5))
+    client.wait(lambda: service.service_is_ready() and grids and grids[-1].header.stamp == now.header.stamp)
+    replies = [service.call_async(WhatIfBatch.Request(**fan_of_candidates(now, 1 + n))) for n in range(60)]
+    replies.append(service.call_async(WhatIfBatch.Request(**fan_of_candidates(now, 1000))))
+    client.wait(lambda: all(reply.done() for reply in replies))
+    assert [(r.result().message, len(r.result().state)) for r in replies] == [("", n) for n in [*range(1, 61), 1000]]
+    batch = replies[-1].result()
+    assert set(batch.state) == {Clearance.FREE, Clearance.UNKNOWN, Clearance.COLLISION}
+    assert [math.isfinite(dt) for dt in batch.contact_dt] == [s == Clearance.COLLISION for s in batch.state]
 
 
 def test_on_a_vehicle_with_tf_maps_services_and_the_example_planner(client, road, tmp_path):

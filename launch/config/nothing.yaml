@@ -1,0 +1,3 @@
+# Stands in for a parameter file that is not needed.
+/**:
+  ros__parameters: {}

@@ -1,0 +1,17 @@
+# Sets GO to the first Go that can build gswam. Ubuntu 22.04's own is too old, and may come first on the PATH.
+string(REPLACE ":" ";" folders "$ENV{PATH}")
+file(GLOB versioned /usr/lib/go-*/bin)
+unset(GO)
+foreach(folder ${folders} /usr/local/go/bin /snap/bin ${versioned})
+  if(NOT GO AND EXISTS ${folder}/go)
+    # Within the module, Go 1.21 and later fetch the version that go.mod asks for, and report that.
+    execute_process(COMMAND ${folder}/go env GOVERSION WORKING_DIRECTORY ${CMAKE_CURRENT_LIST_DIR} OUTPUT_VARIABLE version ERROR_QUIET)
+    if(version MATCHES "go([0-9.]+)" AND CMAKE_MATCH_1 VERSION_GREATER_EQUAL 1.26)
+      set(GO ${folder}/go)
+    endif()
+  endif()
+endforeach()
+if(NOT GO)
+  message(FATAL_ERROR "gswam needs Go 1.26 or later on the PATH: see https://go.dev/doc/install")
+endif()
+message(STATUS "Building gswam with ${GO}")
