@@ -113,8 +113,7 @@ func coasted(traffic []occupancy.Traffic, stampS float64) (actors []occupancy.Ac
 	}
 	last := traffic[len(traffic)-1]
 	for _, a := range last.Actors {
-		a.Path = occupancy.Path{{Place: a.Path.At(stampS - last.StampS).Place}}
-		actors = append(actors, a)
+		actors = append(actors, a.Later(stampS-last.StampS))
 	}
 	return actors
 }

@@ -148,7 +148,6 @@ func (d *drive) step(n int) error {
 			return err
 		}
 		next = d.planner.plan(actions, d.nodes.whatIf(d.mode))
-		trace(d, n, actions, next) // TRACE
 		if d.film != nil && n%filmStride == 1 {
 			d.film.add(d.images[0], d.nodes.forecast.Plan, &d.planner)
 		}

@@ -92,6 +92,16 @@ func (a *Actor) Outline() Polygon {
 	return Rectangle(-a.SizeM.X/2, a.SizeM.X/2, a.SizeM.Y).Moved(a.Path[0].Pose())
 }
 
+// Later returns the actor as it is expected to be after a time, with as long a path.
+func (a Actor) Later(durationS float64) Actor {
+	path := make(Path, len(a.Path))
+	for i, w := range a.Path {
+		path[i] = a.Path.At(w.TimeS + durationS)
+		path[i].TimeS = w.TimeS
+	}
+	return Actor{a.Track, path}
+}
+
 // Traffic is the ego and the actors at one frame.
 type Traffic struct {
 	StampS float64

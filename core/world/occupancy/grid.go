@@ -32,7 +32,10 @@ type Grid struct {
 
 // New returns a grid in which all is unknown.
 func New(s Settings) *Grid {
-	return &Grid{settings: s, latest: &Map{Window: Window{CellM: s.CellM, Side: s.Cells}, cells: make([]cell, s.Cells*s.Cells)}}
+	return &Grid{
+		settings: s, strays: strayTracker{solidM2: s.solidM2()},
+		latest: &Map{Window: Window{CellM: s.CellM, Side: s.Cells}, cells: make([]cell, s.Cells*s.Cells)},
+	}
 }
 
 // Map returns the latest.

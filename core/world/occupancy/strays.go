@@ -16,6 +16,7 @@ const (
 	largestBlobM, leastBlobM2, blobGapM = 2.4, 0.02, 0.4
 	// A trail holds the sightings of one blob in the last trailS, and ends after lostS without one.
 	trailS, lostS  = 0.65, 0.25
+	coastS         = 0.95
 	fastestMPerS   = 7
 	leastSightings = 4
 	settledLogOdds = 3 * logOddsScale
@@ -38,33 +39,56 @@ func (t *trail) last() sighting { return t.sightings[len(t.sightings)-1] }
 
 // strayTracker follows blobs from frame to frame.
 type strayTracker struct {
-	trails  []trail
-	started uint32
-	visited []bool
+	solidM2  float32
+	trails   []trail
+	coasting []lastSeen
+	started  uint32
+	visited  []bool
 }
 
 // step returns the strays of a frame. m is not yet updated by votes. hits lists the cells with obstacles.
 func (t *strayTracker) step(m *Map, votes []vote, hits []int32, sensors []sensor) (strays []Actor) {
 	t.trails = slices.DeleteFunc(t.trails, func(old trail) bool { return m.StampS-old.last().stampS > lostS })
-	for _, blob := range t.blobs(m, votes, hits) {
+	// The smear between two depths joins a cyclist to the car behind, so a group that is too large is tried again by its solid cells.
+	blobs, large := t.blobs(m, votes, hits, 0)
+	parts, _ := t.blobs(m, votes, large, t.solidM2)
+	for _, blob := range append(blobs, parts...) {
 		t.associate(blob)
 	}
 	for i := range t.trails {
-		if stray, moves := t.trails[i].stray(m.StampS, sensors); moves {
-			strays = append(strays, stray)
+		// The edge of a wall that comes into view moves too, but leaves a wall behind.
+		if at, inside := m.Index(t.trails[i].sightings[0].centre); !inside || votes[at].obstacleM2 > 0 || votes[at].finding < bare {
+			continue
 		}
+		if stray, moves := t.trails[i].stray(m.StampS, sensors); moves && t.trails[i].last().stampS == m.StampS {
+			t.coasting = append(slices.DeleteFunc(t.coasting, func(old lastSeen) bool { return old.replacedBy(stray, m.StampS) }), lastSeen{m.StampS, stray})
+		}
+	}
+	t.coasting = slices.DeleteFunc(t.coasting, func(old lastSeen) bool { return m.StampS-old.stampS > coastS })
+	for _, s := range t.coasting {
+		strays = append(strays, s.Later(m.StampS-s.stampS))
 	}
 	return strays
 }
 
-// blobs groups the cells that were hit, by flood fill, and returns the small groups.
-func (t *strayTracker) blobs(m *Map, votes []vote, hits []int32) (blobs []sighting) {
+// lastSeen is a stray as it last was. It is carried on for coastS, as while it passes close before something else.
+type lastSeen struct {
+	stampS float64
+	Actor
+}
+
+func (old lastSeen) replacedBy(stray Actor, stampS float64) bool {
+	return old.ID == stray.ID || old.Path.At(stampS-old.stampS).MoveM(stray.Path[0].Place, 0) < largestBlobM
+}
+
+// blobs groups the cells that have more than leastM2, by flood fill from hits. It returns the small groups, and the cells of the rest.
+func (t *strayTracker) blobs(m *Map, votes []vote, hits []int32, leastM2 float32) (blobs []sighting, large []int32) {
 	t.visited = resized(t.visited, len(votes))
 	clear(t.visited)
 	var members []int
 	// What has stood for a few frames is left out, so that a walker is not joined to the van beside.
 	fresh := func(at int) bool {
-		return votes[at].obstacleM2 > 0 && !t.visited[at] && m.cells[at].logOdds < settledLogOdds
+		return votes[at].obstacleM2 > leastM2 && !t.visited[at] && m.cells[at].logOdds < settledLogOdds
 	}
 	for _, first := range hits {
 		if !fresh(int(first)) {
@@ -87,11 +111,15 @@ func (t *strayTracker) blobs(m *Map, votes []vote, hits []int32) (blobs []sighti
 		for _, at := range members {
 			blob.radiusM = max(blob.radiusM, m.Centre(at).Sub(blob.centre).Norm())
 		}
-		if areaM2 >= leastBlobM2 && blob.radiusM <= largestBlobM/2 {
+		if blob.radiusM > largestBlobM/2 {
+			for _, at := range members {
+				large = append(large, int32(at))
+			}
+		} else if areaM2 >= leastBlobM2 {
 			blobs = append(blobs, blob)
 		}
 	}
-	return blobs
+	return blobs, large
 }
 
 // associate adds a blob to the nearest trail that could have reached it, or starts one.
@@ -146,7 +174,7 @@ func (t *trail) stray(stampS float64, sensors []sensor) (stray Actor, moves bool
 	}
 	// The velocity along the line of sight is believed as far as its noise allows.
 	const usualM2PerS2, sigmaMPerS = 1, 0.3
-	noiseM := sensors[0].noiseM(sight.Norm())
+	noiseM := sensors[0].noiseM(sight.Norm()) / 3 // that of a blob's centre
 	velocity = velocity.Sub(along.Scale(velocity.Dot(along) * (1 - usualM2PerS2/(usualM2PerS2+noiseM*noiseM/spreadS2))))
 	sideM := max(2*radiusM, blobGapM)
 	stray.Track = Track{ID: t.id, Moving: true, SizeM: geom.V(sideM, min(sideM, 1.5*blobGapM), heightM), Existence: 0.5, Twist: geom.Twist{Linear: geom.Vec3{X: velocity.Norm()}}}
