@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""A small sampling planner on top of gswam. It follows the line that it starts on, steers round what is in the way, and brakes.
+"""A small sampling planner on top of gswam.
 
+It follows the line that it starts on, steers round what is in the way, and brakes.
 It publishes its command as a Twist on cmd_vel_planned, and the speed alone on safe_speed.
 `gswam drive` runs the same planner, written in Go, in closed loop.
 """

@@ -1,6 +1,13 @@
 package bus
 
-import "path"
+import (
+	"path"
+
+	"gswam/msgs/pixels/video"
+)
+
+// videoDepth is deep, since a dropped packet smears every picture up to the next key frame. The intake skips pictures when it is behind.
+const videoDepth = video.MostWaiting / 4
 
 // QoS says what a topic keeps for its subscribers.
 type QoS struct {
@@ -21,8 +28,8 @@ func QoSOf(topic string) QoS {
 		return QoS{Depth: 1, Latched: true}
 	case "tracks", "actions": // Small and quickly handled; one is needed to match each observation.
 		return QoS{Depth: 8}
-	case "ffmpeg", "foxglove": // A lost packet of video spoils every picture up to the next key frame.
-		return QoS{Depth: 30}
+	case "ffmpeg", "foxglove":
+		return QoS{Depth: videoDepth}
 	case "diagnostics", "parameter_events":
 		return QoS{Depth: 100}
 	default: // A frame that waits behind another only adds delay.

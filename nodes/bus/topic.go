@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gswam/msgs"
+	"gswam/msgs/pixels/video"
 )
 
 // Queue holds the messages that wait for one handler.
@@ -37,7 +38,11 @@ func (q *Queue) Put(message msgs.Message, lost uint64) {
 
 func (q *Queue) push(at order, message msgs.Message) {
 	q.traffic.Received++
-	if q.node.network.mode == Live && q.waiting == q.depth {
+	depth := q.depth
+	if video.Packet(message) != nil {
+		depth = videoDepth
+	}
+	if q.node.network.mode == Live && q.waiting >= depth {
 		q.node.remove(slices.IndexFunc(q.node.jobs, func(j job) bool { return j.queue == q }))
 		q.traffic.Dropped++
 	}

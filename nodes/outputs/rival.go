@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"gswam/msgs"
+	"gswam/msgs/tf"
 	"gswam/nodes/bus"
-	"gswam/nodes/tf"
 )
 
 const (

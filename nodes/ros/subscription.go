@@ -27,6 +27,9 @@ const (
 type delivery struct{ reliable, latched bool }
 
 func (n *node) Subscribe(topic string, prototype msgs.Message, handle func(msgs.Message)) error {
+	if _, err := messageSupport(prototype); err != nil {
+		return err
+	}
 	resolved, err := n.resolve(topic)
 	if err != nil {
 		return err
@@ -41,7 +44,7 @@ func (n *node) Subscribe(topic string, prototype msgs.Message, handle func(msgs.
 	switch prototype.(type) {
 	case *msgs.CameraInfo:
 		in.follow(resolved, true)
-	case *msgs.Image, *msgs.CompressedImage:
+	case *msgs.Image, *msgs.CompressedImage, *msgs.FFMPEGPacket, *msgs.CompressedVideo:
 		if n.imageReliability == "reliable" {
 			return in.open(delivery{reliable: true})
 		} else if n.imageReliability != "best_effort" {

@@ -50,6 +50,7 @@ type rig struct {
 	perception *perception.Node
 	policy     *policy.Node
 	world      *world.Node
+	worldBus   simulated
 	start      msgs.Time     // of frame 0
 	skipped    time.Duration // by the world node's clock, over the wall's
 	actions    []*msgs.ActorActions
@@ -72,9 +73,9 @@ func newRig(t *testing.T, change func(*suite.Settings)) *rig {
 	t.Cleanup(r.Close)
 	r.source = r.Node()
 	r.perception, r.policy = must(perception.New(r.Node(), s.Perception, log)), must(policy.New(r.Node(), s.Policy, log))
-	worldBus := simulated{r.Node(), &r.skipped}
-	r.world = must(world.New(worldBus, s.World, world.Hooks{}, log))
-	check(errors.Join(r.world.Serve(worldBus),
+	r.worldBus = simulated{r.Node(), &r.skipped}
+	r.world = must(world.New(r.worldBus, s.World, world.Hooks{}, log))
+	check(errors.Join(r.world.Serve(r.worldBus),
 		bus.On(r.Node(), "gswam/actions", func(m *msgs.ActorActions) { r.actions = append(r.actions, m) }),
 		bus.On(r.Node(), "gswam/tracks", func(m *msgs.Tracks) { r.tracks = append(r.tracks, m) })))
 	r.transform("/tf_static", "base_link", "left", 0, baseFromCamera)

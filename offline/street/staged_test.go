@@ -50,3 +50,12 @@ func TestBadRigsAndRoadUsersAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestManoeuvresChangeTheVelocityEvenly(t *testing.T) {
+	user := RoadUser{VelocityMPerS: geom.V(8, 0, 0), Manoeuvres: []Manoeuvre{{FromS: 1, DurationS: 2}, {FromS: 4, DurationS: 1, ToMPerS: geom.V(0, 2, 0)}}}
+	for stamp, want := range map[float64]place{1: {x: 8, speed: 8}, 2: {x: 14, speed: 4}, 3.5: {x: 16}, 6: {x: 16, y: 3, yaw: math.Pi / 2, speed: 2}} {
+		if got := user.route(stamp); math.Abs(got.x-want.x)+math.Abs(got.y-want.y)+math.Abs(got.yaw-want.yaw)+math.Abs(got.speed-want.speed) > 1e-9 {
+			t.Errorf("at %v s: got %+v, want %+v", stamp, got, want)
+		}
+	}
+}

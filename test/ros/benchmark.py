@@ -11,7 +11,18 @@ import time
 import numpy as np
 from gswam_msgs.msg import ActorActions
 from gswam_msgs.srv import WhatIfBatch
-from harness import BEST_EFFORT, FASTDDS_PROFILE, FRAME_NS, PROFILE_VARIABLE, RELIABLE, Camera, Client, convert, fan_of_candidates, nanos
+from harness import (
+    BEST_EFFORT,
+    FASTDDS_PROFILE,
+    FRAME_NS,
+    PROFILE_VARIABLE,
+    RELIABLE,
+    Camera,
+    Client,
+    convert,
+    fan_of_candidates,
+    nanos,
+)
 from rcl_interfaces.msg import Log
 from rclpy.serialization import deserialize_message
 
@@ -66,7 +77,7 @@ class Trial:
         return self.finish(lambda frame: self.received[frame] - self.sent[frame])
 
     def what_if(self):
-        """Returns the milliseconds that each batch took to be answered: one a frame at 10 Hz, once its actions have come."""
+        """Returns the milliseconds that each batch took. One is sent after each frame's actions, at 10 Hz."""
         service, took_ms = self.client.node.create_client(WhatIfBatch, "gswam/what_if_batch"), []
         self.client.wait(service.service_is_ready)
         start = time.monotonic()
@@ -74,7 +85,9 @@ class Trial:
             self.client.poll(lambda: False, start + frame / 10 - time.monotonic())
             self.send(frame)
             if self.client.poll(lambda frame=frame: frame in self.received, 0.1) and frame > WARM_UP_FRAMES:
-                request = WhatIfBatch.Request(**fan_of_candidates(deserialize_message(self.newest, ActorActions), CANDIDATES))
+                request = WhatIfBatch.Request(
+                    **fan_of_candidates(deserialize_message(self.newest, ActorActions), CANDIDATES)
+                )
                 asked = time.monotonic()
                 reply = service.call_async(request)
                 if self.client.poll(reply.done, 1) and reply.result().success:

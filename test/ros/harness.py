@@ -227,7 +227,12 @@ def fan_of_candidates(actions, count):
     yaws = np.resize(np.linspace(-0.1, 0.1, 24), count)[:, None] * times
     chords = speeds * times * np.sinc(yaws / 2 / np.pi)
     poses = np.stack([chords * np.cos(yaws / 2), chords * np.sin(yaws / 2), yaws], axis=-1).astype("<f4")
-    return {"header": actions.header, "start": actions.ego.pose, "dt": times.tolist(), "poses": array.array("f", poses.tobytes())}
+    return {
+        "header": actions.header,
+        "start": actions.ego.pose,
+        "dt": times.tolist(),
+        "poses": array.array("f", poses.tobytes()),
+    }
 
 
 def mount_camera(client, recording, *more):

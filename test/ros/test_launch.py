@@ -68,7 +68,10 @@ def test_surround_subscribes_to_each_camera(client, tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(None, "mine.yaml"), ("gswam_world:\n  ros__parameters: {footprint.front: 2.0}\n", "did you mean footprint.front_m")],
+    [
+        (None, "mine.yaml"),
+        ("gswam_world:\n  ros__parameters: {footprint.front: 2.0}\n", "did you mean footprint.front_m"),
+    ],
     ids=["missing", "mistyped"],
 )
 def test_a_wrong_parameter_file_ends_the_launch(client, tmp_path, text, cause):

@@ -10,7 +10,18 @@ from autoware_perception_msgs.msg import PredictedObjects
 from geometry_msgs.msg import Twist
 from gswam_msgs.msg import Action, ActorActions, Clearance
 from gswam_msgs.srv import WhatIf, WhatIfBatch
-from harness import FRAME_NS, GSWAM, LATCHED, RELIABLE, Camera, fan_of_candidates, mount_camera, nanos, read_bag, transform
+from harness import (
+    FRAME_NS,
+    GSWAM,
+    LATCHED,
+    RELIABLE,
+    Camera,
+    fan_of_candidates,
+    mount_camera,
+    nanos,
+    read_bag,
+    transform,
+)
 from nav_msgs.msg import OccupancyGrid, Odometry
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, Image, PointCloud2

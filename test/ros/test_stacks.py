@@ -1,4 +1,4 @@
-"""What Autoware and Nav2 require of a source of objects and obstacles. Neither is installed, so their rules are written out here."""
+"""What Autoware and Nav2 require of gswam. Neither is installed, so their rules are written out here."""
 
 import json
 import math
@@ -49,7 +49,9 @@ def test_autoware_gets_objects_in_map_and_keeps_its_tf(client, road, tmp_path):
     for o in objects[-1].objects:
         assert o.classification and min(o.shape.dimensions.x, o.shape.dimensions.y) > 0
         assert sum(path.confidence for path in o.kinematics.predicted_paths) == pytest.approx(1)
-        assert all(path.path[0] == o.kinematics.initial_pose_with_covariance.pose for path in o.kinematics.predicted_paths)
+        assert all(
+            path.path[0] == o.kinematics.initial_pose_with_covariance.pose for path in o.kinematics.predicted_paths
+        )
 
 
 def test_the_nav2_file_has_what_its_servers_need_to_start():
@@ -62,7 +64,11 @@ def test_the_nav2_file_has_what_its_servers_need_to_start():
             if "frame" in key:  # Nothing publishes map.
                 assert value in ("odom", "base_link"), name
     own = yaml.safe_load((CONFIG / "gswam.yaml").read_text())["/**/gswam_world"]["ros__parameters"]
-    corners = {(x, side * own["footprint.width_m"] / 2) for x in (own["footprint.front_m"], -own["footprint.rear_m"]) for side in (-1, 1)}
+    corners = {
+        (x, side * own["footprint.width_m"] / 2)
+        for x in (own["footprint.front_m"], -own["footprint.rear_m"])
+        for side in (-1, 1)
+    }
     for costmap in (LOCAL, GLOBAL):
         assert set(map(tuple, json.loads(costmap["footprint"]))) == corners
         assert costmap["inflation_layer"]["inflation_radius"] > max(math.hypot(*corner) for corner in corners)
@@ -111,13 +117,18 @@ def test_nav2_can_drive_on_free_road_alone_and_stops_when_gswam_is_blind(client,
     sources = [LOCAL["gswam_layer"][name] for name in LOCAL["gswam_layer"]["observation_sources"].split()]
     sources.sort(key=lambda source: source["marking"])  # Clearing comes first.
     clouds = [client.listen(PointCloud2, source["topic"], BEST_EFFORT) for source in sources]
-    grids, layers = client.listen(OccupancyGrid, "gswam/map/grid", LATCHED), client.listen(GridLayers, "gswam/map/layers")
+    grids, layers = (
+        client.listen(OccupancyGrid, "gswam/map/grid", LATCHED),
+        client.listen(GridLayers, "gswam/map/layers"),
+    )
     futures = client.listen(FutureGrids, "gswam/map/future")
     camera = Camera(client, road).connect()
     client.wait(lambda: client.figures("gswam_perception")["/tf_static"][0] != "0")
     for frame in range(3):
         now = camera.step(frame)
-        client.wait(lambda n=frame: len(grids) - 1 == len(layers) - 1 == len(futures) == len(clouds[0]) == len(clouds[1]) == n)
+        client.wait(
+            lambda n=frame: len(grids) - 1 == len(layers) - 1 == len(futures) == len(clouds[0]) == len(clouds[1]) == n
+        )
 
     x, y = now.ego.pose.position.x, now.ego.pose.position.y
     costmap = Costmap((x, y))
@@ -128,7 +139,10 @@ def test_nav2_can_drive_on_free_road_alone_and_stops_when_gswam_is_blind(client,
     assert len(points_of(clouds[1][-1])) == grids[-1].data.count(100)
 
     probability, states = np.array(layers[-1].probability), np.array(grids[-1].data)
-    assert probability[states == 0].max() < 41 and (np.array(layers[-1].distance) == 0).tolist() == (probability >= 73).tolist()
+    assert (
+        probability[states == 0].max() < 41
+        and (np.array(layers[-1].distance) == 0).tolist() == (probability >= 73).tolist()
+    )
     assert [nanos(g.header.stamp) for g in futures[-1].grids] == [(2 + 5 * n) * FRAME_NS for n in range(1, 7)]
 
     # The clouds pause, which puts the costmap out of date. The obstacles stay.
@@ -136,4 +150,6 @@ def test_nav2_can_drive_on_free_road_alone_and_stops_when_gswam_is_blind(client,
     camera.step(3, dark=True)
     client.wait(lambda: len(grids) == 4)
     client.poll(lambda: False, 0.3)
-    assert [len(received) for received in clouds] == [2, 2] and grids[-1].data.count(100) > 0.8 * grids[-2].data.count(100)
+    assert [len(received) for received in clouds] == [2, 2] and grids[-1].data.count(100) > 0.8 * grids[-2].data.count(
+        100
+    )

@@ -63,7 +63,9 @@ def test_base_link_never_gets_a_second_parent(client, road):
     camera.play(range(4))
     client.wait(lambda: len(ours()) == 3)
     rival = client.node.create_publisher(TFMessage, "/tf", RELIABLE)
-    client.node.create_timer(0.1, lambda: rival.publish(TFMessage(transforms=[transform("map", "base_link", (0.0,) * 3)])))
+    client.node.create_timer(
+        0.1, lambda: rival.publish(TFMessage(transforms=[transform("map", "base_link", (0.0,) * 3)]))
+    )
     client.wait(lambda: int(client.figures("gswam_policy")["/tf"].split()[0]) > 3)
     camera.play(range(4, 7))
     client.wait(lambda: any("another node gives its frame a parent" in log.msg for log in logs))

@@ -44,7 +44,7 @@ func turnRad(from, to Place) float64 {
 type Covariance struct{ XX, XY, YY float64 }
 
 // along returns the variance along a direction of length one.
-func (c Covariance) along(x, y float64) float64 { return max(c.XX*x*x+2*c.XY*x*y+c.YY*y*y, 0) }
+func (c Covariance) along(x, y float64) float64 { return math.Abs(c.XX*x*x + 2*c.XY*x*y + c.YY*y*y) }
 
 // Waypoint is where a body is expected at a time.
 type Waypoint struct {

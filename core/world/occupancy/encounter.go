@@ -6,6 +6,9 @@ import (
 	"gswam/core/geom"
 )
 
+// likelySigmas is how far out a chance of overlap is still counted: about one in a thousand.
+const likelySigmas = 3.1
+
 // other is an actor, sampled at a sweeper's stops.
 type other struct {
 	Track
@@ -13,8 +16,8 @@ type other struct {
 	radiusM float64
 	poses   []planarPose
 	spreads []Covariance
-	// reachesM is how far from its centre it may be at each stop, with its uncertainty, and movesM how far it moves in each leg.
-	reachesM, movesM []float64
+	// reachM is how far from its path it may be, with its uncertainty, and fastestM how far it moves in any leg.
+	reachM, fastestM float64
 }
 
 func newOther(a Actor, stops []stop) other {
@@ -23,9 +26,9 @@ func newOther(a Actor, stops []stop) other {
 	for i, s := range stops {
 		w := a.Path.At(s.timeS)
 		o.poses, o.spreads = append(o.poses, poseOf(w.Place)), append(o.spreads, w.Covariance)
-		o.reachesM = append(o.reachesM, (sigmas-1)*math.Sqrt(max(w.XX+w.YY, 0)))
+		o.reachM = max(o.reachM, likelySigmas*math.Sqrt(max(w.XX+w.YY, 0)))
 		if i > 0 {
-			o.movesM = append(o.movesM, o.poses[i-1].MoveM(w.Place, o.radiusM))
+			o.fastestM = max(o.fastestM, o.poses[i-1].MoveM(w.Place, o.radiusM))
 		}
 	}
 	return o
@@ -48,26 +51,24 @@ func (w *Sweeper) sweepActors(first, last int) (missed float64) {
 	missed = 1
 	for n := range w.others {
 		e := encounter{Sweeper: w, actor: &w.others[n]}
-		beforeM := e.lookAt(first, fastestM)
-		for i := first; i < last; i++ {
-			legM := fastestM + e.actor.movesM[i]
-			afterM := e.lookAt(i+1, legM)
-			e.bisect(i, 0, 1, beforeM, afterM, legM)
-			beforeM = afterM
+		legM := fastestM + e.actor.fastestM
+		beforeM := e.lookAt(first)
+		for i := first; i < last; {
+			// It passes over the legs in which the two cannot come near enough to matter.
+			legs := int(max(1, min((beforeM-max(w.result.ToActorsM, e.actor.reachM))/(legM+1e-9), float64(last-i))))
+			afterM := e.lookAt(i + legs)
+			if legs == 1 {
+				e.bisect(i, 0, 1, beforeM, afterM, legM)
+			}
+			i, beforeM = i+legs, afterM
 		}
 		missed *= 1 - e.chance*e.actor.Existence
 	}
 	return missed
 }
 
-// lookAt is look at a stop, unless the actor is so far that it does not matter within slackM of there.
-func (e *encounter) lookAt(stop int, slackM float64) float64 {
-	own, its := &e.poses[stop], &e.actor.poses[stop]
-	x, y := its.X-own.X, its.Y-own.Y
-	if gapM := math.Sqrt(x*x+y*y) - e.Body.radiusM - e.actor.radiusM; gapM > e.actor.reachesM[stop] && gapM > e.result.ToActorsM+slackM/2 {
-		return gapM
-	}
-	return e.look(own, its, stop, e.stops[stop].timeS)
+func (e *encounter) lookAt(stop int) float64 {
+	return e.look(&e.poses[stop], &e.actor.poses[stop], stop, e.stops[stop].timeS)
 }
 
 // bisect looks within a part of a leg until the gap there cannot be far under the least so far, nor hide an earlier contact.
@@ -91,23 +92,22 @@ func (e *encounter) look(own, its *planarPose, stop int, timeS float64) float64 
 	x, y := own.apply(e.Body.centre.X, e.Body.centre.Y)
 	x, y = its.X-x, its.Y-y
 	cos, sin := math.Abs(own.cos*its.cos+own.sin*its.sin), math.Abs(own.cos*its.sin-own.sin*its.cos)
-	axes := [4]struct{ x, y, halfM float64 }{
-		{own.cos, own.sin, ownHalf.X + cos*itsHalf.X + sin*itsHalf.Y}, {-own.sin, own.cos, ownHalf.Y + sin*itsHalf.X + cos*itsHalf.Y},
-		{its.cos, its.sin, itsHalf.X + cos*ownHalf.X + sin*ownHalf.Y}, {-its.sin, its.cos, itsHalf.Y + sin*ownHalf.X + cos*ownHalf.Y},
-	}
-	var gapsM [4]float64
-	for i := range axes {
-		if gapM := math.Abs(axes[i].x*x+axes[i].y*y) - axes[i].halfM; gapM > 0 {
-			gapsM[i] = gapM
+	// The offset of the centres along each axis, and how far it may be with the boxes still overlapping.
+	along, across, itsAlong, itsAcross := own.cos*x+own.sin*y, own.cos*y-own.sin*x, its.cos*x+its.sin*y, its.cos*y-its.sin*x
+	alongM, acrossM := ownHalf.X+cos*itsHalf.X+sin*itsHalf.Y, ownHalf.Y+sin*itsHalf.X+cos*itsHalf.Y
+	itsAlongM, itsAcrossM := itsHalf.X+cos*ownHalf.X+sin*ownHalf.Y, itsHalf.Y+sin*ownHalf.X+cos*ownHalf.Y
+	alongM2, acrossM2 := beyondM2(along, alongM), beyondM2(across, acrossM)
+	boundM := math.Sqrt(max(alongM2+acrossM2, beyondM2(itsAlong, itsAlongM)+beyondM2(itsAcross, itsAcrossM)))
+
+	spread := e.actor.spreads[stop]
+	variance := spread.along(own.cos, own.sin)
+	if rest := spread.XX + spread.YY - variance; alongM2 <= likelySigmas*likelySigmas*variance && acrossM2 <= likelySigmas*likelySigmas*rest {
+		// The box that is drawn in either body's axes holds the true region of overlap, so the smaller chance is the better bound.
+		if chance := chanceWithin(along, alongM, math.Sqrt(variance)) * chanceWithin(across, acrossM, math.Sqrt(math.Abs(rest))); chance > e.chance {
+			variance = spread.along(its.cos, its.sin)
+			rest = math.Abs(spread.XX + spread.YY - variance)
+			e.chance = max(e.chance, min(chance, chanceWithin(itsAlong, itsAlongM, math.Sqrt(variance))*chanceWithin(itsAcross, itsAcrossM, math.Sqrt(rest))))
 		}
-	}
-	boundM := math.Sqrt(max(gapsM[0]*gapsM[0]+gapsM[1]*gapsM[1], gapsM[2]*gapsM[2]+gapsM[3]*gapsM[3]))
-	if boundM <= e.actor.reachesM[stop] {
-		var chances [4]float64
-		for i, a := range axes {
-			chances[i] = chanceWithin(a.x*x+a.y*y, a.halfM, math.Sqrt(e.actor.spreads[stop].along(a.x, a.y)))
-		}
-		e.chance = max(e.chance, min(chances[0]*chances[1], chances[2]*chances[3]))
 	}
 	const resolutionM = 0.005
 	r := &e.result
@@ -122,4 +122,11 @@ func (e *encounter) look(own, its *planarPose, stop int, timeS float64) float64 
 		r.ContactS = min(r.ContactS, timeS)
 	}
 	return gapM
+}
+
+// beyondM2 returns the square of how far an offset lies outside of halfM.
+func beyondM2(offsetM, halfM float64) float64 {
+	gapM := math.Abs(offsetM) - halfM
+	gapM = (gapM + math.Abs(gapM)) / 2
+	return gapM * gapM
 }

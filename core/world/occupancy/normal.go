@@ -31,6 +31,6 @@ func below(z float64) float64 {
 
 // chanceWithin returns the probability that a normal variable lies within half of zero.
 func chanceWithin(mean, half, sigma float64) float64 {
-	perSigma := 1 / max(sigma, 1e-6)
+	perSigma := 1 / (sigma + 1e-9)
 	return below((half-mean)*perSigma) - below((-half-mean)*perSigma)
 }

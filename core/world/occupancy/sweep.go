@@ -51,8 +51,10 @@ type Sweeper struct {
 	stops  []stop
 	others []other
 
-	poses  []planarPose // of the candidate's origin, at each stop
-	result Clearance
+	poses []planarPose // of the candidate's origin, at each stop
+	// boundsM holds a lower bound of each disc's distance at the last look.
+	boundsM []float64
+	result  Clearance
 }
 
 // stop is the end of a leg: a share of the way from one of a candidate's places to the next.
@@ -136,21 +138,23 @@ func (w *Sweeper) SweepPart(candidate []Place, from, to int) Clearance {
 
 // sweepField returns the least distance to a layer's cells, and when that first is zero.
 func (w *Sweeper) sweepField(layer, first, last int) (leastM, contactS float64) {
-	if leastM = w.distanceM(layer, &w.poses[first], w.RangeM); leastM <= 0 {
+	w.boundsM = resized(w.boundsM, len(w.Body.discs))
+	if leastM = w.distanceM(layer, &w.poses[first], w.RangeM, math.Inf(1)); leastM <= 0 {
 		return 0, w.stops[first].timeS
 	}
 	for i := first; i < last; i++ {
 		from, to := &w.poses[i], &w.poses[i+1]
 		x, y := to.X-from.X, to.Y-from.Y
 		// A swinging corner leaves a notch between two looks, so sideways motion needs shorter steps.
+		alongM := math.Abs(from.cos*x + from.sin*y)
 		swingM := math.Abs(from.cos*y-from.sin*x) + math.Abs(turnRad(from.Place, to.Place))*w.Body.radiusM
-		steps := math.Ceil(max(math.Abs(from.cos*x+from.sin*y)/w.Body.strideM, swingM/w.field.CellM))
+		steps := math.Ceil(max(alongM/w.Body.strideM, swingM/w.field.CellM))
 		for n := 1.0; n <= steps; n++ {
-			pose := to
+			pose := *to
 			if n < steps {
-				pose = new(poseOf(from.Lerp(to.Place, n/steps)))
+				pose = poseOf(from.Lerp(to.Place, n/steps))
 			}
-			if leastM = w.distanceM(layer, pose, leastM); leastM <= 0 {
+			if leastM = w.distanceM(layer, &pose, leastM, (alongM+swingM)/steps); leastM <= 0 {
 				return 0, w.timeInLeg(i, w.lastClear(layer, i, (n-1)/steps, n/steps))
 			}
 		}
@@ -166,7 +170,7 @@ func (w *Sweeper) timeInLeg(leg int, share float64) float64 {
 func (w *Sweeper) lastClear(layer, leg int, clear, touching float64) float64 {
 	for range 3 {
 		middle := (clear + touching) / 2
-		if pose := poseOf(w.poses[leg].Lerp(w.poses[leg+1].Place, middle)); w.distanceM(layer, &pose, w.RangeM) > 0 {
+		if pose := poseOf(w.poses[leg].Lerp(w.poses[leg+1].Place, middle)); w.distanceM(layer, &pose, w.RangeM, math.Inf(1)) > 0 {
 			clear = middle
 		} else {
 			touching = middle
@@ -176,19 +180,19 @@ func (w *Sweeper) lastClear(layer, leg int, clear, touching float64) float64 {
 }
 
 // distanceM returns the distance from the body to a layer's cells, or limitM if that is less.
-func (w *Sweeper) distanceM(layer int, pose *planarPose, limitM float64) float64 {
-	f, b := w.field, w.Body
-	perM := 1 / f.CellM
+// It has moved by at most movedM since the last call, so a disc that was far enough then is not looked up.
+func (w *Sweeper) distanceM(layer int, pose *planarPose, limitM, movedM float64) float64 {
+	f, perM := w.field, 1/w.field.CellM
 	inCells := planarPose{Place{X: pose.X*perM - float64(f.Left) - 0.5, Y: pose.Y*perM - float64(f.Bottom) - 0.5}, pose.cos * perM, pose.sin * perM}
-	x, y := inCells.apply(b.centre.X, b.centre.Y)
-	if f.at(layer, x, y)-b.half.Norm()-f.CellM > limitM {
-		return limitM
-	}
-	for _, d := range b.discs {
-		x, y := inCells.apply(d.x, d.y)
-		if gapM := f.at(layer, x, y) - d.radiusM - f.CellM/2; gapM < limitM {
-			limitM = gapM
+	for i, d := range w.Body.discs {
+		gapM := w.boundsM[i] - movedM
+		if gapM < limitM {
+			x, y := inCells.apply(d.x, d.y)
+			if gapM = f.at(layer, x, y) - d.radiusM - f.CellM/2; gapM < limitM {
+				limitM = gapM
+			}
 		}
+		w.boundsM[i] = gapM
 	}
 	return limitM
 }
