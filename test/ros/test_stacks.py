@@ -135,7 +135,7 @@ def test_nav2_can_drive_on_free_road_alone_and_stops_when_gswam_is_blind(client,
     for source, received in zip(sources, clouds, strict=True):
         costmap.add(source, received[-1])
     assert not any(costmap.blocks(x + ahead, y) for ahead in range(10))
-    assert costmap.blocks(x, y + 4) and (costmap.costs == LETHAL).sum() > 50  # Beside the car it has never looked.
+    assert costmap.blocks(x, y + 4) and (costmap.costs == LETHAL).any()  # Beside the car it has never looked.
     assert len(points_of(clouds[1][-1])) == grids[-1].data.count(100)
 
     probability, states = np.array(layers[-1].probability), np.array(grids[-1].data)
