@@ -3,6 +3,7 @@ package bags
 import (
 	"errors"
 	"fmt"
+	"image"
 	"log/slog"
 	"maps"
 	"slices"
@@ -96,9 +97,17 @@ func (r *Recording) findLenses(c *Camera, topics *catalog, options Options) erro
 		if s != nil && (s.info == nil || side == rig.Right && s.Info != nil && s.Info == left.Info) {
 			return fmt.Errorf("there is no camera_info for %q; name its calibration with --calib, or give the image's width in degrees with --fov", s.Image.Name)
 		}
+		if s == nil || s.size.X == 0 || options.Calib == "" && r.images == nil {
+			continue
+		}
+		if lens := s.lens(); s.size != image.Pt(lens.Raw.Width, lens.Raw.Height) && !calib.HoldsTwoViews(s.size, lens) {
+			return fmt.Errorf("the calibration file is for %dx%d, but the images on %q are %dx%d; calibrate at the size in use, or scale the file's size, focal lengths and principal point",
+				lens.Raw.Width, lens.Raw.Height, s.Image.Name, s.size.X, s.size.Y)
+		}
 	}
 	if c.right() == nil && wantsRight && calib.HoldsTwoViews(left.size, left.lens()) {
-		return fmt.Errorf("each image on %q holds two views, and only one is calibrated; give both as --calib LEFT,RIGHT, or use the first alone with --mono", left.Image.Name)
+		return fmt.Errorf("each image on %q holds two views, and only one is calibrated; %s, or use the first alone with --mono", left.Image.Name,
+			map[bool]string{true: "give both as --calib LEFT,RIGHT", false: "add the second's file after a comma"}[options.Calib == ""])
 	}
 	return nil
 }

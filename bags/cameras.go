@@ -133,6 +133,9 @@ func (c *Cameras) chooseRig(topics *catalog, options Options) error {
 	}
 	if len(c.Rig) == 1 {
 		c.Rig[0].Name = ""
+		if c.Rig[0].Layout() == (rig.Camera{}) && !options.Mono && len(options.Cameras) == 0 {
+			topics.warnOfUnused(c.Rig[0], c.Topics, c.log)
+		}
 	}
 	for i := range c.Rig {
 		if options.Mono {

@@ -2,6 +2,7 @@ package bags
 
 import (
 	"cmp"
+	"log/slog"
 	"math"
 	"slices"
 	"strings"
@@ -77,11 +78,13 @@ func declaredPair(left, right *Stream) bool {
 // synchronised reports whether two cameras fire together, as far as their first stamps tell.
 func synchronised(a, b *Stream) bool {
 	const mostSkew = 20 * time.Millisecond
-	if len(a.stamps) < 2 || len(b.stamps) < 2 {
-		return true
+	var rates [2]rig.Rate
+	for i, s := range []*Stream{a, b} {
+		for _, stamp := range s.stamps {
+			rates[i].Add(time.Duration(stamp.Nanos()))
+		}
 	}
-	period, skew := a.stamps[1].Sub(a.stamps[0]), b.stamps[0].Sub(a.stamps[0]).Abs()
-	return period <= 0 || skew > 5*period || min(skew%period, period-skew%period) <= mostSkew
+	return rig.Synchronised(rates[0], rates[1], mostSkew)
 }
 
 // confirmsPair reports whether two streams that are named as a pair are one. Where they are all that there is, they need only be rectifiable.
@@ -144,7 +147,7 @@ func (c *catalog) pairByGeometry(cameras []Camera) []Camera {
 			paired, crossed := rig.IsPair(l, r), rig.SecondIsLeft(l, r)
 			if !joined || r.EgoFromSensor.T.Norm() < 1e-3 {
 				crossed = declaredPair(right, left)
-				paired = len(cameras) == 2 && (crossed || declaredPair(left, right))
+				paired = (len(cameras) == 2 || left.frame != "" && left.frame == right.frame) && (crossed || declaredPair(left, right))
 			}
 			if crossed {
 				left, right = right, left
@@ -189,12 +192,17 @@ func (c *catalog) sameDevice(a, b *Stream) bool {
 }
 
 // withoutDoubles keeps the best camera of each device.
-func (c *catalog) withoutDoubles(cameras []Camera) (kept []Camera) {
+func (c *catalog) withoutDoubles(cameras []Camera, log *slog.Logger) (kept []Camera) {
 	for _, camera := range cameras {
 		at := slices.IndexFunc(kept, func(other Camera) bool { return c.sameDevice(other.left(), camera.left()) })
 		if at < 0 {
 			kept = append(kept, camera)
-		} else if cmp.Or(camera.rank()-kept[at].rank(), camera.left().preference()-kept[at].left().preference()) > 0 {
+			continue
+		}
+		if a, b := camera.left(), kept[at].left(); a.frame == b.frame && a.lens().Raw != b.lens().Raw && a.lens().Rectified != b.lens().Rectified {
+			log.Warn("two cameras have one frame, so only one is used; choose with --cameras, or give each its own frame", "frame", a.frame, "cameras", kept[at].Name+","+camera.Name)
+		}
+		if cmp.Or(camera.rank()-kept[at].rank(), camera.left().preference()-kept[at].left().preference()) > 0 {
 			kept[at] = camera
 		}
 	}

@@ -2,9 +2,12 @@ package bags
 
 import (
 	"cmp"
+	"log/slog"
 	"regexp"
 	"slices"
+	"strings"
 
+	"gswam/bags/record"
 	"gswam/calib/rig"
 	"gswam/msgs"
 )
@@ -50,4 +53,19 @@ func (c *catalog) serves(depth *Stream, camera Camera, all []Camera) bool {
 		return other.right() == nil && other.left().preference() >= colour.preference() &&
 			sharedPrefix(other.left().topic(), depth.topic()) > sharedPrefix(colour.topic(), depth.topic())
 	})
+}
+
+// warnOfUnused names what might have given a single camera its depth, so that gswam never falls back to one camera in silence.
+func (c *catalog) warnOfUnused(camera Camera, topics []*record.Topic, log *slog.Logger) {
+	left := camera.left().topic()
+	for _, topic := range topics {
+		name := absolute(topic.Name)
+		at := slices.IndexFunc(c.streams, func(s *Stream) bool { return s.Image == topic })
+		switch empty := topic.Count == 0 && strings.HasSuffix(topic.Type, "Image"); {
+		case empty && subject(name) != subject(left):
+			log.Warn("an image topic has no messages; going on with one camera", "topic", name)
+		case at >= 0 && !c.streams[at].isPicture() && strings.Contains(c.streams[at].plainName(), "depth") && !strings.HasPrefix(name, left+"/"):
+			log.Warn("depth images are not used, as they cannot be read or TF puts them elsewhere; going on with one camera, unless --depth names them", "topic", name)
+		}
+	}
 }

@@ -45,7 +45,7 @@ func (c *catalog) choose(options Options) ([]Camera, error) {
 		return placed, nil
 	}
 	c.addDepth(cameras)
-	return c.byDefault(c.withoutDoubles(cameras), options)
+	return c.byDefault(c.withoutDoubles(cameras, options.log()), options)
 }
 
 // byTopics returns the camera with the given left topic, and the right one that is given or else named and placed as its twin.
@@ -103,7 +103,7 @@ func (c *catalog) byDefault(cameras []Camera, options Options) ([]Camera, error)
 		if mounted := slices.DeleteFunc(slices.Clone(chosen), func(camera Camera) bool { return !c.mounted(camera) }); len(mounted) == 1 {
 			chosen = mounted
 		} else if len(chosen) > 1 {
-			return nil, severalRigs(chosen)
+			return nil, severalRigs(chosen, options.Calib != "")
 		}
 	}
 	for _, camera := range cameras {
@@ -119,7 +119,7 @@ func (c *catalog) mounted(camera Camera) bool {
 	return mount != nil
 }
 
-func severalRigs(cameras []Camera) error {
+func severalRigs(cameras []Camera, calibrated bool) error {
 	choices := make([]string, len(cameras))
 	for i, camera := range cameras {
 		choices[i] = "--left " + strconv.Quote(camera.left().Image.Name)
@@ -127,7 +127,11 @@ func severalRigs(cameras []Camera) error {
 			choices[i] += " --right " + strconv.Quote(camera.right().Image.Name)
 		}
 	}
-	return fmt.Errorf("it has %d cameras that nothing places on one rig; record /tf_static, give a Kalibr chain as --calib, or choose one with %s", len(cameras), strings.Join(choices, ", or "))
+	remedy := "record /tf_static, give a Kalibr chain as --calib, or choose one"
+	if calibrated {
+		remedy = "choose the one that the calibration is for"
+	}
+	return fmt.Errorf("it has %d cameras that nothing places on one rig; %s with %s", len(cameras), remedy, strings.Join(choices, ", or "))
 }
 
 // arrange returns the cameras that TF places, with the reference first, and the rest.

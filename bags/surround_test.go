@@ -159,9 +159,10 @@ func TestWholeRecordingsOfDrivers(t *testing.T) {
 			"/d/s_0/Infrared_1/image/data /d/s_0/Infrared_1/info/camera_info /d/s_0/Infrared_2/image/data /d/s_0/Infrared_2/info/camera_info": "=/d/s_1/Color_0/image+/d/s_0/Depth_0/image",
 		pairOf("/zed/*/color/rect/image /zed/*/color/rect/camera_info /zed/*/gray/raw/image /zed/*/gray/raw/camera_info") +
 			"/zed/rgb/color/rect/image /zed/rgb/color/rect/camera_info /zed/depth/depth_registered:depth /zed/confidence/confidence_map:depth": "=/zed/left/color/rect+/zed/right/color/rect",
-		pairOf("/head/image_rect/* /head/camera_info/*"):           "=/head/image_rect+/head/image_rect",
-		"/cam_l/image /cam_l/camera_info /cam_r/image /cam_r/info": "=/cam_l+/cam_r",
-		"/boson/image_raw:depth /boson/camera_info":                "=/boson",
+		pairOf("/head/image_rect/* /head/camera_info/*"):                                        "=/head/image_rect+/head/image_rect",
+		"/cam_l/image /cam_l/camera_info /cam_r/image /cam_r/info":                              "=/cam_l+/cam_r",
+		"/depth_camera/image_raw /depth_camera/camera_info /depth_camera/depth/image_raw:depth": "=/depth_camera+/depth_camera/depth",
+		"/boson/image_raw:depth /boson/camera_info":                                             "=/boson",
 	} {
 		var entries []entry
 		for _, word := range strings.Fields(topics) {
@@ -189,4 +190,25 @@ func TestSplitBagsUnderTheirNewerNames(t *testing.T) {
 	writeFile(t, folder, "0_other_2026_01_01-11_00_00.mcap", mcapBytes(t))
 	_, _, err := readAll(folder)
 	wantError(t, err, "several bags")
+}
+
+func TestFallingBackToOneCameraIsSaid(t *testing.T) {
+	var log bytes.Buffer
+	must(openEntries(t, Options{Log: logInto(&log)}, vehicle(imager{"/color", 0, 0, 0}, imager{"/depth", 90, 0, 0})...))(t)
+	if !strings.Contains(log.String(), "depth images are not used") {
+		t.Errorf("the warnings are %q", &log)
+	}
+}
+
+func TestWhoGaveACalibrationIsNotToldToGiveOne(t *testing.T) {
+	options := Options{Calib: writeFile(t, t.TempDir(), "lens.yaml", "{resolution: [40, 20], intrinsics: [100, 100, 20, 10]}")}
+	for want, entries := range map[string][]entry{
+		"is for 40x20":   {{"/a/image", 1, imageAt(1)}},
+		"choose the one": {{"/a/image", 1, imageAt(1)}, {"/b/image", 1, imageAt(1)}},
+	} {
+		_, err := openEntries(t, options, entries...)
+		if wantError(t, err, want); strings.Contains(fmt.Sprint(err), "--calib") {
+			t.Error(err)
+		}
+	}
 }

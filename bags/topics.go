@@ -13,7 +13,7 @@ import (
 
 var (
 	notAPicture = regexp.MustCompile(`(?i)(^|[/_])(depth|disparity|confidence|gswam|segmentation|semantic|instance|mask|debug|annotated)($|[/_])|compressedDepth$`)
-	depthName   = regexp.MustCompile(`(?i)depth|(^|/)stereo/`)
+	depthDevice = regexp.MustCompile(`depth_?(cam(era)?|ai)`)
 	notDepth    = regexp.MustCompile(`(?i)disparity|confidence|gswam/`)
 	// formWord matches a word by which one camera's topics differ.
 	formWord = regexp.MustCompile(`^(image|img|data|info|raw|rect|rectified|undistorted|color|colour|mono|gray|grey|compressed|ffmpeg|foxglove|video|h26[45])$`)
@@ -69,17 +69,24 @@ func (s *Stream) preference() (score int) {
 	return score
 }
 
-// isDepth reports whether a stream holds depth images. Thermal cameras send 16-bit images too, so those need a name that says so.
+// isDepth reports whether a stream holds depth images. Thermal cameras send 16-bit images too, so those need a name that says depth, or
+// stereo as an OAK-D's does.
 func (s *Stream) isDepth() bool {
 	encoding := strings.ToLower(s.encoding)
 	if notDepth.MatchString(s.Image.Name) || s.size.X == 0 {
 		return false
 	}
-	named := depthName.MatchString(s.Image.Name) && !strings.Contains(s.Image.Name, "left") && !strings.Contains(s.Image.Name, "right") || strings.Contains(strings.ToLower(s.Image.Name), "depth")
+	name := s.plainName()
+	named := strings.Contains(name, "depth") || strings.Contains(name, "/stereo/") && !strings.Contains(name, "left") && !strings.Contains(name, "right")
 	return strings.HasPrefix(encoding, "32fc1") || named && (strings.HasPrefix(encoding, "16uc1") || strings.HasPrefix(encoding, "mono16"))
 }
 
-func (s *Stream) isPicture() bool { return !s.isDepth() && !notAPicture.MatchString(s.Image.Name) }
+func (s *Stream) isPicture() bool { return !s.isDepth() && !notAPicture.MatchString(s.plainName()) }
+
+// plainName returns the topic in lower case, without the name of a device that has both colour and depth.
+func (s *Stream) plainName() string {
+	return depthDevice.ReplaceAllString(strings.ToLower(s.topic()), "camera")
+}
 
 // named returns the stream with an image topic that the user or a calibration file names, whatever its transport.
 func (c *catalog) named(name string) (*Stream, error) {

@@ -67,3 +67,12 @@ func (p *Pacer) Add(camera int, stamp time.Duration) bool {
 	p.last.Add(stamp)
 	return true
 }
+
+// Synchronised reports whether two cameras fire together, as a stereo pair must. While a rate is unknown, they may.
+func Synchronised(a, b Rate, mostSkew time.Duration) bool {
+	period, skew := min(a.Period(), b.Period()), (a.Latest - b.Latest).Abs()
+	if period == 0 || skew > 5*period { // over many periods, the error of one would decide
+		return true
+	}
+	return min(skew%period, period-skew%period) <= mostSkew
+}

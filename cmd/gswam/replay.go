@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -48,7 +49,9 @@ func withRecording(job replay.Job, path string, options bags.Options, use func(r
 	if job.Out == "" {
 		return errNoOut
 	}
-	options.BaseFrame = job.Settings.Perception.Camera.BaseFrame
+	chosen := job.Settings.Perception.Camera
+	options.BaseFrame, options.Mono, options.Calib = chosen.BaseFrame, options.Mono || chosen.Mono, cmp.Or(options.Calib, chosen.CalibrationFile)
+	job.Settings.Perception.Camera.CalibrationFile = "" // the recording's reader applies it
 	cameras, err := bags.OpenCameras(path, options)
 	if err != nil {
 		return err

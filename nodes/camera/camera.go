@@ -3,7 +3,6 @@ package camera
 import (
 	"image"
 	"slices"
-	"time"
 
 	"gswam/calib/rig"
 	"gswam/msgs/pixels"
@@ -41,7 +40,7 @@ type camera struct {
 
 func (in *Intake) addCamera(name string, streams ...*stream) *camera {
 	c := &camera{name: name, index: len(in.cameras), streams: streams, depthUnitM: in.settings.DepthUnitM}
-	c.pairer = pairer{maxSkew: time.Duration(in.settings.MaxSkewS * float64(time.Second)), room: queueLength}
+	c.pairer = pairer{maxSkew: in.settings.maxSkew(), room: queueLength}
 	for side, s := range streams {
 		if s.camera, s.side = c, side; s.depth != nil {
 			s.depth.camera, s.depth.side = nil, right

@@ -97,7 +97,7 @@ func (in *Intake) depthSensor(c *camera, size image.Point) (depthSensor, error) 
 	sensor.lens = lens
 	if pose := in.transforms.Between(in.settings.BaseFrame, wanted, own); pose != nil {
 		sensor.rawFromSensor = *pose
-	} else if elsewhere || own == "" {
+	} else {
 		in.once(in.log.Warn, "no transform joins the depth sensor to its camera, so they are taken to be in one place; publish it on /tf_static", "from", wanted, "to", own)
 	}
 	return sensor, nil

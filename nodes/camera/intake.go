@@ -57,9 +57,11 @@ type Intake struct {
 	transformed func()
 	cameras     []*camera // the reference first
 
-	// A live surround rig's streams, how many of them the cameras were last arranged by, and their calibration file.
+	// A live surround rig's streams, how many of them were placed at the last arranging and whether on the vehicle,
+	// when they began, and their calibration file.
 	listed     []*stream
 	arranged   int
+	onVehicle  bool
 	firstStamp *time.Duration
 	chain      []calib.Mounted
 

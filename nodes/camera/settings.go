@@ -3,6 +3,7 @@ package camera
 import (
 	"path"
 	"strings"
+	"time"
 
 	"gswam/calib/rig"
 )
@@ -60,3 +61,5 @@ func (Settings) transports(image string) []string {
 func (s Settings) takes(form string) bool {
 	return s.Transport == "any" || s.Transport == form || s.Recorded != nil
 }
+
+func (s Settings) maxSkew() time.Duration { return time.Duration(s.MaxSkewS * float64(time.Second)) }

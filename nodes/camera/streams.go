@@ -27,6 +27,7 @@ type stream struct {
 	frame      string // in TF
 	chained    bool   // frame is a calibration file's, and not the images'
 	latest     rawImage
+	rate       rig.Rate
 	zeroStamps int     // how many images in a row had none
 	depth      *stream // which belongs to this imager
 	isDepth    bool
@@ -137,13 +138,14 @@ func (in *Intake) accept(s *stream, image *rawImage) bool {
 		s.frame = image.header.FrameID
 	}
 	s.latest = *image
+	s.rate.Add(image.stamp())
 	return true
 }
 
 // sensors returns those of the listed streams whose lens and place are known.
 func (in *Intake) sensors() (streams []*stream, sensors []rig.Sensor, onVehicle bool) {
 	var frames, names []string
-	heard := slices.DeleteFunc(slices.Clone(in.listed), func(s *stream) bool { return s.latest.image == nil || s.info == nil })
+	heard := slices.DeleteFunc(slices.Clone(in.listed), func(s *stream) bool { return s.rate.Period() == 0 || s.info == nil })
 	if len(heard) == 0 {
 		return nil, nil, false
 	}
@@ -156,7 +158,10 @@ func (in *Intake) sensors() (streams []*stream, sensors []rig.Sensor, onVehicle 
 	mounts, onVehicle := in.transforms.Place(in.settings.BaseFrame, frames, rig.Foremost(names))
 	for i, s := range heard {
 		if mounts[i] != nil {
-			lens, _ := convert.Calibration(s.info) // a bad one is reported with its camera's first image
+			lens, _ := convert.Calibration(s.info)                                            // a bad one is reported with its camera's first image
+			if i != slices.Index(frames, s.frame) || slices.Contains(frames[i+1:], s.frame) { // a rectified pair shares a frame, and P sets them apart
+				mounts[i].T = mounts[i].Apply(lens.RectifiedFromRaw.T().Apply(geom.Vec3{X: lens.OffsetM}))
+			}
 			streams, sensors = append(streams, s), append(sensors, rig.Sensor{Name: s.name, Lens: lens, EgoFromSensor: *mounts[i]})
 		}
 	}
@@ -177,22 +182,25 @@ func (in *Intake) placeChain(anchor int) {
 // arrange makes cameras of the listed streams when all are known, or when the rest have had time enough, and again when another becomes known.
 func (in *Intake) arrange(stamp time.Duration) {
 	const patience = time.Second
-	if in.arranged == len(in.listed) {
+	if in.listed == nil || in.arranged == len(in.listed) && in.onVehicle {
 		return
 	}
 	if in.firstStamp == nil {
 		in.firstStamp = &stamp
 	}
 	streams, sensors, onVehicle := in.sensors()
-	if len(streams) < len(in.listed) && (stamp-*in.firstStamp).Abs() < patience || len(streams) <= in.arranged && in.cameras != nil {
+	early, same := (stamp-*in.firstStamp).Abs() < patience, len(streams) <= in.arranged && onVehicle == in.onVehicle
+	if len(streams) < len(in.listed) && early || same && in.cameras != nil {
 		return
 	}
-	groups := rig.Group(sensors, func(int, int) bool { return !in.settings.Mono })
+	groups := rig.Group(sensors, func(a, b int) bool {
+		return !in.settings.Mono && rig.Synchronised(streams[a].rate, streams[b].rate, in.settings.maxSkew())
+	})
 	if len(groups) > rig.MostCameras {
 		in.setProblem(fmt.Errorf("the rig has %d cameras, and the limit is %d; shorten perception.camera.cameras", len(groups), rig.MostCameras))
 		return
 	}
-	in.cameras, in.arranged, in.pending, in.restart = nil, len(streams), nil, true
+	in.cameras, in.arranged, in.onVehicle, in.pending, in.restart = nil, len(streams), onVehicle, nil, true
 	names, axes := make([]string, len(groups)), make([]geom.Vec3, len(groups))
 	for i, group := range groups {
 		names[i], axes[i] = sensors[group[0]].Name, sensors[group[0]].Axis()

@@ -123,6 +123,19 @@ func TestALiveListIsArrangedByGeometry(t *testing.T) {
 	}
 }
 
+func TestALivePairMustFireTogetherAndMayShareAFrame(t *testing.T) {
+	for skewMillis, want := range map[int64]int{0: 1, 50: 2} {
+		b := newBench(t, func(s *Settings) { s.Cameras = []string{"left/image", "right/image"} }).calibrate(nil).link("base_link", "pair", facing(0, geom.Vec3{}))
+		for millis := int64(1000); millis < 1500; millis += 100 {
+			b.send("left/image", picture("pair", millis))
+			b.send("right/image", picture("pair", millis+skewMillis))
+		}
+		if got := b.rigs[len(b.rigs)-1]; len(got) != want || (got[0].Right != nil) != (want == 1) {
+			t.Errorf("%d ms apart, they give %d cameras, want %d", skewMillis, len(got), want)
+		}
+	}
+}
+
 // panorama is a scene whose colour tells each direction on the vehicle.
 func panorama(ray geom.Vec3) [3]float64 {
 	ray = ray.Unit()

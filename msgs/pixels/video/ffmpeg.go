@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"gswam/msgs"
@@ -27,7 +28,7 @@ func command(arguments ...string) (*exec.Cmd, *lastLine, error) {
 		return nil, nil, ErrNoFFmpeg
 	}
 	cmd, complaints := exec.Command(path, slices.Concat([]string{"-nostdin", "-v", "error", "-protocol_whitelist", "file,pipe"}, arguments)...), new(lastLine)
-	cmd.Stderr = complaints
+	cmd.Stderr, cmd.SysProcAttr = complaints, &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for gswam, whose pipes then close
 	return cmd, complaints, nil
 }
 
