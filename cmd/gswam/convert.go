@@ -18,8 +18,8 @@ func convertCommand() *cobra.Command {
 		Short: "Rewrite a recording as a ROS 2 bag",
 		Long: `Rewrite a recording as a ROS 2 bag in one MCAP file.
 
-Every topic is kept. With --frames, --mono, --left, --calib or --raw, only what
-gswam reads is kept (cameras, TF and odometry), under its own topic names.`,
+Every topic is kept. With --raw, or a flag that chooses frames, cameras or a lens,
+only what gswam reads is kept (cameras, TF and odometry), under its own topic names.`,
 		Args: needInputs(cobra.ExactArgs(2), "a recording and the bag to write"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := checkNewBag(args[1], overwrite); err != nil {
