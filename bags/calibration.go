@@ -53,11 +53,17 @@ func (c *catalog) applyChain(options *Options) (surround bool, _ error) {
 	chain = calib.ForTopics(chain, topicsOf(streams))
 	anchor := max(0, slices.IndexFunc(streams, func(s *Stream) bool { return c.mounted(cameraOf(s, nil)) }))
 	c.static = append(c.static, &msgs.TFMessage{Transforms: c.transforms.AddChain(c.base, streams[anchor].frame, chain, anchor)})
+	depths := slices.DeleteFunc(slices.Clone(c.streams), func(s *Stream) bool { return !s.isDepth() })
 	for i, s := range streams {
+		for _, depth := range depths {
+			if depth.frame == s.frame && s.frame != "" {
+				depth.frame, depth.newFrame = tf.ChainFrame(i), tf.ChainFrame(i)
+			}
+		}
 		s.frame, s.newFrame = tf.ChainFrame(i), tf.ChainFrame(i)
 		s.calibrate(chain[i].Camera)
 	}
-	c.streams = streams
+	c.streams = slices.Concat(streams, depths)
 	return true, nil
 }
 
@@ -93,21 +99,32 @@ func (r *Recording) findLenses(c *Camera, topics *catalog, options Options) erro
 	case wantsRight:
 		topics.splitViews(c)
 	}
-	for side, s := range c.Streams[:rig.Depth] {
-		if s != nil && (s.info == nil || side == rig.Right && s.Info != nil && s.Info == left.Info) {
-			return fmt.Errorf("there is no camera_info for %q; name its calibration with --calib, or give the image's width in degrees with --fov", s.Image.Name)
+	if err := c.checkLenses(options.Calib != "" || r.images != nil); err != nil {
+		return err
+	}
+	if c.right() == nil && wantsRight && calib.HoldsTwoViews(left.size, left.lens()) {
+		remedy := "give both as --calib LEFT,RIGHT"
+		if options.Calib != "" {
+			remedy = "add the second's file after a comma"
 		}
-		if s == nil || s.size.X == 0 || options.Calib == "" && r.images == nil {
+		return fmt.Errorf("each image on %q holds two views, and only one is calibrated; %s, or use the first alone with --mono", left.Image.Name, remedy)
+	}
+	return nil
+}
+
+// checkLenses refuses a camera that lacks a calibration, or whose calibration is from a file for another size.
+func (c *Camera) checkLenses(fromFile bool) error {
+	for side, s := range c.Streams[:rig.Depth] {
+		if s == nil {
 			continue
 		}
-		if lens := s.lens(); s.size != image.Pt(lens.Raw.Width, lens.Raw.Height) && !calib.HoldsTwoViews(s.size, lens) {
+		if s.info == nil || side == rig.Right && s.Info != nil && s.Info == c.left().Info {
+			return fmt.Errorf("there is no camera_info for %q; name its calibration with --calib, or give the image's width in degrees with --fov", s.Image.Name)
+		}
+		if lens := s.lens(); fromFile && s.size.X > 0 && s.size != image.Pt(lens.Raw.Width, lens.Raw.Height) && !calib.HoldsTwoViews(s.size, lens) {
 			return fmt.Errorf("the calibration file is for %dx%d, but the images on %q are %dx%d; calibrate at the size in use, or scale the file's size, focal lengths and principal point",
 				lens.Raw.Width, lens.Raw.Height, s.Image.Name, s.size.X, s.size.Y)
 		}
-	}
-	if c.right() == nil && wantsRight && calib.HoldsTwoViews(left.size, left.lens()) {
-		return fmt.Errorf("each image on %q holds two views, and only one is calibrated; %s, or use the first alone with --mono", left.Image.Name,
-			map[bool]string{true: "give both as --calib LEFT,RIGHT", false: "add the second's file after a comma"}[options.Calib == ""])
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -38,7 +37,6 @@ type Cameras struct {
 	frames   Range
 	routes   map[*record.Topic][]route // what is read
 	preamble []Message                 // the calibration and the static transforms
-	restamp  bool                      // the images carry no stamps
 
 	nameDamagedFile sync.Once // the subscriber counts them, but knows no file names
 }
@@ -92,13 +90,9 @@ func (r *Recording) Cameras(options Options) (*Cameras, error) {
 	if err := c.chooseRig(topics, options); err != nil {
 		return nil, fmt.Errorf("%s: %w", r.Path, err)
 	}
-	reference := c.Rig[0].left()
-	total := reference.Image.Count
+	total := c.Rig[0].left().Image.Count
 	if c.FrameCount = min(total, cmp.Or(c.frames.End, total)) - c.frames.First; c.FrameCount <= 0 {
 		return nil, c.emptyRange(0, total-1)
-	}
-	if c.restamp = slices.Equal(reference.stamps, make([]msgs.Time, 2)); c.restamp {
-		c.log.Warn("the images' stamps are zero; using the times at which they were recorded")
 	}
 	c.routeTransforms(topics)
 	c.routeCameras()
@@ -169,6 +163,7 @@ func (c *Cameras) routeTransforms(topics *catalog) {
 }
 
 func (c *Cameras) routeCameras() {
+	warned := false
 	for i, camera := range c.Rig {
 		// By ROS's convention a rectified pair shares one frame. TF between two would describe the raw cameras, and must not turn these again.
 		if l, r := camera.left(), camera.right(); r != nil && l.Rectified() && declaredPair(l, r) {
@@ -177,6 +172,10 @@ func (c *Cameras) routeCameras() {
 		for which, s := range camera.Streams {
 			if s == nil {
 				continue
+			}
+			if s.unstamped() && !warned {
+				c.log.Warn("the images' stamps are zero; using the times at which they were recorded")
+				warned = true
 			}
 			c.routes[s.Image] = append(c.routes[s.Image], route{camera.Layout().ImageTopic(which), i, which})
 			to := route{camera.Layout().InfoTopic(which), i, which}
@@ -194,7 +193,7 @@ func (c *Cameras) routeCameras() {
 func (c *Cameras) message(to route, value msgs.Message, timeNanos int64) Message {
 	s := c.Rig[to.camera].Streams[to.stream]
 	if h := header(value); h != nil {
-		if h.FrameID = cmp.Or(s.newFrame, h.FrameID); c.restamp {
+		if h.FrameID = cmp.Or(s.newFrame, h.FrameID); s.unstamped() {
 			h.Stamp = msgs.TimeFromNanos(timeNanos)
 		}
 	}

@@ -66,8 +66,10 @@ func (c *Cameras) AsRecorded() iter.Seq2[Message, error] {
 				if m.Frame != NoFrame && c.images != nil {
 					m.Frame = c.images.Frames[0][m.Frame].Number
 				}
-				if _, compressed := m.Value.(*msgs.CompressedImage); compressed {
-					m.Topic += map[bool]string{false: "/compressed", true: "/compressedDepth"}[m.from.stream == rig.Depth]
+				if _, compressed := m.Value.(*msgs.CompressedImage); compressed && m.from.stream == rig.Depth {
+					m.Topic += "/compressedDepth"
+				} else if compressed {
+					m.Topic += "/compressed"
 				}
 				if !yield(m, nil) {
 					return

@@ -35,6 +35,9 @@ func (s *Stream) topic() string { return absolute(s.Image.Name) }
 // Rectified reports whether the topic's name says that its images are rectified already.
 func (s *Stream) Rectified() bool { return rig.NamedRectified(s.Image.Name) }
 
+// unstamped reports whether the images carry no stamps. One zero is just a start.
+func (s *Stream) unstamped() bool { return slices.Equal(s.stamps, []msgs.Time{{}, {}}) }
+
 // catalog is the image topics of a recording, with the transforms that place them.
 type catalog struct {
 	streams    []*Stream                          // in the order of their names

@@ -176,8 +176,10 @@ func (s *videoStream) await(last bool) (came bool, _ error) {
 		return true, nil
 	}
 	var timeout <-chan time.Time
-	if !last {
-		timeout = time.After(map[bool]time.Duration{false: videoPatience, true: videoPatience / 100}[s.stalled])
+	if !last && s.stalled {
+		timeout = time.After(videoPatience / 100)
+	} else if !last {
+		timeout = time.After(videoPatience)
 	}
 	select {
 	case picture, open := <-s.Pictures():

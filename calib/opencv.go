@@ -76,7 +76,9 @@ func (r *reader) openCVLens(side int) (m Matrices) {
 	}
 	m.D, m.Model = r.list(distortion), r.text("distortionmodel")
 	if flag := r.text("fisheyemodel"); flag != "" && m.Model == "" {
-		m.Model = map[bool]string{true: PlumbBob, false: Equidistant}[flag == "0"]
+		if m.Model = Equidistant; flag == "0" {
+			m.Model = PlumbBob
+		}
 	}
 	if m.Model == "" && len(m.D) == 4 && slices.Max(m.D) != slices.Min(m.D) {
 		r.fail("its four distortion coefficients could be plumb_bob or equidistant; add distortion_model")

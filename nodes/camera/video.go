@@ -23,8 +23,8 @@ type liveVideo struct {
 
 // listenToVideo subscribes to the two video transports, where their packages are installed.
 func (in *Intake) listenToVideo(b bus.Bus, s *stream, image string) (err error) {
-	for topic, prototype := range map[string]msgs.Message{"/ffmpeg": new(msgs.FFMPEGPacket), "/foxglove": new(msgs.CompressedVideo)} {
-		failure := b.Subscribe(image+topic, prototype, func(m msgs.Message) { in.receiveCompressed(s, video.AsCompressed(m).(*msgs.CompressedImage)) })
+	receive := func(m msgs.Message) { in.receiveCompressed(s, video.AsCompressed(m).(*msgs.CompressedImage)) }
+	for _, failure := range []error{b.Subscribe(image+"/ffmpeg", new(msgs.FFMPEGPacket), receive), b.Subscribe(image+"/foxglove", new(msgs.CompressedVideo), receive)} {
 		if !errors.Is(failure, bus.ErrNotInstalled) {
 			err = errors.Join(err, failure)
 		}
@@ -37,19 +37,29 @@ func (in *Intake) receiveCompressed(s *stream, m *msgs.CompressedImage) {
 		in.receive(s, rawImage{header: m.Header, image: m})
 		return
 	}
+	if s.heard() && !s.latest.fromVideo && m.Header.Stamp.Sub(s.latest.header.Stamp).Abs() < time.Second {
+		s.stopVideo() // another transport brings the same images
+		return
+	}
 	if s.video == nil {
 		s.video = new(liveVideo)
 	}
 	picture, err := s.video.decode(m)
 	if err != nil { // decoding starts afresh at the next key frame
-		s.video.Close()
-		s.video = nil
+		s.stopVideo()
 		in.setProblem(fmt.Errorf("%s camera: %w", s.name, err))
 	} else if picture != nil {
 		in.receive(s, rawImage{header: picture.Header, image: picture, fromVideo: true})
 	} else if s.video.Pictures() == nil {
 		in.once(in.log.Info, "waiting for the video's next key frame")
 	}
+}
+
+func (s *stream) stopVideo() {
+	if s.video != nil {
+		s.video.Close()
+	}
+	s.video = nil
 }
 
 // decode takes a packet, and returns the newest picture that is ready, if any. Every packet must be decoded,
