@@ -35,6 +35,18 @@ func NewPlanes(width, height int, planes ...**Plane) {
 	}
 }
 
+// Reshape makes each of grids one of a size, whose cells may hold anything. It reuses their memory.
+func Reshape[T float32 | int32 | uint32](width, height int, grids ...**Grid[T]) {
+	stride := StrideOf(width)
+	for _, g := range grids {
+		if cells := stride * (height + 2*Margin); *g != nil && cap((*g).Pix) >= cells {
+			**g = Grid[T]{width, height, stride, (*g).Pix[:cells]}
+		} else {
+			*g = NewGrid[T](width, height)
+		}
+	}
+}
+
 // Index returns where the cell (x, y) is in Pix.
 func (g *Grid[T]) Index(x, y int) int { return (y+Margin)*g.Stride + x + Margin }
 

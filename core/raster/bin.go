@@ -7,7 +7,8 @@ const (
 	blockSide  = 1 << blockShift
 	binShift   = 3 // a bin is 8x8 blocks: one bit each in a word
 	binSide    = 1 << binShift
-	binSize    = blockSide * binSide // pixels
+	// BinSize is the side of a bin in pixels.
+	BinSize = blockSide * binSide
 )
 
 // entry is one footprint in one bin's list.
@@ -30,7 +31,7 @@ type binLists struct {
 	sums           []footprintGradBlock
 }
 
-func (l *binLists) fill(batches []batch, columns, rows int) {
+func (l *binLists) fill(batches []batch, columns, rows int, wanted []bool) {
 	if len(l.entries) != columns*rows {
 		l.entries = make([][]entry, columns*rows)
 	}
@@ -47,12 +48,12 @@ func (l *binLists) fill(batches []batch, columns, rows int) {
 			if b.harmonics != nil {
 				colours = &l.colours[n]
 			}
-			l.add(&l.scratch[n], colours, b.projection.owner, uint32((i*batchBlocks+n)*splat.BlockSize), int32(columns))
+			l.add(&l.scratch[n], colours, b.projection.owner, uint32((i*batchBlocks+n)*splat.BlockSize), int32(columns), wanted)
 		}
 	}
 }
 
-func (l *binLists) add(f *footprints, colours *splat.Colours, owner, first uint32, columns int32) {
+func (l *binLists) add(f *footprints, colours *splat.Colours, owner, first uint32, columns int32, wanted []bool) {
 	for i, left := range &f.left {
 		if left < 0 {
 			continue
@@ -61,6 +62,9 @@ func (l *binLists) add(f *footprints, colours *splat.Colours, owner, first uint3
 		for row := top >> binShift; row <= bottom>>binShift; row++ {
 			rowBits := rowsFrom[max(top-row*binSide, 0)&7] &^ rowsFrom[min(bottom-row*binSide+1, binSide)&15]
 			for column := left >> binShift; column <= right>>binShift; column++ {
+				if wanted != nil && !wanted[row*columns+column] {
+					continue
+				}
 				list := &l.entries[row*columns+column]
 				if len(*list) == cap(*list) {
 					*list = append(*list, entry{})[:len(*list)]

@@ -136,7 +136,7 @@ func (b *blender) write(target *Image, left, top int) {
 	finish(&b.pixels)
 	red, green, blue, depth, alpha := target.R.Pix, target.G.Pix, target.B.Pix, target.DepthM.Pix, target.Alpha.Pix
 	columns := min(binSide, (target.R.Width-left+blockSide-1)/blockSide)
-	for y := range min(binSize, target.R.Height-top) {
+	for y := range min(BinSize, target.R.Height-top) {
 		i := y % blockSide * blockSide
 		for column := range columns {
 			p, at := &b.pixels[y/blockSide*binSide+column], target.R.Index(left+column*blockSide, top+y)

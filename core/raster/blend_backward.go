@@ -56,9 +56,9 @@ func (b *blender) backward(drawn, upstream *Image, view View, shares []binLists,
 // loadUpstream prepares the bin, and returns the blocks in which the loss depends on anything.
 func (b *blender) loadUpstream(drawn, upstream *Image, left, top int) (open uint64) {
 	b.pixels, b.back.upstream = emptyBin, [binSide * binSide]upstreamBlock{}
-	for y := range min(binSize, drawn.R.Height-top) {
+	for y := range min(BinSize, drawn.R.Height-top) {
 		at := drawn.R.Index(left, top+y)
-		for x := range min(binSize, drawn.R.Width-left) {
+		for x := range min(BinSize, drawn.R.Width-left) {
 			n, i := y/blockSide*binSide+x/blockSide, y%blockSide*blockSide+x%blockSide
 			p, u, j := &b.pixels[n], &b.back.upstream[n], at+x
 			r, g, blue, depth, alpha := upstream.R.Pix[j], upstream.G.Pix[j], upstream.B.Pix[j], upstream.DepthM.Pix[j], upstream.Alpha.Pix[j]

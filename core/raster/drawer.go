@@ -5,6 +5,8 @@ type Job struct {
 	Target *Image
 	View   View
 	Groups []Group
+	// Bins, unless it is nil, says which squares of BinSize pixels are wanted, by rows. The others may be left with anything in them.
+	Bins []bool
 }
 
 // Drawer is a backend that rasterizes: a Renderer, or a GPU.
@@ -23,6 +25,6 @@ type Differentiator interface {
 // DrawAll implements Drawer.
 func (r *Renderer) DrawAll(jobs ...Job) {
 	for _, job := range jobs {
-		r.Draw(job.Target, job.View, job.Groups)
+		r.draw(job)
 	}
 }

@@ -54,9 +54,15 @@ type Image struct {
 
 // NewImage returns an image for camera to draw on.
 func NewImage(camera geom.Camera) *Image {
-	m := &Image{Colour: img.NewColour(camera.Width, camera.Height), Owner: img.NewGrid[uint32](camera.Width, camera.Height)}
-	img.NewPlanes(camera.Width, camera.Height, &m.DepthM, &m.Alpha)
+	m := new(Image)
+	m.Reshape(camera)
 	return m
+}
+
+// Reshape makes m an image for camera to draw on, reusing its memory.
+func (m *Image) Reshape(camera geom.Camera) {
+	img.Reshape(camera.Width, camera.Height, &m.R, &m.G, &m.B, &m.DepthM, &m.Alpha)
+	img.Reshape(camera.Width, camera.Height, &m.Owner)
 }
 
 // Renderer keeps working memory from one draw to the next. The zero value is
@@ -81,19 +87,28 @@ const batchBlocks = 16
 // Draw overwrites target, which has the size of view, with groups. Splats at equal
 // depth blend in the order given. The result does not depend on the number of cores.
 func (r *Renderer) Draw(target *Image, view View, groups []Group) {
-	r.divide(view, groups)
-	columns, rows := r.binCounts()
-	parallel.For(len(r.shares), func(_, share int) { r.shares[share].fill(r.batchesOf(share), columns, rows) })
-	r.eachBin(func(b *blender, bin, left, top int) { b.draw(target, view, r.shares, bin, left, top) })
+	r.draw(Job{Target: target, View: view, Groups: groups})
 }
 
-func (r *Renderer) binCounts() (columns, rows int) {
-	return (r.view.Width + binSize - 1) / binSize, (r.view.Height + binSize - 1) / binSize
+func (r *Renderer) draw(job Job) {
+	r.divide(job.View, job.Groups)
+	columns, rows := BinCounts(r.view.Camera)
+	parallel.For(len(r.shares), func(_, share int) { r.shares[share].fill(r.batchesOf(share), columns, rows, job.Bins) })
+	r.eachBin(func(b *blender, bin, left, top int) {
+		if job.Bins == nil || job.Bins[bin] {
+			b.draw(job.Target, job.View, r.shares, bin, left, top)
+		}
+	})
+}
+
+// BinCounts returns how many bins cover a camera's image.
+func BinCounts(c geom.Camera) (columns, rows int) {
+	return (c.Width + BinSize - 1) / BinSize, (c.Height + BinSize - 1) / BinSize
 }
 
 func (r *Renderer) eachBin(body func(b *blender, bin, left, top int)) {
-	columns, rows := r.binCounts()
-	parallel.For(columns*rows, func(worker, bin int) { body(r.blenders[worker], bin, bin%columns*binSize, bin/columns*binSize) })
+	columns, rows := BinCounts(r.view.Camera)
+	parallel.For(columns*rows, func(worker, bin int) { body(r.blenders[worker], bin, bin%columns*BinSize, bin/columns*BinSize) })
 }
 
 func (r *Renderer) batchesOf(share int) []batch {

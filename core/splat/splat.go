@@ -99,7 +99,7 @@ func (s *Set) Append(one Splat) {
 func (s *Set) Select(lanes []uint16) *Set {
 	chosen := NewSet(CountLanes(lanes))
 	for n, word := range lanes {
-		chosen.appendLanes(&s.Blocks[n], word)
+		chosen.AppendLanes(&s.Blocks[n], word)
 	}
 	return chosen
 }
@@ -112,7 +112,12 @@ func CountLanes(lanes []uint16) (count int) {
 	return count
 }
 
-func (s *Set) appendLanes(from *Block, lanes uint16) {
+// AppendLanes adds the splats of a block whose bits are set in lanes.
+func (s *Set) AppendLanes(from *Block, lanes uint16) {
+	if lanes == 1<<BlockSize-1 && s.Len%BlockSize == 0 {
+		s.Blocks, s.Len = append(s.Blocks, *from), s.Len+BlockSize
+		return
+	}
 	source := from.Table()
 	for lanes != 0 {
 		// Neighbours are mostly kept or dropped together, so copy them as runs.

@@ -67,6 +67,17 @@ func (a *Adam) Step(set *splat.Set, gradient []splat.Block, rates Rates) {
 	})
 }
 
+// Nudge moves set against gradient by what would be Adam's first step, which needs no state.
+func Nudge(set *splat.Set, gradient []splat.Block, rates Rates) {
+	var first, second [8]splat.Block
+	u := NewUpdate(rates, 1)
+	for at := 0; at < len(gradient); at += len(first) {
+		clear(first[:])
+		clear(second[:])
+		adam(set.Blocks[at:], gradient[at:], first[:], second[:], min(len(first), len(gradient)-at), &u)
+	}
+}
+
 // stepDirection updates the moments of one value, and returns Adam's step, about one in size.
 func (u *Update) stepDirection(gradient float32, first, second *splat.Lanes, i int) float32 {
 	mean, square := simd.Lerp(gradient, first[i], firstDecay), simd.Lerp(gradient*gradient, second[i], secondDecay)

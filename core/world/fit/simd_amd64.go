@@ -46,3 +46,79 @@ func lossRowAVX512(p0 *raster.Image, p1 *raster.Image, p2 *img.Colour, p3 int, p
 
 //go:noescape
 func lossRowAVX2(p0 *raster.Image, p1 *raster.Image, p2 *img.Colour, p3 int, p4 float32, p5 float32)
+
+// productsRow runs productsRowKernel on the best vector unit.
+func productsRow(sums *[2]splat.Lanes, drawn *raster.Image, photo *Photo, at int, vectors int) {
+	if simd.Active == simd.AVX512 {
+		productsRowAVX512(sums, drawn, photo, at, vectors)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		productsRowAVX2(sums, drawn, photo, at, vectors)
+		return
+	}
+	productsRowKernel(sums, drawn, photo, at, vectors)
+}
+
+//go:noescape
+func productsRowAVX512(p0 *[2]splat.Lanes, p1 *raster.Image, p2 *Photo, p3 int, p4 int)
+
+//go:noescape
+func productsRowAVX2(p0 *[2]splat.Lanes, p1 *raster.Image, p2 *Photo, p3 int, p4 int)
+
+// momentsRow runs momentsRowKernel on the best vector unit.
+func momentsRow(xs []float32, ys []float32, squares []float32, products []float32, drawn *raster.Image, photo *Photo, at int, gain float32) {
+	if simd.Active == simd.AVX512 {
+		momentsRowAVX512(xs, ys, squares, products, drawn, photo, at, gain)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		momentsRowAVX2(xs, ys, squares, products, drawn, photo, at, gain)
+		return
+	}
+	momentsRowKernel(xs, ys, squares, products, drawn, photo, at, gain)
+}
+
+//go:noescape
+func momentsRowAVX512(p0 []float32, p1 []float32, p2 []float32, p3 []float32, p4 *raster.Image, p5 *Photo, p6 int, p7 float32)
+
+//go:noescape
+func momentsRowAVX2(p0 []float32, p1 []float32, p2 []float32, p3 []float32, p4 *raster.Image, p5 *Photo, p6 int, p7 float32)
+
+// ssimSlopesRow runs ssimSlopesRowKernel on the best vector unit.
+func ssimSlopesRow(constant []float32, perX []float32, perY []float32, meanX []float32, meanY []float32, meanSquares []float32, meanProduct []float32, count int) {
+	if simd.Active == simd.AVX512 {
+		ssimSlopesRowAVX512(constant, perX, perY, meanX, meanY, meanSquares, meanProduct, count)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		ssimSlopesRowAVX2(constant, perX, perY, meanX, meanY, meanSquares, meanProduct, count)
+		return
+	}
+	ssimSlopesRowKernel(constant, perX, perY, meanX, meanY, meanSquares, meanProduct, count)
+}
+
+//go:noescape
+func ssimSlopesRowAVX512(p0 []float32, p1 []float32, p2 []float32, p3 []float32, p4 []float32, p5 []float32, p6 []float32, p7 int)
+
+//go:noescape
+func ssimSlopesRowAVX2(p0 []float32, p1 []float32, p2 []float32, p3 []float32, p4 []float32, p5 []float32, p6 []float32, p7 int)
+
+// photoLossRow runs photoLossRowKernel on the best vector unit.
+func photoLossRow(upstream *raster.Image, drawn *raster.Image, photo *Photo, constant []float32, perX []float32, perY []float32, at int, t *lossTerms) {
+	if simd.Active == simd.AVX512 {
+		photoLossRowAVX512(upstream, drawn, photo, constant, perX, perY, at, t)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		photoLossRowAVX2(upstream, drawn, photo, constant, perX, perY, at, t)
+		return
+	}
+	photoLossRowKernel(upstream, drawn, photo, constant, perX, perY, at, t)
+}
+
+//go:noescape
+func photoLossRowAVX512(p0 *raster.Image, p1 *raster.Image, p2 *Photo, p3 []float32, p4 []float32, p5 []float32, p6 int, p7 *lossTerms)
+
+//go:noescape
+func photoLossRowAVX2(p0 *raster.Image, p1 *raster.Image, p2 *Photo, p3 []float32, p4 []float32, p5 []float32, p6 int, p7 *lossTerms)

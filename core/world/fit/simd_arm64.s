@@ -1024,3 +1024,388 @@ L1:
 	JMP L1
 L2:
 	RET
+
+TEXT ·productsRowNEON(SB), 0, $0-40
+	MOVD p0+0(FP), R9
+	MOVD p1+8(FP), R8
+	MOVD p2+16(FP), R4
+	MOVD p3+24(FP), R7
+	MOVD p4+32(FP), R6
+	MOVW $0, R16
+	VDUP R16, V8.S4
+	MOVW $1065353216, R16
+	VDUP R16, V7.S4
+	MOVD $16, R10
+	MOVD $0, R5
+L1:
+	CMP R10, R5
+	BGE L2
+	MOVD $0, R3
+	VMOV V8.B16, V5.B16
+	VMOV V8.B16, V6.B16
+L3:
+	CMP R6, R3
+	BGE L4
+	MOVD $16, R0
+	MUL R0, R3, R1
+	ADD R1, R7, R0
+	ADD R5, R0, R2
+	MOVD 8(R8), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea7c404 // fminnm v4.4s, v0.4s, v7.4s
+	MOVD 24(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F1
+	WORD $0x6e24dc23 // fmul v3.4s, v1.4s, v4.4s
+	MOVD 8(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VMOV V5.B16, V2.B16
+	VFMLA V0.S4, V3.S4, V2.S4
+	WORD $0x6e24dc20 // fmul v0.4s, v1.4s, v4.4s
+	VMOV V6.B16, V1.B16
+	VFMLA V4.S4, V0.S4, V1.S4
+	VMOV V2.B16, V5.B16
+	VMOV V1.B16, V6.B16
+	MOVD $1(R3), R3
+	JMP L3
+L4:
+	VMOV V5.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	ADD R5<<2, R9, R17
+	FMOVQ F0, 0(R17)
+	FMOVQ F1, 64(R17)
+	MOVD $4(R5), R5
+	JMP L1
+L2:
+	RET
+
+TEXT ·momentsRowNEON(SB), 0, $0-124
+	MOVD p0_base+0(FP), R11
+	MOVD p1_base+24(FP), R10
+	MOVD p2_base+48(FP), R9
+	MOVD p3_base+72(FP), R8
+	MOVD p4+96(FP), R5
+	MOVD p5+104(FP), R4
+	MOVD p6+112(FP), R7
+	FMOVS p7+120(FP), F9
+	VDUP V9.S[0], V9.S4
+	MOVW $1050220167, R16
+	VDUP R16, V7.S4
+	MOVW $1058424226, R16
+	VDUP R16, V6.S4
+	MOVW $1038710997, R16
+	VDUP R16, V5.S4
+	MOVW $1065353216, R16
+	VDUP R16, V8.S4
+	MOVD 0(R5), R0
+	MOVD 0(R0), R1
+	MOVD $15(R1), R2
+	MOVD $15, R0
+	BIC R0, R2, R6
+	MOVD $0, R3
+L1:
+	CMP R6, R3
+	BGE L2
+	ADD R3, R7, R2
+	MOVD 0(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F1
+	MOVD 8(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F3
+	MOVD 16(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	WORD $0x6e21dce0 // fmul v0.4s, v7.4s, v1.4s
+	VMOV V0.B16, V1.B16
+	VFMLA V3.S4, V6.S4, V1.S4
+	VMOV V1.B16, V4.B16
+	VFMLA V2.S4, V5.S4, V4.S4
+	MOVD 0(R5), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F1
+	MOVD 8(R5), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F3
+	MOVD 16(R5), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	WORD $0x6e21dce0 // fmul v0.4s, v7.4s, v1.4s
+	VMOV V0.B16, V1.B16
+	VFMLA V3.S4, V6.S4, V1.S4
+	VMOV V1.B16, V0.B16
+	VFMLA V2.S4, V5.S4, V0.S4
+	WORD $0x6e20dd21 // fmul v1.4s, v9.4s, v0.4s
+	WORD $0x4ea8c423 // fminnm v3.4s, v1.4s, v8.4s
+	MOVD 24(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F2
+	WORD $0x4ea4d460 // fsub v0.4s, v3.4s, v4.4s
+	VMOV V4.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x6e21dc20 // fmul v0.4s, v1.4s, v1.4s
+	VMOV V0.B16, V2.B16
+	VFMLA V4.S4, V4.S4, V2.S4
+	WORD $0x6e24dc20 // fmul v0.4s, v1.4s, v4.4s
+	ADD R2<<2, R11, R17
+	FMOVQ F1, 0(R17)
+	ADD R2<<2, R10, R17
+	FMOVQ F4, 0(R17)
+	ADD R2<<2, R9, R17
+	FMOVQ F2, 0(R17)
+	ADD R2<<2, R8, R17
+	FMOVQ F0, 0(R17)
+	MOVD $4(R3), R3
+	JMP L1
+L2:
+	RET
+
+TEXT ·ssimSlopesRowNEON(SB), 0, $0-176
+	MOVD p0_base+0(FP), R9
+	MOVD p1_base+24(FP), R8
+	MOVD p2_base+48(FP), R7
+	MOVD p3_base+72(FP), R6
+	MOVD p4_base+96(FP), R5
+	MOVD p5_base+120(FP), R4
+	MOVD p6_base+144(FP), R3
+	MOVD p7+168(FP), R0
+	MOVW $953267991, R16
+	VDUP R16, V14.S4
+	MOVW $1073741824, R16
+	VDUP R16, V11.S4
+	MOVW $980151802, R16
+	VDUP R16, V13.S4
+	MOVW $1065353216, R16
+	VDUP R16, V12.S4
+	MOVW $0, R16
+	VDUP R16, V16.S4
+	MOVW $-1073741824, R16
+	VDUP R16, V15.S4
+	MOVD $15(R0), R1
+	MOVD $15, R0
+	BIC R0, R1, R2
+	MOVD $0, R0
+L1:
+	CMP R2, R0
+	BGE L2
+	ADD R0<<2, R6, R17
+	FMOVQ 0(R17), F4
+	ADD R0<<2, R5, R17
+	FMOVQ 0(R17), F3
+	WORD $0x6e24dd60 // fmul v0.4s, v11.4s, v4.4s
+	VMOV V14.B16, V10.B16
+	VFMLA V3.S4, V0.S4, V10.S4
+	ADD R0<<2, R3, R17
+	FMOVQ 0(R17), F0
+	VMOV V0.B16, V1.B16
+	VFMLS V3.S4, V4.S4, V1.S4
+	VMOV V13.B16, V8.B16
+	VFMLA V1.S4, V11.S4, V8.S4
+	WORD $0x6e24dc80 // fmul v0.4s, v4.4s, v4.4s
+	VMOV V0.B16, V1.B16
+	VFMLA V3.S4, V3.S4, V1.S4
+	WORD $0x4e2ed420 // fadd v0.4s, v1.4s, v14.4s
+	WORD $0x6e20fd89 // fdiv v9.4s, v12.4s, v0.4s
+	ADD R0<<2, R4, R17
+	FMOVQ 0(R17), F0
+	VMOV V0.B16, V1.B16
+	VFMLS V4.S4, V4.S4, V1.S4
+	VMOV V1.B16, V0.B16
+	VFMLS V3.S4, V3.S4, V0.S4
+	WORD $0x4e30c401 // fmaxnm v1.4s, v0.4s, v16.4s
+	WORD $0x4e2dd420 // fadd v0.4s, v1.4s, v13.4s
+	WORD $0x6e20fd86 // fdiv v6.4s, v12.4s, v0.4s
+	WORD $0x6e26dd27 // fmul v7.4s, v9.4s, v6.4s
+	WORD $0x6e28dd40 // fmul v0.4s, v10.4s, v8.4s
+	WORD $0x6e27dc05 // fmul v5.4s, v0.4s, v7.4s
+	WORD $0x6e23dd62 // fmul v2.4s, v11.4s, v3.4s
+	WORD $0x4eaad500 // fsub v0.4s, v8.4s, v10.4s
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	WORD $0x6e27dc23 // fmul v3.4s, v1.4s, v7.4s
+	WORD $0x6e24dd60 // fmul v0.4s, v11.4s, v4.4s
+	WORD $0x6e25dc02 // fmul v2.4s, v0.4s, v5.4s
+	WORD $0x4ea9d4c0 // fsub v0.4s, v6.4s, v9.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V0.S4, V2.S4, V1.S4
+	ADD R0<<2, R9, R17
+	FMOVQ F1, 0(R17)
+	WORD $0x6e25dde0 // fmul v0.4s, v15.4s, v5.4s
+	WORD $0x6e26dc02 // fmul v2.4s, v0.4s, v6.4s
+	WORD $0x6e2add60 // fmul v0.4s, v11.4s, v10.4s
+	WORD $0x6e27dc01 // fmul v1.4s, v0.4s, v7.4s
+	ADD R0<<2, R8, R17
+	FMOVQ F2, 0(R17)
+	ADD R0<<2, R7, R17
+	FMOVQ F1, 0(R17)
+	MOVD $4(R0), R0
+	JMP L1
+L2:
+	RET
+
+TEXT ·photoLossRowNEON(SB), 0, $0-112
+	MOVD p0+0(FP), R5
+	MOVD p1+8(FP), R7
+	MOVD p2+16(FP), R8
+	MOVD p3_base+24(FP), R13
+	MOVD p4_base+48(FP), R12
+	MOVD p5_base+72(FP), R11
+	MOVD p6+96(FP), R10
+	MOVD p7+104(FP), R4
+	MOVW $1050220167, R16
+	VDUP R16, V17.S4
+	MOVW $1058424226, R16
+	VDUP R16, V16.S4
+	MOVW $1038710997, R16
+	VDUP R16, V15.S4
+	MOVW $1065353216, R16
+	VDUP R16, V13.S4
+	MOVW $1065185444, R16
+	VDUP R16, V14.S4
+	MOVW $0, R16
+	VDUP R16, V18.S4
+	MOVD 0(R7), R0
+	MOVD 0(R0), R1
+	MOVD $15(R1), R2
+	MOVD $15, R0
+	BIC R0, R2, R9
+	MOVD $0, R6
+L1:
+	CMP R9, R6
+	BGE L2
+	ADD R6, R10, R3
+	MOVD 0(R7), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F8
+	MOVD 8(R7), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F10
+	MOVD 16(R7), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F12
+	MOVD 0(R8), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F6
+	MOVD 8(R8), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F9
+	MOVD 16(R8), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F11
+	FMOVS 8(R4), F5
+	VDUP V5.S[0], V5.S4
+	ADD R3<<2, R13, R17
+	FMOVQ 0(R17), F4
+	FMOVS 0(R4), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x6e28de20 // fmul v0.4s, v17.4s, v8.4s
+	VMOV V0.B16, V1.B16
+	VFMLA V10.S4, V16.S4, V1.S4
+	VMOV V1.B16, V0.B16
+	VFMLA V12.S4, V15.S4, V0.S4
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	WORD $0x4eadc422 // fminnm v2.4s, v1.4s, v13.4s
+	ADD R3<<2, R12, R17
+	FMOVQ 0(R17), F0
+	VMOV V4.B16, V3.B16
+	VFMLA V0.S4, V2.S4, V3.S4
+	WORD $0x6e26de20 // fmul v0.4s, v17.4s, v6.4s
+	VMOV V0.B16, V1.B16
+	VFMLA V9.S4, V16.S4, V1.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V11.S4, V15.S4, V2.S4
+	ADD R3<<2, R11, R17
+	FMOVQ 0(R17), F0
+	VMOV V3.B16, V1.B16
+	VFMLA V0.S4, V2.S4, V1.S4
+	WORD $0x6e21dca7 // fmul v7.4s, v5.4s, v1.4s
+	FMOVS 4(R4), F1
+	VDUP V1.S[0], V1.S4
+	MOVD 24(R8), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dc24 // fmul v4.4s, v1.4s, v0.4s
+	FMOVS 0(R4), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6eaee4c3 // fcmgt v3.4s, v6.4s, v14.4s
+	WORD $0x6e28dc20 // fmul v0.4s, v1.4s, v8.4s
+	WORD $0x4eadc402 // fminnm v2.4s, v0.4s, v13.4s
+	WORD $0x6e28dc20 // fmul v0.4s, v1.4s, v8.4s
+	VMOV V3.B16, V1.B16
+	VBSL V0.B16, V2.B16, V1.B16
+	WORD $0x4ea6d420 // fsub v0.4s, v1.4s, v6.4s
+	WORD $0x4ea7d401 // fsub v1.4s, v0.4s, v7.4s
+	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
+	MOVD 0(R5), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ F0, 0(R17)
+	FMOVS 0(R4), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6eaee523 // fcmgt v3.4s, v9.4s, v14.4s
+	WORD $0x6e2adc20 // fmul v0.4s, v1.4s, v10.4s
+	WORD $0x4eadc402 // fminnm v2.4s, v0.4s, v13.4s
+	WORD $0x6e2adc20 // fmul v0.4s, v1.4s, v10.4s
+	VMOV V3.B16, V1.B16
+	VBSL V0.B16, V2.B16, V1.B16
+	WORD $0x4ea9d420 // fsub v0.4s, v1.4s, v9.4s
+	WORD $0x4ea7d401 // fsub v1.4s, v0.4s, v7.4s
+	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
+	MOVD 8(R5), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ F0, 0(R17)
+	FMOVS 0(R4), F1
+	VDUP V1.S[0], V1.S4
+	WORD $0x6eaee563 // fcmgt v3.4s, v11.4s, v14.4s
+	WORD $0x6e2cdc20 // fmul v0.4s, v1.4s, v12.4s
+	WORD $0x4eadc402 // fminnm v2.4s, v0.4s, v13.4s
+	WORD $0x6e2cdc20 // fmul v0.4s, v1.4s, v12.4s
+	VMOV V3.B16, V1.B16
+	VBSL V0.B16, V2.B16, V1.B16
+	WORD $0x4eabd420 // fsub v0.4s, v1.4s, v11.4s
+	WORD $0x4ea7d401 // fsub v1.4s, v0.4s, v7.4s
+	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
+	MOVD 16(R5), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ F0, 0(R17)
+	FMOVS 12(R4), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc82 // fmul v2.4s, v4.4s, v0.4s
+	MOVD 32(R7), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4eadd401 // fsub v1.4s, v0.4s, v13.4s
+	WORD $0x6e21dc40 // fmul v0.4s, v2.4s, v1.4s
+	MOVD 32(R5), R0
+	MOVD 24(R0), R2
+	MOVD 24(R5), R0
+	MOVD 24(R0), R1
+	ADD R3<<2, R2, R17
+	FMOVQ F0, 0(R17)
+	ADD R3<<2, R1, R17
+	FMOVQ F18, 0(R17)
+	MOVD $4(R6), R6
+	JMP L1
+L2:
+	RET

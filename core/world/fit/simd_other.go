@@ -19,3 +19,23 @@ func adam(blocks []splat.Block, gradients []splat.Block, firsts []splat.Block, s
 func lossRow(upstream *raster.Image, drawn *raster.Image, want *img.Colour, at int, outlier float32, coverWeight float32) {
 	lossRowKernel(upstream, drawn, want, at, outlier, coverWeight)
 }
+
+// productsRow runs productsRowKernel on the best vector unit.
+func productsRow(sums *[2]splat.Lanes, drawn *raster.Image, photo *Photo, at int, vectors int) {
+	productsRowKernel(sums, drawn, photo, at, vectors)
+}
+
+// momentsRow runs momentsRowKernel on the best vector unit.
+func momentsRow(xs []float32, ys []float32, squares []float32, products []float32, drawn *raster.Image, photo *Photo, at int, gain float32) {
+	momentsRowKernel(xs, ys, squares, products, drawn, photo, at, gain)
+}
+
+// ssimSlopesRow runs ssimSlopesRowKernel on the best vector unit.
+func ssimSlopesRow(constant []float32, perX []float32, perY []float32, meanX []float32, meanY []float32, meanSquares []float32, meanProduct []float32, count int) {
+	ssimSlopesRowKernel(constant, perX, perY, meanX, meanY, meanSquares, meanProduct, count)
+}
+
+// photoLossRow runs photoLossRowKernel on the best vector unit.
+func photoLossRow(upstream *raster.Image, drawn *raster.Image, photo *Photo, constant []float32, perX []float32, perY []float32, at int, t *lossTerms) {
+	photoLossRowKernel(upstream, drawn, photo, constant, perX, perY, at, t)
+}

@@ -1,6 +1,7 @@
 package scene
 
 import (
+	"image"
 	"math"
 
 	"gswam/core/geom"
@@ -54,4 +55,24 @@ func (b Bounds) InView(camera geom.Camera, cameraFromSet geom.Pose) bool {
 		}
 	}
 	return true
+}
+
+// window returns the part of camera's image that the box may cover.
+func (b Bounds) window(camera geom.Camera, cameraFromSet geom.Pose) (window image.Rectangle) {
+	const marginPx, farPx = 4, 1 << 16
+	whole := image.Rect(0, 0, camera.Width, camera.Height)
+	for _, x := range [...]float64{b.Low.X, b.High.X} {
+		for _, y := range [...]float64{b.Low.Y, b.High.Y} {
+			for _, z := range [...]float64{b.Low.Z, b.High.Z} {
+				corner := cameraFromSet.Apply(geom.V(x, y, z))
+				if corner.Z < nearM {
+					return whole
+				}
+				u, v := camera.Project(corner)
+				pixel := image.Pt(int(max(-farPx, min(u, farPx))), int(max(-farPx, min(v, farPx))))
+				window = window.Union(image.Rectangle{pixel, pixel}.Inset(-marginPx))
+			}
+		}
+	}
+	return window.Intersect(whole)
 }

@@ -23,7 +23,7 @@ func (o *Prediction) WithEgoBody() *Prediction {
 	return &listed
 }
 
-// markEgoBody gives the ego body's pixels the owner after the last actor's, and makes them hide what the map has behind them.
+// markEgoBody gives the ego body's pixels the owner after the last actor's.
 func (v *view) markEgoBody(o *Observation) {
 	v.egoOwner = 0
 	first := bytes.IndexByte(o.InstanceID, actor.EgoBody)
@@ -33,10 +33,10 @@ func (v *view) markEgoBody(o *Observation) {
 	v.egoOwner = uint8(len(o.Actors) + 1)
 	width := v.camera.Width
 	for y := first / width; y < v.camera.Height; y++ {
-		ids, packed := v.instanceID[y*width:][:width], v.packed.Row(y)
+		ids := v.instanceID[y*width:][:width]
 		for x, id := range ids {
 			if id == actor.EgoBody {
-				ids[x], packed[x] = v.egoOwner, math.Float32bits(1/egoBodyDepthM)|actorBit
+				ids[x] = v.egoOwner
 			}
 		}
 	}

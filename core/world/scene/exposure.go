@@ -11,6 +11,10 @@ type Exposure struct {
 	StampS float64
 	// BrighteningPerS is how fast it was changing, as the natural logarithm of its gain.
 	BrighteningPerS float64
+	// Brightening is the sum of its changes so far.
+	Brightening float64
+	// Gain is the camera's, relative to the fused splats. It is zero until measured.
+	Gain float32
 }
 
 // ExposureOf returns that of a camera, which is steady if the map has no view of it.
@@ -34,7 +38,7 @@ func exposureRate(associations []*association, stampS float64) (perS float64) {
 	const stride, minSum = 3, 10
 	var splatLuma, pixelLuma, lumaTimesAgeS float64
 	for _, each := range associations {
-		for n := 0; each.mayStayOnSurface && n < len(each.matches); n += stride {
+		for n := 0; n < len(each.matches); n += stride {
 			var blockSplatLuma, blockPixelLuma float32
 			for i := range each.matches[n].splatLuma {
 				blockSplatLuma, blockPixelLuma = blockSplatLuma+each.matches[n].splatLuma[i], blockPixelLuma+each.matches[n].pixelLuma[i]

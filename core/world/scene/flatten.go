@@ -14,8 +14,8 @@ import (
 // They are made more opaque: a Renderer divides colour by alpha and other renderers do not.
 func (s *Snapshot) Flatten(request Request) (splats iter.Seq[splat.Splat], count int) {
 	request.Without = append(slices.Clip(request.Without), EgoBodyID)
-	surface, bank := s.Groups(request)
-	groups := slices.Concat(surface, bank)
+	surface, fused := s.Groups(request)
+	groups := slices.Concat(surface, fused)
 	for _, group := range groups {
 		count += group.Splats.Len
 	}

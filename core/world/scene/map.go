@@ -2,13 +2,15 @@ package scene
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"gswam/core/actor"
 	"gswam/core/geom"
 	"gswam/core/img"
+	"gswam/core/raster"
+	"gswam/core/splat"
 	"gswam/core/world/fit"
+	"gswam/core/world/fusion"
 )
 
 // Actor is a moving thing in an observation.
@@ -44,10 +46,13 @@ type Observation struct {
 	Epoch uint32
 	// Invalid says that a fault makes the frame unusable, and that its pose is coasted.
 	Invalid bool
-	// Reset says that the pose is unrelated to earlier ones, so that nothing seen before can stay.
+	// Reset says that the pose is unrelated to earlier ones, so that a new submap starts.
 	Reset bool
 	// SkipRefinement says that there is no time for refinement.
 	SkipRefinement bool
+	// Unwatched says that nobody has asked for this camera's images, so its surface is deferred.
+	// While no camera is watched, keyframes are rationed too.
+	Unwatched bool
 }
 
 // Limits bound the map's cost.
@@ -57,23 +62,55 @@ type Limits struct {
 	FineShare float64
 	// RefineSteps is how many steps of optimisation each frame's new splats get.
 	RefineSteps int
+	// SceneSteps is how many the fused static scene gets at each keyframe.
+	SceneSteps int
 }
 
 // Map is the scene as it is now. It is for one goroutine; its snapshots are for any.
 type Map struct {
-	limits     Limits
-	current    *Snapshot
-	lastID     uint64
-	optimiser  fit.Optimiser
-	cameras    []*camera
+	limits  Limits
+	current *Snapshot
+	lastID  uint64
+	// submap is the one in use, and lastSubmap the greatest.
+	submap, lastSubmap uint32
+	cameras            []*camera
+
 	associator associator
+	optimiser  fit.Optimiser
+
+	fuser         fusion.Fuser
+	trainer       fit.Trainer
+	actorKeyframe fusion.Keyframe
+	nextHurriedS  float64
+	// unshared are the fused sets made in this update, which no snapshot has yet.
+	unshared map[*splat.Set]bool
+
+	shelf      []Stored
+	archive    Archive
+	relocation *Relocation
 }
 
-// camera is the working memory for one camera of the rig.
+// camera is what the map keeps for one camera of the rig.
 type camera struct {
 	view    *view
 	seeder  seeder
 	refiner Refiner
+	heardS  float64 // the stamp of its newest image
+
+	sightings map[uint32]sighting // by body
+	keyframes []*staticKeyframe   // the oldest first
+	steps     int
+}
+
+// forget drops what was seen from poses that no longer hold.
+func (c *camera) forget() {
+	c.refiner.recent, c.keyframes, c.sightings = nil, nil, map[uint32]sighting{}
+}
+
+func (m *Map) growRig(cameras int) {
+	for len(m.cameras) < cameras {
+		m.cameras = append(m.cameras, &camera{sightings: map[uint32]sighting{}})
+	}
 }
 
 // takenS returns when the camera fired.
@@ -81,11 +118,14 @@ func (o *Observation) takenS() float64 { return o.StampS + o.OffsetS }
 
 // NewMap returns an empty map.
 func NewMap(limits Limits) *Map {
-	return &Map{limits: limits, current: &Snapshot{Bodies: []Body{{ID: StaticID, WorldFromBody: geom.Identity()}}}}
+	// A lone step has no momentum to average out noise, so only clear gradients may take a whole one.
+	return &Map{limits: limits, trainer: fit.Trainer{Negligible: fusion.F("eps", 0.1)}, current: &Snapshot{Bodies: []Body{{ID: StaticID, WorldFromBody: geom.Identity()}}}}
 }
 
-// FitWith sets the backend that refines new splats.
-func (m *Map) FitWith(optimiser fit.Optimiser) { m.optimiser = optimiser }
+// FitWith sets the backends that optimise the surface and the fused scene.
+func (m *Map) FitWith(optimiser fit.Optimiser, differentiator raster.Differentiator) {
+	m.optimiser, m.trainer.Backend = optimiser, differentiator
+}
 
 // Snapshot returns the map as it is now.
 func (m *Map) Snapshot() *Snapshot { return m.current }
@@ -93,58 +133,45 @@ func (m *Map) Snapshot() *Snapshot { return m.current }
 // Update adds a frame: one observation for each camera of the rig, the reference camera's first.
 func (m *Map) Update(views ...*Observation) *Change {
 	change := m.begin(views)
+	if change.Link != nil {
+		change.Failure = m.page(change.Snapshot, views[0].WorldFromCamera.T)
+	}
 	for i, o := range views {
-		if o.Colour != nil {
-			m.updateSurface(i, o, change)
-		}
+		m.renewSurface(i, o, change)
+	}
+	m.unshared = map[*splat.Set]bool{}
+	m.fuse(views, change)
+	if change.Keyframes != nil || change.Bytes() > m.limits.MemoryBytes {
+		change.Failure = cmp.Or(m.page(change.Snapshot, views[0].WorldFromCamera.T), change.Failure)
 	}
 	if last := len(change.Bodies) - 1; len(change.Bodies[last].Layers) == 0 {
 		change.Bodies = change.Bodies[:last]
 	}
-	m.current = change.Snapshot
-	m.evict(views[0].WorldFromCamera.T)
+	m.current, m.unshared = change.Snapshot, nil
 	return change
 }
 
-// updateSurface adds one camera's view. Splats that still match it stay on its surface. Those that it sees through,
-// or sees from closer, end. Those that are occluded or out of view go to the bank.
-// The rest of the image gets new splats. Other cameras' surfaces stay as they are.
-func (m *Map) updateSurface(index int, o *Observation, change *Change) {
+// renewSurface updates a camera's surface, defers it, or ends it if the camera has gone quiet.
+func (m *Map) renewSurface(index int, o *Observation, change *Change) {
+	const staleS = 0.5
 	c := m.cameras[index]
-	if c.view == nil || c.view.camera != o.Camera {
-		c.view = newView(o.Camera)
+	if o.Colour != nil {
+		c.heardS = o.StampS
+	} else if o.StampS-c.heardS < staleS && !change.Reset {
+		return
 	}
-	c.view.set(o)
-	ego := &change.Bodies[len(change.Bodies)-1]
-	ego.Layers = change.endIf(ego.Layers, func(l *Layer) bool { return l.Camera == index }) // each view shows all of it
-	bodies := change.bodiesAt(o)
-	associations := m.associator.associate(c.view, index, o, bodies[:len(bodies)-1])
-	change.Exposures[index] = Exposure{StampS: o.takenS(), BrighteningPerS: m.associator.exposureRate}
+	change.Deferred = slices.DeleteFunc(change.Deferred, func(d *Deferred) bool { return d.camera == index })
+	if o.Colour != nil && !o.Unwatched {
+		m.updateSurface(index, o, change)
+		return
+	}
 	for i := range change.Bodies {
-		m.applyMasks(&change.Bodies[i], associations, change)
+		change.endSurface(&change.Bodies[i], index)
 	}
-	var born []*Layer
-	for i, set := range c.seeder.seed(c.view, m.associator.converged, len(bodies), m.limits) {
-		if body := &change.Bodies[i]; set.Len > 0 {
-			if body.ID == EgoBodyID {
-				fixToCamera(set, float32(o.Camera.Fx))
-			}
-			layer := m.newLayer(Layer{
-				BodyID: body.ID, Camera: index, Splats: set, BodyFromSet: bodies[i].WorldFromBody.Inverse().Mul(o.WorldFromCamera),
-				BornS: o.takenS(), SeenUntilS: math.Inf(1),
-			})
-			body.Layers, born = append(body.Layers, layer), append(born, layer)
-		}
-	}
-	change.Born = append(change.Born, born...)
-	if change.Reset || o.SkipRefinement {
-		c.refiner.recent = nil
-	}
-	if m.limits.RefineSteps > 0 && !o.SkipRefinement {
-		// Fit to the denoised view: no later frame will share the raw image's colour noise.
-		c.refiner.Optimiser, c.refiner.CameraIndex = m.optimiser, index
-		then := &Snapshot{StampS: o.takenS(), Bodies: change.bodiesAt(o)}
-		c.refiner.Refine(then, born, o.Camera, o.WorldFromCamera, c.view.pyramid[0].RGB(), m.limits.RefineSteps)
+	c.view, c.refiner.recent, change.Exposures[index].BrighteningPerS = nil, nil, 0
+	if o.Colour != nil {
+		deferred := &Deferred{camera: index, view: o, bodies: slices.Clone(change.Bodies)}
+		change.Deferred = append(change.Deferred, deferred)
 	}
 }
 
@@ -177,14 +204,14 @@ func (c *Change) end(layers ...*Layer) {
 
 func (m *Map) newLayer(l Layer) *Layer {
 	m.lastID++
-	l.ID, l.Bounds = m.lastID, BoundsOf(l.Splats)
+	l.ID, l.Submap, l.Bounds = m.lastID, m.submap, BoundsOf(l.Splats)
 	return &l
 }
 
 // Advanced returns the snapshot moved on to an observation's stamp, without adding its splats.
 // It has a body for each of the observation's actors, in their order, and keeps the ego body.
 func (s *Snapshot) Advanced(o *Observation) *Snapshot {
-	advanced := &Snapshot{StampS: o.StampS, Bodies: []Body{s.Bodies[0]}, Exposures: s.Exposures}
+	advanced := &Snapshot{StampS: o.StampS, Bodies: []Body{s.Bodies[0]}, Exposures: s.Exposures, Submap: s.Submap, Deferred: s.Deferred}
 	for _, actor := range o.Actors {
 		body := Body{ID: actor.ID, WorldFromBody: actor.Pose}
 		if i := slices.IndexFunc(s.Bodies, func(b Body) bool { return b.ID == actor.ID }); i > 0 {
@@ -199,57 +226,52 @@ func (s *Snapshot) Advanced(o *Observation) *Snapshot {
 	return advanced
 }
 
-// begin returns the change that moves the bodies on to a frame, and ends the layers of actors that it no longer has.
-// Its last body is the ego body.
+// begin returns the change that moves the bodies on to a frame. Its last body is the ego body.
 func (m *Map) begin(views []*Observation) *Change {
 	o := views[0]
+	m.growRig(len(views))
 	change := &Change{Snapshot: m.current.Advanced(o), Reset: o.Reset}
+	change.Exposures, change.Deferred = make([]Exposure, len(m.cameras)), slices.Clone(change.Deferred)
+	copy(change.Exposures, m.current.Exposures)
 	if len(change.Bodies) == 1+len(o.Actors) {
 		change.Bodies = append(change.Bodies, Body{ID: EgoBodyID, WorldFromBody: o.WorldFromCamera})
 	}
+	for i := range change.Bodies {
+		change.Bodies[i].Layers = slices.Clone(change.Bodies[i].Layers)
+	}
 	for _, body := range m.current.Bodies {
-		if o.Reset || !slices.ContainsFunc(change.Bodies, func(b Body) bool { return b.ID == body.ID }) {
-			change.end(body.Layers...)
+		if !slices.ContainsFunc(change.Bodies, func(b Body) bool { return b.ID == body.ID }) {
+			change.endIf(body.Layers, (*Layer).OnSurface)
+			for _, c := range m.cameras {
+				delete(c.sightings, body.ID)
+			}
 		}
 	}
-	for i := 0; o.Reset && i < len(change.Bodies); i++ {
-		change.Bodies[i].Layers = nil
+	if o.Reset && m.current.Exposures != nil {
+		m.startSubmap(change)
+	} else if m.relocation != nil {
+		m.relocate(m.relocation, change)
 	}
-	for len(m.cameras) < len(views) {
-		m.cameras = append(m.cameras, new(camera))
-	}
-	change.Exposures = make([]Exposure, len(m.cameras))
-	copy(change.Exposures, m.current.Exposures)
+	m.submap, m.relocation = change.Submap, nil
 	return change
+}
+
+// startSubmap puts the static scene aside, since the new poses are unrelated to it.
+func (m *Map) startSubmap(change *Change) {
+	for i := range change.Bodies {
+		body := &change.Bodies[i]
+		for _, layer := range change.endIf(body.Layers, (*Layer).OnSurface) {
+			if body.ID == StaticID {
+				m.shelve(layer)
+			}
+		}
+		body.Layers = nil
+	}
+	for _, c := range m.cameras {
+		c.forget()
+	}
+	change.Submap, change.Bodies[0].WorldFromBody = m.newSubmap(), geom.Identity()
 }
 
 // Move returns how the world's points move when an actor at pose takes an action given in its own frame.
 func Move(pose, action geom.Pose) geom.Pose { return pose.Mul(action).Mul(pose.Inverse()) }
-
-// evict drops the banked layers farthest from the camera until the map fits its budget.
-func (m *Map) evict(camera geom.Vec3) {
-	excess := m.current.Bytes() - m.limits.MemoryBytes
-	if excess <= 0 {
-		return
-	}
-	distanceM := map[*Layer]float64{}
-	var banked []*Layer
-	for _, body := range m.current.Bodies {
-		for _, layer := range body.Layers {
-			if !layer.OnSurface() {
-				banked, distanceM[layer] = append(banked, layer), body.WorldFromBody.Apply(layer.BodyFromSet.T).Sub(camera).Norm()
-			}
-		}
-	}
-	slices.SortStableFunc(banked, func(a, b *Layer) int { return cmp.Compare(distanceM[b], distanceM[a]) })
-	dropped := map[*Layer]bool{}
-	for _, layer := range banked {
-		if excess > 0 {
-			dropped[layer], excess = true, excess-layer.bytes()
-		}
-	}
-	for i := range m.current.Bodies {
-		body := &m.current.Bodies[i]
-		body.Layers = slices.DeleteFunc(body.Layers, func(l *Layer) bool { return dropped[l] })
-	}
-}

@@ -28,6 +28,8 @@ type Request struct {
 	Moves map[uint32]geom.Pose
 	// Without lists actors to leave out.
 	Without []uint32
+	// OffPath says that the camera, or an actor, is far from where it was seen. Fused splats may then hide the surface anywhere.
+	OffPath bool
 }
 
 // Rendering is a rendered request. Its lists run over the image by rows.
@@ -72,8 +74,10 @@ type Renderer struct {
 
 // canvas is the memory for drawing at one size.
 type canvas struct {
-	surface, bank *raster.Image
-	filler        *filler
+	surface, fused *raster.Image
+	// blank is one row that nothing is drawn on.
+	blank  *raster.Image
+	filler *filler
 }
 
 func (r *Renderer) canvas(c geom.Camera) *canvas {
@@ -83,26 +87,26 @@ func (r *Renderer) canvas(c geom.Camera) *canvas {
 		if r.canvases == nil || len(r.canvases) == mostSizes {
 			r.canvases = map[[2]int]*canvas{}
 		}
-		r.canvases[size] = &canvas{raster.NewImage(c), raster.NewImage(c), newFiller(c.Width, c.Height)}
+		r.canvases[size] = &canvas{raster.NewImage(c), raster.NewImage(c), raster.NewImage(geom.Camera{Width: c.Width, Height: 1}), newFiller(c.Width, c.Height)}
 	}
 	return r.canvases[size]
 }
 
 // Render draws a snapshot as requested.
 //
-// The surface and the bank are rasterized apart, and the bank shows only where it is
+// The surface and the fused splats are rasterized apart, and those only where they are
 // needed. In one depth order, older and less exact splats would blur the newest.
 func (r *Renderer) Render(s *Snapshot, request Request) *Rendering {
-	p := r.canvas(request.Camera)
-	surface, bank := s.Groups(request)
-	view := RasterView(request.Camera)
 	if r.Drawer == nil {
 		r.Drawer = new(raster.Renderer)
 	}
-	r.Drawer.DrawAll(raster.Job{Target: p.surface, View: view, Groups: surface}, raster.Job{Target: p.bank, View: view, Groups: bank})
+	p, view := r.canvas(request.Camera), RasterView(request.Camera)
+	surface, fused := s.Groups(request)
+	r.Drawer.DrawAll(raster.Job{Target: p.surface, View: view, Groups: surface})
+	under := s.underlay(request, fused, p.surface)
+	r.Drawer.DrawAll(raster.Job{Target: p.fused, View: view, Groups: under.groups, Bins: under.bins})
+	parallel.Rows(request.Camera.Height, func(y int) { under.composeRow(p, y) })
 
-	height, gain := request.Camera.Height, s.ExposureOf(request.CameraIndex).gain(s.StampS+request.AheadS)
-	parallel.Rows(height, func(y int) { compose(p.surface, p.bank, p.surface.R.Index(0, y), gain) })
 	rendering := &Rendering{Depth: p.surface.DepthM.Packed(), Actor: p.surface.Owner.Packed()}
 	filled := 0
 	for i, depthM := range rendering.Depth {
@@ -117,14 +121,14 @@ func (r *Renderer) Render(s *Snapshot, request Request) *Rendering {
 }
 
 // Groups places the layers that a request may show in its camera's frame. A group's owner is its body's index.
-func (s *Snapshot) Groups(request Request) (surface, bank []raster.Group) {
+func (s *Snapshot) Groups(request Request) (surface, fused []raster.Group) {
 	for i, body := range s.Bodies {
 		for _, layer := range body.Layers {
 			if !request.MayShow(body, layer) {
 				continue
 			}
-			list := &bank
-			if request.onSurface(layer) {
+			list := &fused
+			if layer.OnSurface() {
 				list = &surface
 			}
 			*list = append(*list, raster.Group{
@@ -132,7 +136,7 @@ func (s *Snapshot) Groups(request Request) (surface, bank []raster.Group) {
 			})
 		}
 	}
-	return surface, bank
+	return surface, fused
 }
 
 // MayShow reports whether some of a body's layer may be in view.
@@ -140,11 +144,10 @@ func (request *Request) MayShow(body Body, layer *Layer) bool {
 	if slices.Contains(request.Without, body.ID) {
 		return false
 	}
-	return request.onSurface(layer) || body.ID != EgoBodyID && layer.Bounds.InView(request.Camera, request.cameraFromSet(body, layer))
-}
-
-func (request *Request) onSurface(layer *Layer) bool {
-	return layer.OnSurface() && layer.Camera == request.CameraIndex
+	if layer.OnSurface() {
+		return layer.Camera == request.CameraIndex
+	}
+	return layer.Bounds.InView(request.Camera, request.cameraFromSet(body, layer))
 }
 
 func (request *Request) cameraFromSet(body Body, layer *Layer) geom.Pose {
@@ -177,33 +180,4 @@ func RasterView(camera geom.Camera) raster.View {
 	view := raster.NewView(camera)
 	view.NearM, view.LowPassPx2 = nearM, lowPassPx2
 	return view
-}
-
-// composeKernel composites the surface over the bank. It overwrites surface with colour
-// premultiplied by coverage, coverage in place of alpha, and depth divided by alpha.
-//
-//simd:kernel
-func composeKernel(surface, bank *raster.Image, at int, gain float32) {
-	const tiny, solid = 1e-6, 0.5
-	// A banked splat is drawn in front only if its depth is under this share of the surface's. That happens
-	// in views far from the camera's path, and when an occluded part of an actor comes out.
-	const staticNearer, actorNearer = 0.6, 0.9
-	// Banked positions are less exact, so their pixels are blended with the fill, which softens them.
-	const bankConfidence = 0.5
-	for x := range simd.Lanes(surface.R.Width) {
-		i := at + x
-		frontAlpha, backAlpha := max(surface.Alpha.Pix[i], tiny), max(bank.Alpha.Pix[i], tiny)
-		frontM, backM := surface.DepthM.Pix[i]/frontAlpha, bank.DepthM.Pix[i]/backAlpha
-		emerged := bank.Owner.Pix[i] != 0 && bank.Owner.Pix[i] != surface.Owner.Pix[i]
-		before := backAlpha > solid && backM < simd.Pick[float32](emerged, actorNearer, staticNearer)*frontM
-		front := simd.Pick(before, 0, cover(frontAlpha))
-		back := (1 - front) * cover(backAlpha) * simd.Pick[float32](before && frontAlpha > coveredAlpha, 1, bankConfidence)
-		perAlpha, backGain := 1/frontAlpha, back/backAlpha
-		surface.R.Pix[i] = front*exposed(perAlpha*surface.R.Pix[i], gain) + backGain*bank.R.Pix[i]
-		surface.G.Pix[i] = front*exposed(perAlpha*surface.G.Pix[i], gain) + backGain*bank.G.Pix[i]
-		surface.B.Pix[i] = front*exposed(perAlpha*surface.B.Pix[i], gain) + backGain*bank.B.Pix[i]
-		surface.Alpha.Pix[i] = front + back
-		surface.DepthM.Pix[i] = simd.Pick(front+back > 0, simd.Pick(front >= back, frontM, backM), 0)
-		surface.Owner.Pix[i] = simd.Pick(front >= back, surface.Owner.Pix[i], bank.Owner.Pix[i])
-	}
 }

@@ -47,6 +47,25 @@ func extremesAVX512(p0 *[2][3]splat.Lanes, p1 []splat.Block, p2 int)
 //go:noescape
 func extremesAVX2(p0 *[2][3]splat.Lanes, p1 []splat.Block, p2 int)
 
+// compose runs composeKernel on the best vector unit.
+func compose(surface *raster.Image, fused *raster.Image, at int, fusedAt int, count int, p *composeParams) {
+	if simd.Active == simd.AVX512 {
+		composeAVX512(surface, fused, at, fusedAt, count, p)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		composeAVX2(surface, fused, at, fusedAt, count, p)
+		return
+	}
+	composeKernel(surface, fused, at, fusedAt, count, p)
+}
+
+//go:noescape
+func composeAVX512(p0 *raster.Image, p1 *raster.Image, p2 int, p3 int, p4 int, p5 *composeParams)
+
+//go:noescape
+func composeAVX2(p0 *raster.Image, p1 *raster.Image, p2 int, p3 int, p4 int, p5 *composeParams)
+
 // patch runs patchKernel on the best vector unit.
 func patch(colour []float32, cover []float32, fallback []float32, count int, confidence float32) {
 	if simd.Active == simd.AVX512 {
@@ -65,25 +84,6 @@ func patchAVX512(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 float32)
 
 //go:noescape
 func patchAVX2(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 float32)
-
-// compose runs composeKernel on the best vector unit.
-func compose(surface *raster.Image, bank *raster.Image, at int, gain float32) {
-	if simd.Active == simd.AVX512 {
-		composeAVX512(surface, bank, at, gain)
-		return
-	}
-	if simd.Active == simd.AVX2 {
-		composeAVX2(surface, bank, at, gain)
-		return
-	}
-	composeKernel(surface, bank, at, gain)
-}
-
-//go:noescape
-func composeAVX512(p0 *raster.Image, p1 *raster.Image, p2 int, p3 float32)
-
-//go:noescape
-func composeAVX2(p0 *raster.Image, p1 *raster.Image, p2 int, p3 float32)
 
 // detailRow runs detailRowKernel on the best vector unit.
 func detailRow(detail *img.Plane, s *pyramidLevel, at int) {
@@ -162,20 +162,20 @@ func sharpenRowAVX512(p0 *pyramidLevel, p1 []float32, p2 int, p3 float32)
 func sharpenRowAVX2(p0 *pyramidLevel, p1 []float32, p2 int, p3 float32)
 
 // prepareRow runs prepareRowKernel on the best vector unit.
-func prepareRow(v *view, instanceID []uint8, at int) {
+func prepareRow(v *view, at int) {
 	if simd.Active == simd.AVX512 {
-		prepareRowAVX512(v, instanceID, at)
+		prepareRowAVX512(v, at)
 		return
 	}
 	if simd.Active == simd.AVX2 {
-		prepareRowAVX2(v, instanceID, at)
+		prepareRowAVX2(v, at)
 		return
 	}
-	prepareRowKernel(v, instanceID, at)
+	prepareRowKernel(v, at)
 }
 
 //go:noescape
-func prepareRowAVX512(p0 *view, p1 []uint8, p2 int)
+func prepareRowAVX512(p0 *view, p1 int)
 
 //go:noescape
-func prepareRowAVX2(p0 *view, p1 []uint8, p2 int)
+func prepareRowAVX2(p0 *view, p1 int)

@@ -33,6 +33,18 @@ func extremes(ends *[2][3]splat.Lanes, blocks []splat.Block, count int) {
 //go:noescape
 func extremesNEON(p0 *[2][3]splat.Lanes, p1 []splat.Block, p2 int)
 
+// compose runs composeKernel on the best vector unit.
+func compose(surface *raster.Image, fused *raster.Image, at int, fusedAt int, count int, p *composeParams) {
+	if simd.Active == simd.NEON {
+		composeNEON(surface, fused, at, fusedAt, count, p)
+		return
+	}
+	composeKernel(surface, fused, at, fusedAt, count, p)
+}
+
+//go:noescape
+func composeNEON(p0 *raster.Image, p1 *raster.Image, p2 int, p3 int, p4 int, p5 *composeParams)
+
 // patch runs patchKernel on the best vector unit.
 func patch(colour []float32, cover []float32, fallback []float32, count int, confidence float32) {
 	if simd.Active == simd.NEON {
@@ -44,18 +56,6 @@ func patch(colour []float32, cover []float32, fallback []float32, count int, con
 
 //go:noescape
 func patchNEON(p0 []float32, p1 []float32, p2 []float32, p3 int, p4 float32)
-
-// compose runs composeKernel on the best vector unit.
-func compose(surface *raster.Image, bank *raster.Image, at int, gain float32) {
-	if simd.Active == simd.NEON {
-		composeNEON(surface, bank, at, gain)
-		return
-	}
-	composeKernel(surface, bank, at, gain)
-}
-
-//go:noescape
-func composeNEON(p0 *raster.Image, p1 *raster.Image, p2 int, p3 float32)
 
 // detailRow runs detailRowKernel on the best vector unit.
 func detailRow(detail *img.Plane, s *pyramidLevel, at int) {
@@ -106,13 +106,13 @@ func sharpenRow(s *pyramidLevel, luma []float32, at int, gain float32) {
 func sharpenRowNEON(p0 *pyramidLevel, p1 []float32, p2 int, p3 float32)
 
 // prepareRow runs prepareRowKernel on the best vector unit.
-func prepareRow(v *view, instanceID []uint8, at int) {
+func prepareRow(v *view, at int) {
 	if simd.Active == simd.NEON {
-		prepareRowNEON(v, instanceID, at)
+		prepareRowNEON(v, at)
 		return
 	}
-	prepareRowKernel(v, instanceID, at)
+	prepareRowKernel(v, at)
 }
 
 //go:noescape
-func prepareRowNEON(p0 *view, p1 []uint8, p2 int)
+func prepareRowNEON(p0 *view, p1 int)

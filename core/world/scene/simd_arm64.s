@@ -11,70 +11,54 @@ DATA iota<>+8(SB)/4, $0x2
 DATA iota<>+12(SB)/4, $0x3
 GLOBL iota<>(SB), RODATA|NOPTR, $16
 
-TEXT ·matchNEON(SB), 0, $176-64
+TEXT ·matchNEON(SB), 0, $48-64
 	ADD $16, RSP, R26
 	MOVD p0_base+0(FP), R8
 	MOVD p1_base+24(FP), R6
 	MOVD p2+48(FP), R11
-	MOVD p3+56(FP), R4
+	MOVD p3+56(FP), R3
 	MOVW $0, R16
-	VDUP R16, V18.S4
+	VDUP R16, V13.S4
 	MOVW $1065353216, R16
-	VDUP R16, V20.S4
+	VDUP R16, V15.S4
 	MOVW $1050253722, R16
-	VDUP R16, V23.S4
+	VDUP R16, V19.S4
 	MOVW $1056964608, R16
-	VDUP R16, V22.S4
+	VDUP R16, V16.S4
 	MOVW $1074673892, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 144(R26)
+	FMOVQ F0, 16(R26)
 	MOVW $1069547520, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 128(R26)
-	MOVW $1077936128, R16
-	VDUP R16, V0.S4
-	FMOVQ F0, 112(R26)
-	MOVW $2, R16
-	VDUP R16, V0.S4
-	FMOVQ F0, 96(R26)
-	MOVW $1050220167, R16
-	VDUP R16, V0.S4
-	FMOVQ F0, 80(R26)
-	MOVW $1058424226, R16
-	VDUP R16, V0.S4
-	FMOVQ F0, 64(R26)
-	MOVW $1038710997, R16
-	VDUP R16, V0.S4
-	FMOVQ F0, 48(R26)
-	MOVW $998445679, R16
-	VDUP R16, V0.S4
-	FMOVQ F0, 32(R26)
-	MOVW $1034147594, R16
-	VDUP R16, V0.S4
-	FMOVQ F0, 16(R26)
-	MOVW $-2147483648, R16
-	VDUP R16, V19.S4
-	MOVW $1103626240, R16
-	VDUP R16, V0.S4
 	FMOVQ F0, 0(R26)
-	MOVW $1065772646, R16
+	MOVW $1077936128, R16
 	VDUP R16, V31.S4
-	MOVW $-1, R16
-	VDUP R16, V21.S4
-	MOVW $1074790400, R16
+	MOVW $2, R16
 	VDUP R16, V30.S4
-	MOVW $1, R16
+	MOVW $1050220167, R16
 	VDUP R16, V29.S4
-	MOVW $1025758986, R16
+	MOVW $1058424226, R16
 	VDUP R16, V28.S4
-	MOVW $-2, R16
+	MOVW $1038710997, R16
 	VDUP R16, V27.S4
-	MOVW $1036831949, R16
+	MOVW $-2147483648, R16
+	VDUP R16, V18.S4
+	MOVW $998445679, R16
 	VDUP R16, V26.S4
-	MOVW $1061158912, R16
+	MOVW $1034147594, R16
 	VDUP R16, V25.S4
-	MOVW $1051931443, R16
+	MOVW $1103626240, R16
 	VDUP R16, V24.S4
+	MOVW $1065772646, R16
+	VDUP R16, V23.S4
+	MOVW $-1, R16
+	VDUP R16, V17.S4
+	MOVW $1036831949, R16
+	VDUP R16, V22.S4
+	MOVW $1061158912, R16
+	VDUP R16, V21.S4
+	MOVW $1051931443, R16
+	VDUP R16, V20.S4
 	MOVD $0, R10
 L1:
 	CMP R11, R10
@@ -84,345 +68,268 @@ L1:
 	MOVD $320, R0
 	MUL R0, R10, R7
 	MOVD $16, R9
-	MOVD $0, R3
+	MOVD $0, R4
 L3:
-	CMP R9, R3
+	CMP R9, R4
 	BGE L4
-	FMOVS 48(R4), F2
+	FMOVS 48(R3), F2
 	VDUP V2.S[0], V2.S4
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 0(R17), F1
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 896(R17), F0
 	VMOV V1.B16, V6.B16
 	VFMLA V0.S4, V2.S4, V6.S4
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 64(R17), F1
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 960(R17), F0
 	VMOV V1.B16, V4.B16
 	VFMLA V0.S4, V2.S4, V4.S4
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 128(R17), F1
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 1024(R17), F0
 	VMOV V1.B16, V3.B16
 	VFMLA V0.S4, V2.S4, V3.S4
-	FMOVS 0(R4), F0
+	FMOVS 0(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e26dc01 // fmul v1.4s, v0.4s, v6.4s
-	FMOVS 4(R4), F0
+	FMOVS 4(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V1.B16, V2.B16
 	VFMLA V4.S4, V0.S4, V2.S4
-	FMOVS 8(R4), F0
+	FMOVS 8(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V7.B16
 	VFMLA V3.S4, V0.S4, V7.S4
-	FMOVS 16(R4), F0
+	FMOVS 16(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e26dc01 // fmul v1.4s, v0.4s, v6.4s
-	FMOVS 20(R4), F0
+	FMOVS 20(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V1.B16, V2.B16
 	VFMLA V4.S4, V0.S4, V2.S4
-	FMOVS 24(R4), F0
+	FMOVS 24(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V5.B16
 	VFMLA V3.S4, V0.S4, V5.S4
-	FMOVS 32(R4), F0
+	FMOVS 32(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e26dc01 // fmul v1.4s, v0.4s, v6.4s
-	FMOVS 36(R4), F0
+	FMOVS 36(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V1.B16, V2.B16
 	VFMLA V4.S4, V0.S4, V2.S4
-	FMOVS 40(R4), F0
+	FMOVS 40(R3), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V1.B16
 	VFMLA V3.S4, V0.S4, V1.S4
-	FMOVS 12(R4), F0
+	FMOVS 12(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4e20d4e4 // fadd v4.4s, v7.4s, v0.4s
-	FMOVS 28(R4), F0
+	FMOVS 28(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4e20d4a6 // fadd v6.4s, v5.4s, v0.4s
-	FMOVS 44(R4), F0
+	FMOVS 44(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4e20d423 // fadd v3.4s, v1.4s, v0.4s
-	WORD $0x4e37c460 // fmaxnm v0.4s, v3.4s, v23.4s
-	WORD $0x6e20fe89 // fdiv v9.4s, v20.4s, v0.4s
-	FMOVS 64(R4), F2
+	WORD $0x4e33c460 // fmaxnm v0.4s, v3.4s, v19.4s
+	WORD $0x6e20fde9 // fdiv v9.4s, v15.4s, v0.4s
+	FMOVS 60(R3), F2
 	VDUP V2.S[0], V2.S4
-	FMOVS 56(R4), F0
+	FMOVS 52(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e24dc01 // fmul v1.4s, v0.4s, v4.4s
 	VMOV V2.B16, V0.B16
 	VFMLA V9.S4, V1.S4, V0.S4
-	WORD $0x4e36d405 // fadd v5.4s, v0.4s, v22.4s
-	FMOVS 68(R4), F2
+	WORD $0x4e30d405 // fadd v5.4s, v0.4s, v16.4s
+	FMOVS 64(R3), F2
 	VDUP V2.S[0], V2.S4
-	FMOVS 60(R4), F0
+	FMOVS 56(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e26dc01 // fmul v1.4s, v0.4s, v6.4s
 	VMOV V2.B16, V0.B16
 	VFMLA V9.S4, V1.S4, V0.S4
-	WORD $0x4e36d404 // fadd v4.4s, v0.4s, v22.4s
-	WORD $0x6eb7e461 // fcmgt v1.4s, v3.4s, v23.4s
-	WORD $0x6e32e4a0 // fcmge v0.4s, v5.4s, v18.4s
+	WORD $0x4e30d404 // fadd v4.4s, v0.4s, v16.4s
+	WORD $0x6eb3e461 // fcmgt v1.4s, v3.4s, v19.4s
+	WORD $0x6e2de4a0 // fcmge v0.4s, v5.4s, v13.4s
 	VAND V0.B16, V1.B16, V2.B16
-	WORD $0x6e32e480 // fcmge v0.4s, v4.4s, v18.4s
+	WORD $0x6e2de480 // fcmge v0.4s, v4.4s, v13.4s
 	VAND V0.B16, V2.B16, V3.B16
-	FMOVS 72(R4), F0
+	FMOVS 68(R3), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4e34d401 // fadd v1.4s, v0.4s, v20.4s
+	WORD $0x4e2fd401 // fadd v1.4s, v0.4s, v15.4s
 	WORD $0x6ea5e420 // fcmgt v0.4s, v1.4s, v5.4s
 	VAND V0.B16, V3.B16, V2.B16
-	FMOVS 76(R4), F0
+	FMOVS 72(R3), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4e34d401 // fadd v1.4s, v0.4s, v20.4s
+	WORD $0x4e2fd401 // fadd v1.4s, v0.4s, v15.4s
 	WORD $0x6ea4e420 // fcmgt v0.4s, v1.4s, v4.4s
-	VAND V0.B16, V2.B16, V14.B16
+	VAND V0.B16, V2.B16, V10.B16
 	WORD $0x4ea1b8a0 // fcvtzs v0.4s, v5.4s
-	VMOV V14.B16, V6.B16
-	VBSL V18.B16, V0.B16, V6.B16
+	VMOV V10.B16, V7.B16
+	VBSL V13.B16, V0.B16, V7.B16
 	WORD $0x4ea1b880 // fcvtzs v0.4s, v4.4s
-	VMOV V14.B16, V7.B16
-	VBSL V18.B16, V0.B16, V7.B16
-	FMOVS 80(R4), F0
+	VMOV V10.B16, V6.B16
+	VBSL V13.B16, V0.B16, V6.B16
+	FMOVS 76(R3), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4ea09ce1 // mul v1.4s, v7.4s, v0.4s
-	VADD V6.S4, V1.S4, V0.S4
-	MOVD 96(R4), R0
-	GATHER(R0, V0, 2, V16)
-	WORD $0x4f3c04e1 // sshr v1.4s, v7.4s, #4
-	FMOVS 88(R4), F0
+	WORD $0x4ea09cc1 // mul v1.4s, v6.4s, v0.4s
+	VADD V7.S4, V1.S4, V0.S4
+	MOVD 88(R3), R0
+	GATHER(R0, V0, 2, V12)
+	WORD $0x4f3c04c1 // sshr v1.4s, v6.4s, #4
+	FMOVS 84(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
-	WORD $0x4f3c04c0 // sshr v0.4s, v6.4s, #4
-	VADD V0.S4, V2.S4, V17.S4
+	WORD $0x4f3c04e0 // sshr v0.4s, v7.4s, #4
+	VADD V0.S4, V2.S4, V14.S4
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 448(R17), F2
-	FMOVS 56(R4), F0
+	FMOVS 52(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
 	WORD $0x6e29dc22 // fmul v2.4s, v1.4s, v9.4s
-	FMOVQ 144(R26), F0
-	WORD $0x6e20dc4d // fmul v13.4s, v2.4s, v0.4s
-	FMOVQ 128(R26), F0
-	WORD $0x6ea0e5a3 // fcmgt v3.4s, v13.4s, v0.4s
-	WORD $0x4f3f04c4 // sshr v4.4s, v6.4s, #1
-	WORD $0x4f3f04e1 // sshr v1.4s, v7.4s, #1
-	FMOVS 84(R4), F0
+	FMOVQ 16(R26), F0
+	WORD $0x6e20dc48 // fmul v8.4s, v2.4s, v0.4s
+	FMOVQ 0(R26), F0
+	WORD $0x6ea0e503 // fcmgt v3.4s, v8.4s, v0.4s
+	WORD $0x4f3f04e4 // sshr v4.4s, v7.4s, #1
+	WORD $0x4f3f04c1 // sshr v1.4s, v6.4s, #1
+	FMOVS 80(R3), F0
 	VDUP V0.S[0], V0.S4
 	VADD V0.S4, V1.S4, V2.S4
 	VMOV V3.B16, V5.B16
-	VBSL V6.B16, V4.B16, V5.B16
-	VMOV V3.B16, V6.B16
-	VBSL V7.B16, V2.B16, V6.B16
-	FMOVQ 112(R26), F0
-	WORD $0x6ea0e5a4 // fcmgt v4.4s, v13.4s, v0.4s
-	WORD $0x4f3f04a7 // sshr v7.4s, v5.4s, #1
-	FMOVS 84(R4), F0
+	VBSL V7.B16, V4.B16, V5.B16
+	VMOV V3.B16, V4.B16
+	VBSL V6.B16, V2.B16, V4.B16
+	WORD $0x6ebfe503 // fcmgt v3.4s, v8.4s, v31.4s
+	WORD $0x4f3f04a6 // sshr v6.4s, v5.4s, #1
+	FMOVS 80(R3), F0
 	VDUP V0.S[0], V0.S4
-	VSUB V0.S4, V6.S4, V1.S4
-	WORD $0x4f3f0423 // sshr v3.4s, v1.4s, #1
-	FMOVS 84(R4), F2
-	VDUP V2.S[0], V2.S4
-	FMOVQ 96(R26), F0
-	WORD $0x4ea29c01 // mul v1.4s, v0.4s, v2.4s
-	VADD V1.S4, V3.S4, V0.S4
-	VMOV V4.B16, V8.B16
-	VBSL V5.B16, V7.B16, V8.B16
-	VMOV V4.B16, V5.B16
-	VBSL V6.B16, V0.B16, V5.B16
+	VSUB V0.S4, V4.S4, V1.S4
+	WORD $0x4f3f0422 // sshr v2.4s, v1.4s, #1
+	FMOVS 80(R3), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09fc1 // mul v1.4s, v30.4s, v0.4s
+	VADD V1.S4, V2.S4, V0.S4
+	VMOV V3.B16, V7.B16
+	VBSL V5.B16, V6.B16, V7.B16
+	VMOV V3.B16, V5.B16
+	VBSL V4.B16, V0.B16, V5.B16
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
-	FMOVQ 704(R17), F2
+	ADD R4<<2, R0, R17
+	FMOVQ 704(R17), F1
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 768(R17), F3
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
-	FMOVQ 832(R17), F4
-	FMOVQ 80(R26), F0
-	WORD $0x6e22dc01 // fmul v1.4s, v0.4s, v2.4s
-	FMOVQ 64(R26), F0
-	VMOV V1.B16, V2.B16
-	VFMLA V3.S4, V0.S4, V2.S4
-	FMOVQ 48(R26), F0
-	VMOV V2.B16, V12.B16
-	VFMLA V4.S4, V0.S4, V12.S4
-	FMOVS 80(R4), F0
+	ADD R4<<2, R0, R17
+	FMOVQ 832(R17), F2
+	WORD $0x6e21dfa0 // fmul v0.4s, v29.4s, v1.4s
+	VMOV V0.B16, V1.B16
+	VFMLA V3.S4, V28.S4, V1.S4
+	VMOV V1.B16, V6.B16
+	VFMLA V2.S4, V27.S4, V6.S4
+	FMOVS 76(R3), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09ca1 // mul v1.4s, v5.4s, v0.4s
-	VADD V8.S4, V1.S4, V0.S4
-	MOVD 120(R4), R0
-	GATHER(R0, V0, 2, V11)
-	WORD $0x4eacd56f // fsub v15.4s, v11.4s, v12.4s
-	WORD $0x4ea9d60a // fsub v10.4s, v16.4s, v9.4s
-	FMOVQ 32(R26), F0
-	FMOVQ 16(R26), F1
-	VMOV V0.B16, V8.B16
-	VFMLA V16.S4, V1.S4, V8.S4
-	VEOR V19.B16, V8.B16, V0.B16
-	WORD $0x6eaae404 // fcmgt v4.4s, v0.4s, v10.4s
+	VADD V7.S4, V1.S4, V0.S4
+	MOVD 112(R3), R0
+	GATHER(R0, V0, 2, V5)
+	WORD $0x4ea6d4ab // fsub v11.4s, v5.4s, v6.4s
+	WORD $0x4ea9d580 // fsub v0.4s, v12.4s, v9.4s
+	WORD $0x4e721c02 // bic v2.16b, v0.16b, v18.16b
+	VMOV V26.B16, V0.B16
+	VFMLA V12.S4, V25.S4, V0.S4
+	WORD $0x6ea2e401 // fcmgt v1.4s, v0.4s, v2.4s
+	VAND V1.B16, V10.B16, V7.B16
+	WORD $0x6e2058e4 // not v4.16b, v7.16b
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 128(R17), F0
 	WORD $0x6e29dc03 // fmul v3.4s, v0.4s, v9.4s
-	FMOVS 48(R4), F2
+	FMOVS 48(R3), F2
 	VDUP V2.S[0], V2.S4
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 1088(R17), F1
 	WORD $0x6e22dc20 // fmul v0.4s, v1.4s, v2.4s
-	VMOV V20.B16, V2.B16
-	VFMLA V0.S4, V0.S4, V2.S4
-	FMOVQ 0(R26), F0
-	WORD $0x4ea0c441 // fminnm v1.4s, v2.4s, v0.4s
-	WORD $0x6e21dc60 // fmul v0.4s, v3.4s, v1.4s
-	WORD $0x6ebfe401 // fcmgt v1.4s, v0.4s, v31.4s
-	VORR V1.B16, V4.B16, V0.B16
-	VMOV V0.B16, V9.B16
-	VBSL V17.B16, V21.B16, V9.B16
-	WORD $0x6e2059c1 // not v1.16b, v14.16b
-	WORD $0x6ea8e540 // fcmgt v0.4s, v10.4s, v8.4s
-	VORR V0.B16, V1.B16, V7.B16
-	ADD R5<<0, R6, R17
-	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
-	FMOVQ 896(R17), F1
-	ADD R5<<0, R6, R17
-	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
-	FMOVQ 896(R17), F0
-	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
-	ADD R5<<0, R6, R17
-	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
-	FMOVQ 960(R17), F1
-	ADD R5<<0, R6, R17
-	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
-	FMOVQ 960(R17), F0
-	VMOV V2.B16, V3.B16
-	VFMLA V0.S4, V1.S4, V3.S4
-	ADD R5<<0, R6, R17
-	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
-	FMOVQ 1024(R17), F2
-	ADD R5<<0, R6, R17
-	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
-	FMOVQ 1024(R17), F0
-	VMOV V3.B16, V1.B16
-	VFMLA V0.S4, V2.S4, V1.S4
-	WORD $0x6ea1e7c5 // fcmgt v5.4s, v30.4s, v1.4s
-	ADD R5<<0, R6, R17
-	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
-	FMOVQ 1088(R17), F2
-	ADD R5<<0, R6, R17
-	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
-	FMOVQ 448(R17), F0
-	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
-	FMOVS 56(R4), F0
-	VDUP V0.S[0], V0.S4
-	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
-	FMOVS 52(R4), F2
-	VDUP V2.S[0], V2.S4
-	ADD R5<<0, R6, R17
-	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
-	FMOVQ 128(R17), F0
-	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
-	WORD $0x6ea3e420 // fcmgt v0.4s, v1.4s, v3.4s
-	VAND V0.B16, V5.B16, V4.B16
-	WORD $0x6e2059c3 // not v3.16b, v14.16b
-	VAND V29.B16, V16.B16, V0.B16
-	VCMEQ V18.S4, V0.S4, V1.S4
-	WORD $0x6e205820 // not v0.16b, v1.16b
-	VORR V0.B16, V3.B16, V2.B16
-	WORD $0x4e731de0 // bic v0.16b, v15.16b, v19.16b
-	WORD $0x6ebce401 // fcmgt v1.4s, v0.4s, v28.4s
-	VORR V1.B16, V2.B16, V0.B16
-	VAND V0.B16, V4.B16, V1.B16
-	VAND V1.B16, V7.B16, V0.B16
-	VMOV V0.B16, V1.B16
-	VBSL V21.B16, V27.B16, V1.B16
-	VMOV V7.B16, V6.B16
-	VBSL V9.B16, V1.B16, V6.B16
-	WORD $0x4e731d40 // bic v0.16b, v10.16b, v19.16b
-	WORD $0x6ea0e501 // fcmgt v1.4s, v8.4s, v0.4s
-	VAND V1.B16, V14.B16, V5.B16
-	WORD $0x4e2bd580 // fadd v0.4s, v12.4s, v11.4s
-	WORD $0x6e20dec3 // fmul v3.4s, v22.4s, v0.4s
-	WORD $0x6ebae461 // fcmgt v1.4s, v3.4s, v26.4s
-	WORD $0x6ea3e720 // fcmgt v0.4s, v25.4s, v3.4s
+	VMOV V15.B16, V1.B16
+	VFMLA V0.S4, V0.S4, V1.S4
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x6eb7e420 // fcmgt v0.4s, v1.4s, v23.4s
+	VORR V0.B16, V4.B16, V1.B16
+	VMOV V1.B16, V9.B16
+	VBSL V14.B16, V17.B16, V9.B16
+	WORD $0x4e25d4c0 // fadd v0.4s, v6.4s, v5.4s
+	WORD $0x6e20de03 // fmul v3.4s, v16.4s, v0.4s
+	WORD $0x6eb6e461 // fcmgt v1.4s, v3.4s, v22.4s
+	WORD $0x6ea3e6a0 // fcmgt v0.4s, v21.4s, v3.4s
 	VAND V0.B16, V1.B16, V4.B16
-	WORD $0x4eacd560 // fsub v0.4s, v11.4s, v12.4s
-	WORD $0x4e731c02 // bic v2.16b, v0.16b, v19.16b
-	WORD $0x6e23df00 // fmul v0.4s, v24.4s, v3.4s
+	WORD $0x4ea6d4a0 // fsub v0.4s, v5.4s, v6.4s
+	WORD $0x4e721c02 // bic v2.16b, v0.16b, v18.16b
+	WORD $0x6e23de80 // fmul v0.4s, v20.4s, v3.4s
 	WORD $0x6ea2e401 // fcmgt v1.4s, v0.4s, v2.4s
 	VAND V1.B16, V4.B16, V0.B16
-	VAND V0.B16, V5.B16, V1.B16
+	VAND V0.B16, V7.B16, V1.B16
 	VMOV V1.B16, V0.B16
-	VBSL V18.B16, V12.B16, V0.B16
+	VBSL V13.B16, V6.B16, V0.B16
 	VMOV V1.B16, V2.B16
-	VBSL V18.B16, V11.B16, V2.B16
+	VBSL V13.B16, V5.B16, V2.B16
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R1
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ F0, 192(R17)
-	ADD R3<<2, R1, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F2, 256(R17)
 	ADD R5<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ 640(R17), F0
-	WORD $0x6eb2e401 // fcmgt v1.4s, v0.4s, v18.4s
+	WORD $0x6eade401 // fcmgt v1.4s, v0.4s, v13.4s
 	VMOV V1.B16, V2.B16
-	VBSL V21.B16, V6.B16, V2.B16
-	WORD $0x6e2ddda3 // fmul v3.4s, v13.4s, v13.4s
-	WORD $0x6e2ddda0 // fmul v0.4s, v13.4s, v13.4s
-	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
-	WORD $0x6e2fdc20 // fmul v0.4s, v1.4s, v15.4s
+	VBSL V17.B16, V9.B16, V2.B16
+	WORD $0x6e28dd03 // fmul v3.4s, v8.4s, v8.4s
+	WORD $0x6e28dd00 // fmul v0.4s, v8.4s, v8.4s
+	WORD $0x6e2bdc01 // fmul v1.4s, v0.4s, v11.4s
+	WORD $0x6e2bdc20 // fmul v0.4s, v1.4s, v11.4s
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R0
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R1
 	ADD R7<<0, R8, R17
 	MOVD $0(R17), R2
-	ADD R3<<2, R0, R17
+	ADD R4<<2, R0, R17
 	FMOVQ F2, 0(R17)
-	ADD R3<<2, R1, R17
+	ADD R4<<2, R1, R17
 	FMOVQ F3, 64(R17)
-	ADD R3<<2, R2, R17
+	ADD R4<<2, R2, R17
 	FMOVQ F0, 128(R17)
-	MOVD $4(R3), R3
+	MOVD $4(R4), R4
 	JMP L3
 L4:
 	MOVD $1(R10), R10
@@ -537,6 +444,289 @@ L4:
 L2:
 	RET
 
+TEXT ·composeNEON(SB), 0, $0-48
+	MOVD p0+0(FP), R4
+	MOVD p1+8(FP), R6
+	MOVD p2+16(FP), R10
+	MOVD p3+24(FP), R9
+	MOVD p4+32(FP), R0
+	MOVD p5+40(FP), R3
+	MOVW $897988541, R16
+	VDUP R16, V22.S4
+	MOVW $0, R16
+	VDUP R16, V9.S4
+	MOVW $1065353216, R16
+	VDUP R16, V7.S4
+	MOVW $1050253722, R16
+	VDUP R16, V21.S4
+	MOVW $1067030938, R16
+	VDUP R16, V26.S4
+	MOVW $1075838976, R16
+	VDUP R16, V25.S4
+	MOVW $1056964608, R16
+	VDUP R16, V24.S4
+	MOVW $1008981770, R16
+	VDUP R16, V20.S4
+	MOVW $1079816333, R16
+	VDUP R16, V19.S4
+	MOVW $1140457472, R16
+	VDUP R16, V23.S4
+	MOVW $1063675494, R16
+	VDUP R16, V14.S4
+	MOVW $1092616192, R16
+	VDUP R16, V13.S4
+	MOVD $15(R0), R1
+	MOVD $15, R0
+	BIC R0, R1, R8
+	MOVD $0, R7
+L1:
+	CMP R8, R7
+	BGE L2
+	ADD R7, R10, R2
+	ADD R7, R9, R5
+	MOVD 32(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e36c40a // fmaxnm v10.4s, v0.4s, v22.4s
+	MOVD 32(R6), R0
+	MOVD 24(R0), R1
+	ADD R5<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e36c40c // fmaxnm v12.4s, v0.4s, v22.4s
+	MOVD 24(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e2afc12 // fdiv v18.4s, v0.4s, v10.4s
+	MOVD 24(R6), R0
+	MOVD 24(R0), R1
+	ADD R5<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e2cfc0f // fdiv v15.4s, v0.4s, v12.4s
+	MOVD 40(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F17
+	MOVD 40(R6), R0
+	MOVD 24(R0), R1
+	ADD R5<<2, R1, R17
+	FMOVQ 0(R17), F1
+	FMOVS 16(R3), F0
+	VDUP V0.S[0], V0.S4
+	VCMEQ V0.S4, V1.S4, V8.S4
+	MOVD 40(R6), R0
+	MOVD 24(R0), R1
+	ADD R5<<2, R1, R17
+	FMOVQ 0(R17), F0
+	VMOV V8.B16, V16.B16
+	VBSL V0.B16, V9.B16, V16.B16
+	VCMEQ V9.S4, V16.S4, V5.S4
+	FMOVS 8(R3), F4
+	VDUP V4.S[0], V4.S4
+	VCMEQ V17.S4, V16.S4, V3.S4
+	FMOVS 12(R3), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 36(R3), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V3.B16, V1.B16
+	VBSL V0.B16, V2.B16, V1.B16
+	VMOV V5.B16, V6.B16
+	VBSL V1.B16, V4.B16, V6.B16
+	VCMEQ V9.S4, V17.S4, V0.S4
+	VAND V0.B16, V8.B16, V3.B16
+	FMOVS 20(R3), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x4e35c5e0 // fmaxnm v0.4s, v15.4s, v21.4s
+	WORD $0x6e20fc41 // fdiv v1.4s, v2.4s, v0.4s
+	WORD $0x4e21d4e0 // fadd v0.4s, v7.4s, v1.4s
+	WORD $0x4ebad401 // fsub v1.4s, v0.4s, v26.4s
+	WORD $0x6e39dc20 // fmul v0.4s, v1.4s, v25.4s
+	WORD $0x4e29c401 // fmaxnm v1.4s, v0.4s, v9.4s
+	WORD $0x4ea7c420 // fminnm v0.4s, v1.4s, v7.4s
+	VMOV V3.B16, V2.B16
+	VBSL V9.B16, V0.B16, V2.B16
+	WORD $0x6eb8e583 // fcmgt v3.4s, v12.4s, v24.4s
+	WORD $0x6e32dcc0 // fmul v0.4s, v6.4s, v18.4s
+	WORD $0x6eafe401 // fcmgt v1.4s, v0.4s, v15.4s
+	VMOV V1.B16, V0.B16
+	VBSL V2.B16, V7.B16, V0.B16
+	VMOV V3.B16, V4.B16
+	VBSL V9.B16, V0.B16, V4.B16
+	WORD $0x4ea4d4e2 // fsub v2.4s, v7.4s, v4.4s
+	WORD $0x4eb4d540 // fsub v0.4s, v10.4s, v20.4s
+	WORD $0x6e33dc01 // fmul v1.4s, v0.4s, v19.4s
+	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
+	WORD $0x4ea7c401 // fminnm v1.4s, v0.4s, v7.4s
+	WORD $0x6e21dc4b // fmul v11.4s, v2.4s, v1.4s
+	WORD $0x4eabd4e2 // fsub v2.4s, v7.4s, v11.4s
+	WORD $0x4eb4d580 // fsub v0.4s, v12.4s, v20.4s
+	WORD $0x6e33dc01 // fmul v1.4s, v0.4s, v19.4s
+	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
+	WORD $0x4ea7c401 // fminnm v1.4s, v0.4s, v7.4s
+	WORD $0x6e21dc45 // fmul v5.4s, v2.4s, v1.4s
+	WORD $0x6ea9e482 // fcmgt v2.4s, v4.4s, v9.4s
+	WORD $0x6eb5e540 // fcmgt v0.4s, v10.4s, v21.4s
+	VAND V0.B16, V2.B16, V1.B16
+	VORR V1.B16, V8.B16, V3.B16
+	FMOVS 24(R3), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 28(R3), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V7.B16, V1.B16
+	VFMLS V0.S4, V10.S4, V1.S4
+	WORD $0x4e21c520 // fmaxnm v0.4s, v9.4s, v1.4s
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOV V3.B16, V0.B16
+	VBSL V1.B16, V7.B16, V0.B16
+	WORD $0x6e20dca3 // fmul v3.4s, v5.4s, v0.4s
+	WORD $0x6eb7e5e2 // fcmgt v2.4s, v15.4s, v23.4s
+	FMOVS 32(R3), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V1.B16
+	VBSL V7.B16, V0.B16, V1.B16
+	WORD $0x6e21dc66 // fmul v6.4s, v3.4s, v1.4s
+	WORD $0x6e2afce8 // fdiv v8.4s, v7.4s, v10.4s
+	WORD $0x6e2cfcea // fdiv v10.4s, v7.4s, v12.4s
+	MOVD 0(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dd04 // fmul v4.4s, v8.4s, v0.4s
+	FMOVS 0(R3), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4eaed480 // fsub v0.4s, v4.4s, v14.4s
+	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
+	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
+	WORD $0x4ea7c402 // fminnm v2.4s, v0.4s, v7.4s
+	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
+	WORD $0x6e20dd65 // fmul v5.4s, v11.4s, v0.4s
+	MOVD 0(R6), R0
+	MOVD 24(R0), R1
+	ADD R5<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dd44 // fmul v4.4s, v10.4s, v0.4s
+	FMOVS 4(R3), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4eaed480 // fsub v0.4s, v4.4s, v14.4s
+	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
+	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
+	WORD $0x4ea7c402 // fminnm v2.4s, v0.4s, v7.4s
+	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
+	VMOV V5.B16, V1.B16
+	VFMLA V0.S4, V6.S4, V1.S4
+	MOVD 0(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ F1, 0(R17)
+	MOVD 8(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dd04 // fmul v4.4s, v8.4s, v0.4s
+	FMOVS 0(R3), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4eaed480 // fsub v0.4s, v4.4s, v14.4s
+	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
+	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
+	WORD $0x4ea7c402 // fminnm v2.4s, v0.4s, v7.4s
+	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
+	WORD $0x6e20dd65 // fmul v5.4s, v11.4s, v0.4s
+	MOVD 8(R6), R0
+	MOVD 24(R0), R1
+	ADD R5<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dd44 // fmul v4.4s, v10.4s, v0.4s
+	FMOVS 4(R3), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4eaed480 // fsub v0.4s, v4.4s, v14.4s
+	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
+	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
+	WORD $0x4ea7c402 // fminnm v2.4s, v0.4s, v7.4s
+	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
+	VMOV V5.B16, V1.B16
+	VFMLA V0.S4, V6.S4, V1.S4
+	MOVD 8(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ F1, 0(R17)
+	MOVD 16(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dd04 // fmul v4.4s, v8.4s, v0.4s
+	FMOVS 0(R3), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4eaed480 // fsub v0.4s, v4.4s, v14.4s
+	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
+	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
+	WORD $0x4ea7c402 // fminnm v2.4s, v0.4s, v7.4s
+	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
+	WORD $0x6e20dd65 // fmul v5.4s, v11.4s, v0.4s
+	MOVD 16(R6), R0
+	MOVD 24(R0), R1
+	ADD R5<<2, R1, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dd44 // fmul v4.4s, v10.4s, v0.4s
+	FMOVS 4(R3), F3
+	VDUP V3.S[0], V3.S4
+	WORD $0x4eaed480 // fsub v0.4s, v4.4s, v14.4s
+	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
+	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
+	WORD $0x4ea7c402 // fminnm v2.4s, v0.4s, v7.4s
+	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
+	VMOV V3.B16, V1.B16
+	VFMLA V2.S4, V0.S4, V1.S4
+	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
+	VMOV V5.B16, V1.B16
+	VFMLA V0.S4, V6.S4, V1.S4
+	MOVD 16(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ F1, 0(R17)
+	WORD $0x4e26d560 // fadd v0.4s, v11.4s, v6.4s
+	MOVD 32(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ F0, 0(R17)
+	WORD $0x4e26d560 // fadd v0.4s, v11.4s, v6.4s
+	WORD $0x6ea9e402 // fcmgt v2.4s, v0.4s, v9.4s
+	WORD $0x6e26e560 // fcmge v0.4s, v11.4s, v6.4s
+	VMOV V0.B16, V1.B16
+	VBSL V15.B16, V18.B16, V1.B16
+	VMOV V2.B16, V0.B16
+	VBSL V9.B16, V1.B16, V0.B16
+	MOVD 24(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ F0, 0(R17)
+	WORD $0x6e26e560 // fcmge v0.4s, v11.4s, v6.4s
+	VMOV V0.B16, V1.B16
+	VBSL V16.B16, V17.B16, V1.B16
+	MOVD 40(R4), R0
+	MOVD 24(R0), R1
+	ADD R2<<2, R1, R17
+	FMOVQ F1, 0(R17)
+	MOVD $4(R7), R7
+	JMP L1
+L2:
+	RET
+
 TEXT ·patchNEON(SB), 0, $0-84
 	MOVD p0_base+0(FP), R3
 	MOVD p1_base+24(FP), R1
@@ -572,212 +762,6 @@ L1:
 	ADD R0<<2, R3, R17
 	FMOVQ F1, 0(R17)
 	MOVD $4(R0), R0
-	JMP L1
-L2:
-	RET
-
-TEXT ·composeNEON(SB), 0, $0-28
-	MOVD p0+0(FP), R3
-	MOVD p1+8(FP), R4
-	MOVD p2+16(FP), R7
-	FMOVS p3+24(FP), F11
-	VDUP V11.S[0], V11.S4
-	MOVW $897988541, R16
-	VDUP R16, V19.S4
-	MOVW $0, R16
-	VDUP R16, V10.S4
-	MOVW $1056964608, R16
-	VDUP R16, V18.S4
-	MOVW $1063675494, R16
-	VDUP R16, V14.S4
-	MOVW $1058642330, R16
-	VDUP R16, V21.S4
-	MOVW $1008981770, R16
-	VDUP R16, V17.S4
-	MOVW $1079816333, R16
-	VDUP R16, V16.S4
-	MOVW $1065353216, R16
-	VDUP R16, V9.S4
-	MOVW $1050253722, R16
-	VDUP R16, V20.S4
-	MOVW $1092616192, R16
-	VDUP R16, V15.S4
-	MOVD 0(R3), R0
-	MOVD 0(R0), R1
-	MOVD $15(R1), R2
-	MOVD $15, R0
-	BIC R0, R2, R6
-	MOVD $0, R5
-L1:
-	CMP R6, R5
-	BGE L2
-	ADD R5, R7, R2
-	MOVD 32(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	WORD $0x4e33c407 // fmaxnm v7.4s, v0.4s, v19.4s
-	MOVD 32(R4), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	WORD $0x4e33c405 // fmaxnm v5.4s, v0.4s, v19.4s
-	MOVD 24(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	WORD $0x6e27fc0d // fdiv v13.4s, v0.4s, v7.4s
-	MOVD 24(R4), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	WORD $0x6e25fc0c // fdiv v12.4s, v0.4s, v5.4s
-	MOVD 40(R4), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	VCMEQ V10.S4, V0.S4, V1.S4
-	WORD $0x6e205823 // not v3.16b, v1.16b
-	MOVD 40(R4), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F2
-	MOVD 40(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	VCMEQ V0.S4, V2.S4, V1.S4
-	WORD $0x6e205820 // not v0.16b, v1.16b
-	VAND V0.B16, V3.B16, V1.B16
-	WORD $0x6eb2e4a2 // fcmgt v2.4s, v5.4s, v18.4s
-	VMOV V1.B16, V0.B16
-	VBSL V21.B16, V14.B16, V0.B16
-	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
-	WORD $0x6eace420 // fcmgt v0.4s, v1.4s, v12.4s
-	VAND V0.B16, V2.B16, V4.B16
-	WORD $0x4eb1d4e0 // fsub v0.4s, v7.4s, v17.4s
-	WORD $0x6e30dc01 // fmul v1.4s, v0.4s, v16.4s
-	WORD $0x4e2ac420 // fmaxnm v0.4s, v1.4s, v10.4s
-	WORD $0x4ea9c401 // fminnm v1.4s, v0.4s, v9.4s
-	VMOV V4.B16, V6.B16
-	VBSL V1.B16, V10.B16, V6.B16
-	WORD $0x4ea6d523 // fsub v3.4s, v9.4s, v6.4s
-	WORD $0x4eb1d4a0 // fsub v0.4s, v5.4s, v17.4s
-	WORD $0x6e30dc01 // fmul v1.4s, v0.4s, v16.4s
-	WORD $0x4e2ac420 // fmaxnm v0.4s, v1.4s, v10.4s
-	WORD $0x4ea9c401 // fminnm v1.4s, v0.4s, v9.4s
-	WORD $0x6e21dc62 // fmul v2.4s, v3.4s, v1.4s
-	WORD $0x6eb4e4e0 // fcmgt v0.4s, v7.4s, v20.4s
-	VAND V0.B16, V4.B16, V1.B16
-	VMOV V1.B16, V0.B16
-	VBSL V18.B16, V9.B16, V0.B16
-	WORD $0x6e20dc48 // fmul v8.4s, v2.4s, v0.4s
-	WORD $0x6e27fd24 // fdiv v4.4s, v9.4s, v7.4s
-	WORD $0x6e25fd07 // fdiv v7.4s, v8.4s, v5.4s
-	MOVD 0(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	WORD $0x6e20dc83 // fmul v3.4s, v4.4s, v0.4s
-	WORD $0x4eaed460 // fsub v0.4s, v3.4s, v14.4s
-	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
-	WORD $0x4e2ac420 // fmaxnm v0.4s, v1.4s, v10.4s
-	WORD $0x4ea9c402 // fminnm v2.4s, v0.4s, v9.4s
-	WORD $0x4eabd520 // fsub v0.4s, v9.4s, v11.4s
-	VMOV V11.B16, V1.B16
-	VFMLA V2.S4, V0.S4, V1.S4
-	WORD $0x6e21dc60 // fmul v0.4s, v3.4s, v1.4s
-	WORD $0x6e20dcc2 // fmul v2.4s, v6.4s, v0.4s
-	MOVD 0(R4), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	VMOV V2.B16, V1.B16
-	VFMLA V0.S4, V7.S4, V1.S4
-	MOVD 0(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ F1, 0(R17)
-	MOVD 8(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	WORD $0x6e20dc83 // fmul v3.4s, v4.4s, v0.4s
-	WORD $0x4eaed460 // fsub v0.4s, v3.4s, v14.4s
-	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
-	WORD $0x4e2ac420 // fmaxnm v0.4s, v1.4s, v10.4s
-	WORD $0x4ea9c402 // fminnm v2.4s, v0.4s, v9.4s
-	WORD $0x4eabd520 // fsub v0.4s, v9.4s, v11.4s
-	VMOV V11.B16, V1.B16
-	VFMLA V2.S4, V0.S4, V1.S4
-	WORD $0x6e21dc60 // fmul v0.4s, v3.4s, v1.4s
-	WORD $0x6e20dcc2 // fmul v2.4s, v6.4s, v0.4s
-	MOVD 8(R4), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	VMOV V2.B16, V1.B16
-	VFMLA V0.S4, V7.S4, V1.S4
-	MOVD 8(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ F1, 0(R17)
-	MOVD 16(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	WORD $0x6e20dc83 // fmul v3.4s, v4.4s, v0.4s
-	WORD $0x4eaed460 // fsub v0.4s, v3.4s, v14.4s
-	WORD $0x6e2fdc01 // fmul v1.4s, v0.4s, v15.4s
-	WORD $0x4e2ac420 // fmaxnm v0.4s, v1.4s, v10.4s
-	WORD $0x4ea9c402 // fminnm v2.4s, v0.4s, v9.4s
-	WORD $0x4eabd520 // fsub v0.4s, v9.4s, v11.4s
-	VMOV V11.B16, V1.B16
-	VFMLA V2.S4, V0.S4, V1.S4
-	WORD $0x6e21dc60 // fmul v0.4s, v3.4s, v1.4s
-	WORD $0x6e20dcc2 // fmul v2.4s, v6.4s, v0.4s
-	MOVD 16(R4), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	VMOV V2.B16, V1.B16
-	VFMLA V0.S4, V7.S4, V1.S4
-	MOVD 16(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ F1, 0(R17)
-	WORD $0x4e28d4c0 // fadd v0.4s, v6.4s, v8.4s
-	MOVD 32(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ F0, 0(R17)
-	WORD $0x4e28d4c0 // fadd v0.4s, v6.4s, v8.4s
-	WORD $0x6eaae402 // fcmgt v2.4s, v0.4s, v10.4s
-	WORD $0x6e28e4c0 // fcmge v0.4s, v6.4s, v8.4s
-	VMOV V0.B16, V1.B16
-	VBSL V12.B16, V13.B16, V1.B16
-	VMOV V2.B16, V0.B16
-	VBSL V10.B16, V1.B16, V0.B16
-	MOVD 24(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ F0, 0(R17)
-	WORD $0x6e28e4c3 // fcmge v3.4s, v6.4s, v8.4s
-	MOVD 40(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F2
-	MOVD 40(R4), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ 0(R17), F0
-	VMOV V3.B16, V1.B16
-	VBSL V0.B16, V2.B16, V1.B16
-	MOVD 40(R3), R0
-	MOVD 24(R0), R1
-	ADD R2<<2, R1, R17
-	FMOVQ F1, 0(R17)
-	MOVD $4(R5), R5
 	JMP L1
 L2:
 	RET
@@ -1281,22 +1265,19 @@ L1:
 L2:
 	RET
 
-TEXT ·prepareRowNEON(SB), 0, $0-40
+TEXT ·prepareRowNEON(SB), 0, $0-16
 	MOVD p0+0(FP), R5
-	MOVD p1_base+8(FP), R9
-	MOVD p2+32(FP), R8
+	MOVD p1+8(FP), R8
 	MOVW $1050220167, R16
-	VDUP R16, V12.S4
-	MOVW $1058424226, R16
 	VDUP R16, V11.S4
-	MOVW $1038710997, R16
+	MOVW $1058424226, R16
 	VDUP R16, V10.S4
-	MOVW $0, R16
-	VDUP R16, V7.S4
-	MOVW $1065353216, R16
-	VDUP R16, V8.S4
-	MOVW $1, R16
+	MOVW $1038710997, R16
 	VDUP R16, V9.S4
+	MOVW $0, R16
+	VDUP R16, V8.S4
+	MOVW $1065353216, R16
+	VDUP R16, V7.S4
 	MOVD 48(R5), R0
 	MOVD 0(R0), R1
 	MOVD $15(R1), R2
@@ -1331,26 +1312,26 @@ L1:
 	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F2
-	WORD $0x6e21dd80 // fmul v0.4s, v12.4s, v1.4s
+	WORD $0x6e21dd60 // fmul v0.4s, v11.4s, v1.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V3.S4, V11.S4, V1.S4
+	VFMLA V3.S4, V10.S4, V1.S4
 	VMOV V1.B16, V3.B16
-	VFMLA V2.S4, V10.S4, V3.S4
-	WORD $0x6e24dd80 // fmul v0.4s, v12.4s, v4.4s
+	VFMLA V2.S4, V9.S4, V3.S4
+	WORD $0x6e24dd60 // fmul v0.4s, v11.4s, v4.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V5.S4, V11.S4, V1.S4
+	VFMLA V5.S4, V10.S4, V1.S4
 	VMOV V1.B16, V0.B16
-	VFMLA V6.S4, V10.S4, V0.S4
+	VFMLA V6.S4, V9.S4, V0.S4
 	WORD $0x4ea0d462 // fsub v2.4s, v3.4s, v0.4s
 	WORD $0x4e22d480 // fadd v0.4s, v4.4s, v2.4s
-	WORD $0x4e27c401 // fmaxnm v1.4s, v0.4s, v7.4s
-	WORD $0x4ea8c424 // fminnm v4.4s, v1.4s, v8.4s
+	WORD $0x4e28c401 // fmaxnm v1.4s, v0.4s, v8.4s
+	WORD $0x4ea7c424 // fminnm v4.4s, v1.4s, v7.4s
 	WORD $0x4e22d4a0 // fadd v0.4s, v5.4s, v2.4s
-	WORD $0x4e27c401 // fmaxnm v1.4s, v0.4s, v7.4s
-	WORD $0x4ea8c423 // fminnm v3.4s, v1.4s, v8.4s
+	WORD $0x4e28c401 // fmaxnm v1.4s, v0.4s, v8.4s
+	WORD $0x4ea7c423 // fminnm v3.4s, v1.4s, v7.4s
 	WORD $0x4e22d4c0 // fadd v0.4s, v6.4s, v2.4s
-	WORD $0x4e27c401 // fmaxnm v1.4s, v0.4s, v7.4s
-	WORD $0x4ea8c420 // fminnm v0.4s, v1.4s, v8.4s
+	WORD $0x4e28c401 // fmaxnm v1.4s, v0.4s, v8.4s
+	WORD $0x4ea7c420 // fminnm v0.4s, v1.4s, v7.4s
 	MOVD 48(R5), R0
 	MOVD 24(R0), R3
 	MOVD 56(R5), R0
@@ -1361,24 +1342,6 @@ L1:
 	FMOVQ F4, 0(R17)
 	ADD R4<<2, R2, R17
 	FMOVQ F3, 0(R17)
-	ADD R4<<2, R1, R17
-	FMOVQ F0, 0(R17)
-	MOVD 72(R5), R0
-	MOVD 24(R0), R1
-	ADD R4<<2, R1, R17
-	FMOVQ 0(R17), F0
-	WORD $0x4e691c02 // bic v2.16b, v0.16b, v9.16b
-	ADD R6<<0, R9, R17
-	FMOVS 0(R17), F0
-	VUXTL V0.B8, V0.H8
-	VUXTL V0.H4, V0.S4
-	VCMEQ V7.S4, V0.S4, V1.S4
-	WORD $0x6e205820 // not v0.16b, v1.16b
-	VMOV V0.B16, V1.B16
-	VBSL V7.B16, V9.B16, V1.B16
-	VORR V1.B16, V2.B16, V0.B16
-	MOVD 328(R5), R0
-	MOVD 24(R0), R1
 	ADD R4<<2, R1, R17
 	FMOVQ F0, 0(R17)
 	MOVD $4(R6), R6

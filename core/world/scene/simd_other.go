@@ -20,14 +20,14 @@ func extremes(ends *[2][3]splat.Lanes, blocks []splat.Block, count int) {
 	extremesKernel(ends, blocks, count)
 }
 
+// compose runs composeKernel on the best vector unit.
+func compose(surface *raster.Image, fused *raster.Image, at int, fusedAt int, count int, p *composeParams) {
+	composeKernel(surface, fused, at, fusedAt, count, p)
+}
+
 // patch runs patchKernel on the best vector unit.
 func patch(colour []float32, cover []float32, fallback []float32, count int, confidence float32) {
 	patchKernel(colour, cover, fallback, count, confidence)
-}
-
-// compose runs composeKernel on the best vector unit.
-func compose(surface *raster.Image, bank *raster.Image, at int, gain float32) {
-	composeKernel(surface, bank, at, gain)
 }
 
 // detailRow runs detailRowKernel on the best vector unit.
@@ -51,6 +51,6 @@ func sharpenRow(s *pyramidLevel, luma []float32, at int, gain float32) {
 }
 
 // prepareRow runs prepareRowKernel on the best vector unit.
-func prepareRow(v *view, instanceID []uint8, at int) {
-	prepareRowKernel(v, instanceID, at)
+func prepareRow(v *view, at int) {
+	prepareRowKernel(v, at)
 }

@@ -1,8 +1,6 @@
 package scene
 
 import (
-	"math"
-
 	"gswam/core/geom"
 	"gswam/core/img"
 	"gswam/core/simd"
@@ -14,8 +12,6 @@ const levels = 3
 
 // chromaBlur removes the sensor's colour noise, which no later frame will share.
 var chromaBlur = img.Gaussian(1.1)
-
-const actorBit = 1
 
 // pyramidLevel is an observation at one resolution.
 type pyramidLevel struct {
@@ -39,15 +35,13 @@ type view struct {
 	opacity *img.Plane
 	// luma is the brightness of the splat that each cell would get, with each level a full image's height below the last.
 	luma *img.Plane
-	// packed holds each pixel's inverse depth, with actorBit in place of its last bit.
-	packed *img.Grid[uint32]
 	// egoOwner is the ego body's index among the bodies, or 0 if it has no pixels.
 	egoOwner uint8
 }
 
 func newView(camera geom.Camera) *view {
 	width, height := camera.Width, camera.Height
-	v := &view{camera: camera, raw: img.NewColour(width, height), blurred: img.NewColour(width, height), packed: img.NewGrid[uint32](width, height)}
+	v := &view{camera: camera, raw: img.NewColour(width, height), blurred: img.NewColour(width, height)}
 	for size := range v.pyramid {
 		s := &v.pyramid[size]
 		w, h := img.LevelSize(width, height, size)
@@ -60,14 +54,14 @@ func newView(camera geom.Camera) *view {
 
 func (v *view) set(o *Observation) {
 	full := &v.pyramid[0]
-	v.instanceID = append(append(v.instanceID[:0], o.InstanceID...), make([]uint8, simd.LaneGroup)...) // with room for a last vector
+	v.instanceID = append(v.instanceID[:0], o.InstanceID...)
 	v.raw.Set(o.Colour)
 	for channel, plane := range v.blurred.Planes() {
 		chromaBlur.Apply(plane, v.raw.Planes()[channel])
 	}
 	geometry := [...][]float32{o.InverseDepth, o.ResidualU, o.ResidualV, o.FlowSigma}
 	parallel.For(len(geometry), func(_, i int) { full.planes()[3+i].SetPacked(geometry[i]) })
-	parallel.Rows(o.Camera.Height, func(y int) { prepareRow(v, v.instanceID[y*o.Camera.Width:], full.R.Index(0, y)) })
+	parallel.Rows(o.Camera.Height, func(y int) { prepareRow(v, full.R.Index(0, y)) })
 	v.markEgoBody(o)
 	parallel.For(len(full.planes()), func(_, i int) {
 		full.planes()[i].Extend()
@@ -133,13 +127,12 @@ func sharpenRowKernel(s *pyramidLevel, luma []float32, at int, gain float32) {
 }
 
 //simd:kernel
-func prepareRowKernel(v *view, instanceID []uint8, at int) {
+func prepareRowKernel(v *view, at int) {
 	out := &v.pyramid[0]
 	for x := range simd.Lanes(out.R.Width) {
 		i := at + x
 		r, g, b := v.blurred.R.Pix[i], v.blurred.G.Pix[i], v.blurred.B.Pix[i]
 		detail := img.Luma(v.raw.R.Pix[i], v.raw.G.Pix[i], v.raw.B.Pix[i]) - img.Luma(r, g, b)
 		out.R.Pix[i], out.G.Pix[i], out.B.Pix[i] = simd.Clamp(r+detail, 0, 1), simd.Clamp(g+detail, 0, 1), simd.Clamp(b+detail, 0, 1)
-		v.packed.Pix[i] = math.Float32bits(out.inverseDepth.Pix[i])&^actorBit | simd.Pick[uint32](int32(instanceID[x]) != 0, actorBit, 0)
 	}
 }

@@ -1,0 +1,161 @@
+package scene
+
+import (
+	"cmp"
+	"image"
+	"math"
+	"slices"
+
+	"gswam/core/geom"
+	"gswam/core/raster"
+	"gswam/core/simd"
+	"gswam/core/world/fusion"
+)
+
+// underlay says where, and how, the fused splats show under a surface.
+type underlay struct {
+	groups []raster.Group
+	bins    []bool // by rows
+	columns int
+	composeParams
+}
+
+// composeParams is what composeKernel needs of a request.
+type composeParams struct {
+	surfaceGain, fusedGain float32
+	// A fused splat is drawn in front of the same body's surface if its depth is under this share of the surface's.
+	staticNearer, actorNearer float32
+	// closerLabel marks the static splats that were seen from closer than the surface was, as on an earlier pass.
+	closerLabel uint32
+	// advanceM is how far the camera has gone along its axis since it saw the surface.
+	advanceM              float32
+	conf, crack, skyconf, emerge float32
+}
+
+// underlay chooses the bins in which fused splats may show, and labels the groups that were seen from closer.
+func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *raster.Image) *underlay {
+	exposure, atS := s.ExposureOf(request.CameraIndex), s.StampS+request.AheadS
+	columns, rows := raster.BinCounts(request.Camera)
+	u := &underlay{groups: fused, bins: make([]bool, columns*rows), columns: columns}
+	u.surfaceGain, u.closerLabel = exposure.gain(atS), uint32(len(s.Bodies))
+	u.fusedGain = u.surfaceGain * float32(math.Pow(float64(cmp.Or(exposure.Gain, 1)), fusion.P("bgain", 0.6)))
+	u.conf, u.skyconf, u.emerge = fusion.F("conf", 0.5), fusion.F("skyconf", 1), fusion.F("emerge", 0.9)
+u.crack=fusion.F("crack",30)
+	if request.OffPath {
+		u.staticNearer, u.actorNearer = 0.6, 0.95
+		u.want(image.Rect(0, 0, request.Camera.Width, request.Camera.Height))
+		return u
+	}
+	u.wantGaps(surface)
+	const instantS = 1e-3
+	if math.Abs(atS-exposure.StampS) < instantS {
+		return u // the surface shows this very moment
+	}
+	origin, seen := s.surfaceOrigin(request)
+	u.advanceM = float32(-origin.Z)
+	u.groups = nil
+	for _, group := range fused {
+		const closer, magnified = 0.6, 1.2
+		layers := s.Bodies[group.Owner].Layers
+		layer := layers[slices.IndexFunc(layers, func(l *Layer) bool { return l.Splats == group.Splats })]
+		centre := layer.Bounds.Low.Lerp(layer.Bounds.High, 0.5)
+		point := group.CameraFromSet.Apply(centre)
+		fromSurfaceM := point.Sub(origin).Norm()
+		if group.Owner == 0 && seen && centre.Norm() < closer*fromSurfaceM && fromSurfaceM > magnified*point.Norm() {
+			group.Owner = u.closerLabel
+		}
+		if group.Owner != 0 {
+			u.want(layer.Bounds.window(request.Camera, group.CameraFromSet))
+		} else if seen && math.Abs(s.ExposureOf(layer.Camera).Brightening-layer.Brightening) > fusion.P("dexp", 0.25) {
+			continue // what is hidden keeps its old exposure, and is then a worse guess than the fill
+		} else if seen && centre.Norm() > fusion.P("coarse", 100)*fromSurfaceM {
+			continue
+		}
+		u.groups = append(u.groups, group)
+	}
+	return u
+}
+
+// surfaceOrigin returns where the static surface was seen from, in the frame of a request's camera.
+func (s *Snapshot) surfaceOrigin(request Request) (origin geom.Vec3, seen bool) {
+	for _, layer := range s.Bodies[0].Layers {
+		if layer.OnSurface() && layer.Camera == request.CameraIndex {
+			return request.cameraFromSet(s.Bodies[0], layer).T, true
+		}
+	}
+	return origin, false
+}
+
+func (u *underlay) want(window image.Rectangle) {
+	for row := window.Min.Y / raster.BinSize; !window.Empty() && row*raster.BinSize < window.Max.Y; row++ {
+		for column := window.Min.X / raster.BinSize; column*raster.BinSize < window.Max.X; column++ {
+			u.bins[row*u.columns+column] = true
+		}
+	}
+}
+
+// wantGaps adds the bins in which the surface has more than a crack.
+func (u *underlay) wantGaps(surface *raster.Image) {
+	const stride = 2
+	fewest := int(fusion.P("gaps", 3))
+	gaps := make([]int, len(u.bins))
+	for y := 0; y < surface.Alpha.Height; y += stride {
+		alpha, row := surface.Alpha.Row(y), gaps[y/raster.BinSize*u.columns:]
+		for x := 0; x < len(alpha); x += stride {
+			if alpha[x] < 2*bareAlpha {
+				row[x/raster.BinSize]++
+			}
+		}
+	}
+	for bin, count := range gaps {
+		u.bins[bin] = count >= fewest
+	}
+}
+
+func (u *underlay) composeRow(p *canvas, y int) {
+	bins := u.bins[y/raster.BinSize*u.columns:][:u.columns]
+	for first, end := 0, 0; first < len(bins); first = end {
+		for end < len(bins) && bins[end] == bins[first] {
+			end++
+		}
+		left := first * raster.BinSize
+		at, count := p.surface.R.Index(left, y), min(end*raster.BinSize, p.surface.R.Width)-left
+		if bins[first] {
+			compose(p.surface, p.fused, at, at, count, &u.composeParams)
+		} else {
+			compose(p.surface, p.blank, at, 0, count, &u.composeParams)
+		}
+	}
+}
+
+// composeKernel composites the surface over the fused splats. It overwrites surface with colour
+// premultiplied by coverage, coverage in place of alpha, and depth divided by alpha.
+//
+//simd:kernel
+func composeKernel(surface, fused *raster.Image, at, fusedAt, count int, p *composeParams) {
+	const tiny, solid = 1e-6, 0.5
+	// What was seen from closer replaces the surface as that is magnified from the first of these to the second.
+	const sharp, blurred = 1.2, 1.6
+	for x := range simd.Lanes(count) {
+		i, j := at+x, fusedAt+x
+		frontAlpha, backAlpha := max(surface.Alpha.Pix[i], tiny), max(fused.Alpha.Pix[j], tiny)
+		frontM, backM := surface.DepthM.Pix[i]/frontAlpha, fused.DepthM.Pix[j]/backAlpha
+		frontOwner, closer := surface.Owner.Pix[i], fused.Owner.Pix[j] == p.closerLabel
+		backOwner := simd.Pick(closer, 0, fused.Owner.Pix[j])
+
+		nearer := simd.Pick(backOwner == 0, p.staticNearer, simd.Pick(backOwner == frontOwner, p.actorNearer, p.emerge))
+		replaced := simd.Pick(closer && frontOwner == 0, simd.Clamp((1+p.advanceM/max(backM, nearM)-sharp)*(1/(blurred-sharp)), 0, 1), 0)
+		replaced = simd.Pick(backAlpha > solid, simd.Pick(backM < nearer*frontM, 1, replaced), 0)
+		front := (1 - replaced) * cover(frontAlpha)
+		// Elsewhere fused positions are less exact, so their pixels are blended with the fill, which softens them.
+		back := (1 - front) * cover(backAlpha) * simd.Pick[float32](closer || replaced > 0 && frontAlpha > coveredAlpha, 1, p.conf*max(0, 1-frontAlpha*p.crack)) * simd.Pick(backM > 500, p.skyconf, 1)
+
+		perFront, perBack := 1/frontAlpha, 1/backAlpha
+		surface.R.Pix[i] = front*exposed(perFront*surface.R.Pix[i], p.surfaceGain) + back*exposed(perBack*fused.R.Pix[j], p.fusedGain)
+		surface.G.Pix[i] = front*exposed(perFront*surface.G.Pix[i], p.surfaceGain) + back*exposed(perBack*fused.G.Pix[j], p.fusedGain)
+		surface.B.Pix[i] = front*exposed(perFront*surface.B.Pix[i], p.surfaceGain) + back*exposed(perBack*fused.B.Pix[j], p.fusedGain)
+		surface.Alpha.Pix[i] = front + back
+		surface.DepthM.Pix[i] = simd.Pick(front+back > 0, simd.Pick(front >= back, frontM, backM), 0)
+		surface.Owner.Pix[i] = simd.Pick(front >= back, frontOwner, backOwner)
+	}
+}
