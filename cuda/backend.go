@@ -83,6 +83,14 @@ func (b Backend) Drawer() raster.Drawer {
 	return b.device.NewRasterizer()
 }
 
+// Differentiator returns a new rasterizer that also goes backward, for one goroutine at a time.
+func (b Backend) Differentiator() raster.Differentiator {
+	if b.device == nil {
+		return new(raster.Renderer)
+	}
+	return b.device.NewRasterizer()
+}
+
 // Optimiser returns a new fitter, for one goroutine at a time.
 func (b Backend) Optimiser() fit.Optimiser {
 	if b.device == nil {

@@ -119,6 +119,22 @@ func (m *PoseWithCovariance) code(c *codec) {
 	numbers(c, m.Covariance[:])
 }
 
+// PoseWithCovarianceStamped is geometry_msgs/msg/PoseWithCovarianceStamped.
+type PoseWithCovarianceStamped struct {
+	Header Header
+	Pose   PoseWithCovariance
+}
+
+// TypeName returns the ROS name of the type.
+func (*PoseWithCovarianceStamped) TypeName() string {
+	return "geometry_msgs/msg/PoseWithCovarianceStamped"
+}
+
+func (m *PoseWithCovarianceStamped) code(c *codec) {
+	m.Header.code(c)
+	m.Pose.code(c)
+}
+
 // Quaternion is geometry_msgs/msg/Quaternion.
 type Quaternion struct {
 	X float64

@@ -24,6 +24,7 @@ var registry = map[string]registration{
 	"geometry_msgs/msg/Pose":                                 {func() Message { return new(Pose) }, "geometry_msgs/msg/Point geometry_msgs/msg/Quaternion"},
 	"geometry_msgs/msg/PoseStamped":                          {func() Message { return new(PoseStamped) }, "std_msgs/msg/Header builtin_interfaces/msg/Time geometry_msgs/msg/Pose geometry_msgs/msg/Point geometry_msgs/msg/Quaternion"},
 	"geometry_msgs/msg/PoseWithCovariance":                   {func() Message { return new(PoseWithCovariance) }, "geometry_msgs/msg/Pose geometry_msgs/msg/Point geometry_msgs/msg/Quaternion"},
+	"geometry_msgs/msg/PoseWithCovarianceStamped":            {func() Message { return new(PoseWithCovarianceStamped) }, "std_msgs/msg/Header builtin_interfaces/msg/Time geometry_msgs/msg/PoseWithCovariance geometry_msgs/msg/Pose geometry_msgs/msg/Point geometry_msgs/msg/Quaternion"},
 	"geometry_msgs/msg/Quaternion":                           {func() Message { return new(Quaternion) }, ""},
 	"geometry_msgs/msg/Transform":                            {func() Message { return new(Transform) }, "geometry_msgs/msg/Vector3 geometry_msgs/msg/Quaternion"},
 	"geometry_msgs/msg/TransformStamped":                     {func() Message { return new(TransformStamped) }, "std_msgs/msg/Header builtin_interfaces/msg/Time geometry_msgs/msg/Transform geometry_msgs/msg/Vector3 geometry_msgs/msg/Quaternion"},

@@ -21,7 +21,7 @@ func refineCommand() *cobra.Command {
 	job := addJobFlags(cmd, "")
 	var options bags.Options
 	options.AddFlags(cmd.Flags())
-	steps := cmd.Flags().Int("steps", defaultSteps, "the `NUMBER` of optimisation steps for each frame")
+	steps := cmd.Flags().Int("steps", defaultSteps, "the `NUMBER` of steps of the static scene's optimisation for each image")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *steps < 1 || *steps > mostSteps {
 			return fmt.Errorf("--steps is %d; give 1 to %d", *steps, mostSteps)

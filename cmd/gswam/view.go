@@ -18,6 +18,7 @@ type viewFlags struct {
 	flags             *pflag.FlagSet
 	frame             int
 	ahead, fovDegrees float64
+	cameraName        string
 	camera, size, out string
 	moves             []string
 	without           []uint
@@ -26,6 +27,7 @@ type viewFlags struct {
 func addViewFlags(flags *pflag.FlagSet, outHelp string) *viewFlags {
 	f := &viewFlags{flags: flags}
 	flags.IntVar(&f.frame, "frame", 0, "the number `N` of the frame (default: the last)")
+	flags.StringVar(&f.cameraName, "camera", "", "the `NAME` of a surround rig's camera (default: the reference one)")
 	flags.Float64Var(&f.ahead, "ahead", 0, "take what was predicted for `H` frames later; it may be a fraction")
 	flags.StringVar(&f.camera, "move-camera", "", "move the camera by `X,Y,Z[,ROLL,PITCH,YAW]`: metres forward, left and up, and degrees")
 	flags.StringVar(&f.size, "size", "", "the picture's `WIDTHxHEIGHT`")
@@ -53,7 +55,7 @@ func (f *viewFlags) open(path string) (scene *viewer.Scene, take viewer.Picture,
 
 func (f *viewFlags) view() (v viewer.View, err error) {
 	const mostFramesAhead, widestDegrees, longestSide = 1000, 170, 8192
-	v = viewer.View{FramesAhead: f.ahead, FieldOfViewRad: f.fovDegrees * math.Pi / 180, Camera: geom.Identity(), Actors: map[uint32]geom.Pose{}}
+	v = viewer.View{CameraName: f.cameraName, FramesAhead: f.ahead, FieldOfViewRad: f.fovDegrees * math.Pi / 180, Camera: geom.Identity(), Actors: map[uint32]geom.Pose{}}
 	switch {
 	case f.out == "":
 		return v, errors.New("there is nowhere to write; add --out FILE")

@@ -5,6 +5,9 @@ import "gswam/core/simd"
 const (
 	// HarmonicTerms is the number of real spherical harmonics of degrees one to three.
 	HarmonicTerms = 15
+	// FirstDegreeTerms is how many of them are of degree one, and FirstHarmonic is the factor of those.
+	FirstDegreeTerms = 3
+	FirstHarmonic    = 0.4886025119029199
 	// ConstantHarmonic is that of degree zero. A splat's Colour is 0.5 plus this times its coefficient.
 	ConstantHarmonic = 0.28209479177387814
 )
@@ -16,7 +19,7 @@ type Harmonics [HarmonicTerms]Colours
 //
 //simd:kernel
 func ShadeKernel(colours []Colours, blocks []Block, harmonics []Harmonics, count int, eye *[3]float32, elapsedS float32) {
-	const first = 0.4886025119029199
+	const first = FirstHarmonic
 	const second0, second1, second2 = 1.0925484305920792, 0.31539156525252005, 0.5462742152960396
 	const third0, third1, third2, third3 = 0.5900435899266435, 2.890611442640554, 0.4570457994644658, 0.3731763325901154
 	for n := range count {

@@ -65,7 +65,9 @@ type Set struct {
 func NewSet(capacity int) *Set { return &Set{Blocks: make([]Block, 0, simd.Lanes(capacity)/BlockSize)} }
 
 // Bytes returns the memory that s holds.
-func (s *Set) Bytes() int { return cap(s.Blocks) * BlockBytes }
+func (s *Set) Bytes() int {
+	return cap(s.Blocks)*BlockBytes + cap(s.Harmonics)*int(unsafe.Sizeof(Harmonics{}))
+}
 
 // At returns splat i.
 func (s *Set) At(i int) (one Splat) {

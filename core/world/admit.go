@@ -14,10 +14,10 @@ type continuity struct {
 	resetDue  bool // until a frame enters the map, which a withheld one does not
 }
 
-// Admit reports whether a frame may enter the map, and sets o.Reset if nothing seen before can stay. Call it for every frame.
+// Admit reports whether a frame may enter the map, and sets o.Reset if it must start a new submap. Call it for every frame.
 //
 // An epoch's first frame starts the map, valid or not. Other invalid frames stay out and change nothing.
-// The first valid frame after a long outage starts afresh.
+// The first valid frame after a long outage starts a new submap.
 func (w *World) Admit(o *scene.Observation) bool {
 	c := &w.continuity
 	first := !c.started || o.Epoch != c.epoch
@@ -37,5 +37,10 @@ func (w *World) Adrift() bool { return w.continuity.adrift }
 func (w *World) Update(views ...*scene.Observation) *scene.Change {
 	entering := *views[0]
 	entering.Reset, w.continuity.resetDue = w.continuity.resetDue, false
-	return w.Map.Update(append([]*scene.Observation{&entering}, views[1:]...)...)
+	views = append([]*scene.Observation{&entering}, views[1:]...)
+	change := w.Map.Update(views...)
+	if relocation := w.locator.step(views, change); relocation != nil {
+		w.Relocate(*relocation)
+	}
+	return change
 }

@@ -15,21 +15,24 @@ import (
 type World struct {
 	*scene.Map
 	continuity continuity
+	locator    locator
 
 	mu       sync.Mutex // the forecasts share what follows, and so its memory
 	renderer scene.Renderer
+	surfacer *scene.Surfacer
 	model    *worldmodel.Model
 }
 
 // New returns an empty world. Without a model actors stay rigid, and without a drawer the CPU renders.
 func New(limits scene.Limits, model *worldmodel.Model, drawer raster.Drawer) *World {
-	return &World{Map: scene.NewMap(limits), renderer: scene.Renderer{Drawer: drawer}, model: model}
+	return &World{Map: scene.NewMap(limits), renderer: scene.Renderer{Drawer: drawer}, surfacer: scene.NewSurfacer(limits), model: model}
 }
 
 // Forecast is the map and the predicted trajectories after one frame. It stays as it is while the world moves on.
 type Forecast struct {
 	Snapshot   *scene.Snapshot
 	Prediction *scene.Prediction
+	Location   Location
 
 	world     *World
 	classes   map[uint32]actor.Class
@@ -39,6 +42,7 @@ type Forecast struct {
 // Forecast joins a prediction with the map, whose actors it moves to where o has them. It adds none of o's pixels.
 func (w *World) Forecast(o *scene.Observation, prediction *scene.Prediction) *Forecast {
 	f := &Forecast{Snapshot: w.Snapshot().Advanced(o), Prediction: prediction, world: w, classes: map[uint32]actor.Class{}}
+	f.Location = w.locator.location(f.Snapshot, o.WorldFromCamera.T)
 	for _, a := range o.Actors {
 		f.classes[a.ID] = a.Class
 	}
@@ -81,11 +85,27 @@ func (f *Forecast) GivenFor(camera, horizon int, worldFromCamera geom.Pose) *sce
 	return f.Render(request)
 }
 
+// Whole returns the snapshot with every camera's surface, watched or not.
+func (f *Forecast) Whole() *scene.Snapshot {
+	f.world.mu.Lock()
+	defer f.world.mu.Unlock()
+	snapshot := f.Snapshot
+	for _, deferred := range snapshot.Deferred {
+		snapshot = f.world.surfacer.Add(snapshot, deferred)
+	}
+	return snapshot
+}
+
 // Render moves the actors' Gaussians (4DGS-WAM, eq. 5), and draws them with the static ones.
 func (f *Forecast) Render(request scene.Request) *scene.Rendering {
 	w, snapshot := f.world, f.Snapshot
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	for _, deferred := range snapshot.Deferred {
+		if deferred.Camera() == request.CameraIndex {
+			snapshot = w.surfacer.Add(snapshot, deferred)
+		}
+	}
 	if w.model != nil {
 		snapshot = w.model.Apply(snapshot, request, f.classes)
 	}

@@ -96,7 +96,8 @@
     # How many frames ahead to draw. From 1 to 100. It may change while the node runs.
     horizons: [1,3]
 
-    # The most memory that the map's splats may take, in megabytes. The farthest leave first. From 64 to 65536.
+    # The most memory that the map's splats may take, in megabytes. The farthest leave first, for the map file if
+    # one is being recorded. From 64 to 65536.
     memory_mb: 192
 
     # The share of each image, where it has most detail, that gets a splat for every pixel. From 0 to 1. The quality
@@ -106,6 +107,17 @@
     # How many steps of optimisation against the images each frame's new splats get. From 0 to 1000. The quality
     # preset makes it 24.
     # refine_steps: 0
+
+    # How many steps of optimisation against recent keyframes the fused static scene gets at each new one. From 0 to
+    # 1000. The quality preset makes it 8.
+    # scene_steps: 1
+
+    # A saved map to start in. Once its place there is found, the node publishes the transform from map_frame to
+    # odometry's frame.
+    start_map: ""
+
+    # The name of the frame of start_map.
+    map_frame: "map"
 
     # A file to record the whole map in. Empty for none.
     map_path: ""

@@ -1,14 +1,13 @@
 package world
 
 import (
-	"encoding/binary"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
-	"gswam/core/geom"
+	"gswam/core/splat/pcd"
 	"gswam/core/world/mapfile"
 	"gswam/core/world/scene"
 	"gswam/msgs"
@@ -37,7 +36,6 @@ func pointsOf(header msgs.Header, snapshot *scene.Snapshot) *msgs.PointCloud2 {
 		cloud.Fields = append(cloud.Fields, msgs.PointField{Name: name, Offset: cloud.PointStep, Datatype: msgs.PointFieldFloat32, Count: 1})
 		cloud.PointStep += 4
 	}
-	level := func(share float32) byte { return byte(255*max(0, min(share, 1)) + 0.5) }
 	stride, next := snapshot.Splats()/mostPoints+1, 0
 	for _, body := range snapshot.Bodies {
 		if body.ID == scene.EgoBodyID {
@@ -46,14 +44,10 @@ func pointsOf(header msgs.Header, snapshot *scene.Snapshot) *msgs.PointCloud2 {
 		for _, layer := range body.Layers {
 			worldFromSet := body.WorldFromBody.Mul(layer.BodyFromSet)
 			for ; next < layer.Splats.Len; next += stride {
-				one := layer.Splats.At(next)
-				if one.Mean[2] > farthestPointM {
-					continue
+				if one := layer.Splats.ShadedAt(next); one.Mean[2] <= farthestPointM {
+					one = one.Placed(worldFromSet, 0)
+					cloud.Data = pcd.AppendPoint(cloud.Data, &one.Splat)
 				}
-				for _, value := range worldFromSet.Apply(geom.V(float64(one.Mean[0]), float64(one.Mean[1]), float64(one.Mean[2]))).Array() {
-					cloud.Data = binary.LittleEndian.AppendUint32(cloud.Data, math.Float32bits(float32(value)))
-				}
-				cloud.Data = append(cloud.Data, level(one.Colour[2]), level(one.Colour[1]), level(one.Colour[0]), 0)
 			}
 			next -= layer.Splats.Len
 		}
@@ -75,9 +69,9 @@ func (n *Node) saveMap() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w; set save_dir to a folder that can be written", err)
 	}
-	whole := &scene.Change{Snapshot: n.latest.Snapshot}
+	whole := &scene.Change{Snapshot: n.latest.Whole(), Places: n.world.Places()}
 	for _, body := range whole.Bodies {
-		whole.Born = append(whole.Born, body.Layers...)
+		whole.Born = append(whole.Born, slices.DeleteFunc(slices.Clone(body.Layers), func(l *scene.Layer) bool { return !l.OnSurface() })...)
 	}
-	return path, mapfile.Save(path, mapfile.Entry{StampS: whole.StampS, Prediction: n.latest.Prediction.WithEgoBody(), Change: whole})
+	return path, mapfile.Save(path, entryOf(n.latest, whole), n.world.Shelved())
 }

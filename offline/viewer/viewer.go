@@ -4,7 +4,6 @@ package viewer
 import (
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"maps"
 	"math"
@@ -20,11 +19,12 @@ import (
 	"gswam/core/splat/ply"
 	"gswam/core/world/mapfile"
 	"gswam/core/world/scene"
-	"gswam/internal/atomicfile"
 )
 
 // View says how a picture departs from what the camera saw at a frame.
 type View struct {
+	// CameraName chooses a camera of a surround rig. Empty is the reference camera.
+	CameraName string
 	// FramesAhead draws the prediction for so many frames later. It may be a fraction.
 	FramesAhead float64
 	// Camera moves the camera in its own body frame: x forward, y left, z up.
@@ -55,8 +55,13 @@ func (v *View) camera(from ply.Viewpoint) ply.Viewpoint {
 }
 
 // request returns the render request for v at a moment.
-func (v *View) request(moment *mapfile.Moment) scene.Request {
-	request := moment.Request(v.FramesAhead)
+func (v *View) request(moment *mapfile.Moment) (scene.Request, error) {
+	camera, err := moment.Prediction.Find(v.CameraName)
+	if err != nil {
+		return scene.Request{}, fmt.Errorf("frame %d: %w", moment.Number, err)
+	}
+	request := moment.RequestFor(camera, v.FramesAhead)
+	request.OffPath = v.Camera != geom.Identity() || len(v.Actors) > 0
 	viewpoint := v.camera(ply.Viewpoint{Camera: request.Camera, WorldFromCamera: request.WorldFromCamera})
 	request.Camera, request.WorldFromCamera, request.Without = viewpoint.Camera, viewpoint.WorldFromCamera, v.Without
 	for _, actor := range moment.Prediction.Actors {
@@ -64,7 +69,7 @@ func (v *View) request(moment *mapfile.Moment) scene.Request {
 			request.Moves[actor.ID] = scene.Move(actor.Trajectory.At(request.AheadS), move).Mul(request.Moves[actor.ID])
 		}
 	}
-	return request
+	return request, nil
 }
 
 // Scene is an open map, or a PLY file of splats.
@@ -117,8 +122,8 @@ func (s *Scene) Frames() []mapfile.Frame {
 // Check returns an error if v names an actor that none of the frames has.
 func (s *Scene) Check(frames []int, v *View) error {
 	named := slices.AppendSeq(slices.Clone(v.Without), maps.Keys(v.Actors))
-	if s.saved == nil && (len(named) > 0 || v.FramesAhead != 0) {
-		return errors.New("a PLY file has no actors and no future; give the map that it was exported from")
+	if s.saved == nil && (len(named) > 0 || v.FramesAhead != 0 || v.CameraName != "") {
+		return errors.New("a PLY file has no actors, no future and no rig; give the map that it was exported from")
 	}
 	var present []uint32
 	for _, frame := range frames {
@@ -155,29 +160,13 @@ func (s *Scene) Draw(frame int, v *View) (*img.RGB, error) {
 	if err != nil {
 		return nil, err
 	}
-	rendered, err := s.saved.Render(moment, v.request(moment))
+	request, err := v.request(moment)
+	if err != nil {
+		return nil, err
+	}
+	rendered, err := s.saved.Render(moment, request)
 	if err != nil {
 		return nil, err
 	}
 	return rendered.Colour, nil
-}
-
-// Export writes the splats that are drawn for a view of a frame to a PLY file, and returns their number.
-func (s *Scene) Export(frame int, v *View, path string) (count int, err error) {
-	if s.saved == nil {
-		return 0, errors.New("that is a PLY file already; give a map.gswam")
-	}
-	moment, err := s.saved.At(frame)
-	if err != nil {
-		return 0, err
-	}
-	request := v.request(moment)
-	snapshot, err := s.saved.Snapshot(moment, &request)
-	if err != nil {
-		return 0, err
-	}
-	splats, count := snapshot.Flatten(request)
-	return count, atomicfile.Write(path, func(w io.Writer) error {
-		return ply.Write(w, count, splats, ply.Viewpoint{Camera: request.Camera, WorldFromCamera: request.WorldFromCamera})
-	})
 }

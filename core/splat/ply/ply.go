@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -48,12 +47,15 @@ func (v *vertex) splat() splat.Splat {
 	return s
 }
 
-// Write writes count splats, with colour that does not depend on direction.
-// Many viewers expect the original's unused normals and all its harmonics, so those are there as zeros.
-func Write(w io.Writer, count int, splats iter.Seq[splat.Splat], from Viewpoint) error {
-	const restTerms = 3 * splat.HarmonicTerms
-	names := slices.Concat(required[:3], []string{"nx", "ny", "nz"}, required[3:6])
-	for i := range restTerms {
+// Write writes a cloud. With harmonics of degree three it has the original's whole layout, the unused normals included.
+func Write(w io.Writer, cloud splat.Cloud, from Viewpoint) error {
+	terms, names := (cloud.Degree+1)*(cloud.Degree+1)-1, slices.Clone(required[:3])
+	if terms == splat.HarmonicTerms {
+		names = append(names, "nx", "ny", "nz")
+	}
+	colourAt := len(names)
+	names = append(names, required[3:6]...)
+	for i := range 3 * terms {
 		names = append(names, fmt.Sprint("f_rest_", i))
 	}
 	names = append(names, required[6:]...)
@@ -63,13 +65,16 @@ func Write(w io.Writer, count int, splats iter.Seq[splat.Splat], from Viewpoint)
 	for _, value := range from.WorldFromCamera.Rows() {
 		fmt.Fprint(out, " ", value)
 	}
-	fmt.Fprintf(out, "\nelement vertex %d\nproperty float %s\nend_header\n", count, strings.Join(names, "\nproperty float "))
+	fmt.Fprintf(out, "\nelement vertex %d\nproperty float %s\nend_header\n", cloud.Count, strings.Join(names, "\nproperty float "))
 	row := make([]float32, len(names))
-	for s := range splats {
-		v := vertexOf(s)
+	for s := range cloud.Splats {
+		v, rest := vertexOf(s.Splat), row[colourAt+3:]
 		copy(row, v[:3])
-		copy(row[6:], v[3:6])
-		copy(row[9+restTerms:], v[6:])
+		copy(row[colourAt:], v[3:6])
+		for term, channels := range s.Harmonics[:min(terms, splat.FirstDegreeTerms)] {
+			rest[term], rest[terms+term], rest[2*terms+term] = channels[0], channels[1], channels[2]
+		}
+		copy(rest[3*terms:], v[6:])
 		if err := binary.Write(out, binary.LittleEndian, row); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +19,11 @@ var viewpoint = ply.Viewpoint{Camera: geom.Camera{Width: 64, Height: 48, Fx: 50,
 func written(t testing.TB, set *splat.Set) []byte {
 	t.Helper()
 	var file bytes.Buffer
-	if err := ply.Write(&file, set.Len, set.All(), viewpoint); err != nil {
+	var splats []splat.Shaded
+	for i := range set.Len {
+		splats = append(splats, set.ShadedAt(i))
+	}
+	if err := ply.Write(&file, splat.Cloud{Splats: slices.Values(splats), Count: set.Len, Degree: 3}, viewpoint); err != nil {
 		t.Fatal(err)
 	}
 	return file.Bytes()

@@ -24,7 +24,10 @@ type Rates struct {
 // AtStep returns the rates for one of a number of steps. They fall from first to last.
 func (r Rates) AtStep(step, steps int) Rates {
 	const lastShare = 0.15
-	gain := simd.Lerp(1, lastShare, float32(step)/float32(steps))
+	return r.times(simd.Lerp(1, lastShare, float32(step)/float32(steps)))
+}
+
+func (r Rates) times(gain float32) Rates {
 	return Rates{r.Mean * gain, r.InverseDepth * gain, r.Depth * gain, r.Rotation * gain, r.Scale * gain, r.Opacity * gain, r.Colour * gain}
 }
 
@@ -53,13 +56,18 @@ func NewUpdate(rates Rates, n int) Update {
 	return Update{rates, float32(1 / (1 - math.Pow(firstDecay, float64(n)))), float32(1 / (1 - math.Pow(secondDecay, float64(n))))}
 }
 
-// Step moves set against gradient, which has its shape.
-func (a *Adam) Step(set *splat.Set, gradient []splat.Block, rates Rates) {
+// begin starts a step.
+func (a *Adam) begin(set *splat.Set, rates Rates) Update {
 	a.steps++
 	if a.steps == 1 {
 		a.first, a.second = make([]splat.Block, len(set.Blocks)), make([]splat.Block, len(set.Blocks))
 	}
-	u := NewUpdate(rates, a.steps)
+	return NewUpdate(rates, a.steps)
+}
+
+// Step moves set against gradient, which has its shape.
+func (a *Adam) Step(set *splat.Set, gradient []splat.Block, rates Rates) {
+	u := a.begin(set, rates)
 	const blocksPerJob = 512
 	parallel.For((len(gradient)+blocksPerJob-1)/blocksPerJob, func(_, job int) {
 		at := job * blocksPerJob

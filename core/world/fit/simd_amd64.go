@@ -47,6 +47,25 @@ func lossRowAVX512(p0 *raster.Image, p1 *raster.Image, p2 *img.Colour, p3 int, p
 //go:noescape
 func lossRowAVX2(p0 *raster.Image, p1 *raster.Image, p2 *img.Colour, p3 int, p4 float32, p5 float32)
 
+// shading runs shadingKernel on the best vector unit.
+func shading(blocks []splat.Block, gradients []splat.Block, harmonics []splat.Harmonics, squares []splat.Colours, pulls []splat.Lanes, count int, s *shadingParams) {
+	if simd.Active == simd.AVX512 {
+		shadingAVX512(blocks, gradients, harmonics, squares, pulls, count, s)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		shadingAVX2(blocks, gradients, harmonics, squares, pulls, count, s)
+		return
+	}
+	shadingKernel(blocks, gradients, harmonics, squares, pulls, count, s)
+}
+
+//go:noescape
+func shadingAVX512(p0 []splat.Block, p1 []splat.Block, p2 []splat.Harmonics, p3 []splat.Colours, p4 []splat.Lanes, p5 int, p6 *shadingParams)
+
+//go:noescape
+func shadingAVX2(p0 []splat.Block, p1 []splat.Block, p2 []splat.Harmonics, p3 []splat.Colours, p4 []splat.Lanes, p5 int, p6 *shadingParams)
+
 // productsRow runs productsRowKernel on the best vector unit.
 func productsRow(sums *[2]splat.Lanes, drawn *raster.Image, photo *Photo, at int, vectors int) {
 	if simd.Active == simd.AVX512 {

@@ -33,6 +33,18 @@ func lossRow(upstream *raster.Image, drawn *raster.Image, want *img.Colour, at i
 //go:noescape
 func lossRowNEON(p0 *raster.Image, p1 *raster.Image, p2 *img.Colour, p3 int, p4 float32, p5 float32)
 
+// shading runs shadingKernel on the best vector unit.
+func shading(blocks []splat.Block, gradients []splat.Block, harmonics []splat.Harmonics, squares []splat.Colours, pulls []splat.Lanes, count int, s *shadingParams) {
+	if simd.Active == simd.NEON {
+		shadingNEON(blocks, gradients, harmonics, squares, pulls, count, s)
+		return
+	}
+	shadingKernel(blocks, gradients, harmonics, squares, pulls, count, s)
+}
+
+//go:noescape
+func shadingNEON(p0 []splat.Block, p1 []splat.Block, p2 []splat.Harmonics, p3 []splat.Colours, p4 []splat.Lanes, p5 int, p6 *shadingParams)
+
 // productsRow runs productsRowKernel on the best vector unit.
 func productsRow(sums *[2]splat.Lanes, drawn *raster.Image, photo *Photo, at int, vectors int) {
 	if simd.Active == simd.NEON {

@@ -1025,6 +1025,413 @@ L1:
 L2:
 	RET
 
+TEXT ·shadingNEON(SB), 0, $0-136
+	MOVD p0_base+0(FP), R6
+	MOVD p1_base+24(FP), R12
+	MOVD p2_base+48(FP), R8
+	MOVD p3_base+72(FP), R10
+	MOVD p4_base+96(FP), R14
+	MOVD p5+120(FP), R20
+	MOVD p6+128(FP), R7
+	MOVW $1065353216, R16
+	VDUP R16, V22.S4
+	MOVW $814313567, R16
+	VDUP R16, V21.S4
+	MOVW $1090519040, R16
+	VDUP R16, V20.S4
+	MOVW $1064514355, R16
+	VDUP R16, V19.S4
+	MOVW $-2147483648, R16
+	VDUP R16, V10.S4
+	MOVW $966609234, R16
+	VDUP R16, V18.S4
+	MOVW $1056582172, R16
+	VDUP R16, V23.S4
+	MOVW $0, R16
+	VDUP R16, V17.S4
+	MOVW $1067869798, R16
+	VDUP R16, V16.S4
+	MOVD $0, R19
+L1:
+	CMP R20, R19
+	BGE L2
+	MOVD $1152, R0
+	MUL R0, R19, R4
+	MOVD $1152, R0
+	MUL R0, R19, R11
+	MOVD $2880, R0
+	MUL R0, R19, R5
+	MOVD $192, R0
+	MUL R0, R19, R9
+	MOVD $64, R0
+	MUL R0, R19, R13
+	MOVD $16, R15
+	MOVD $0, R3
+L3:
+	CMP R15, R3
+	BGE L4
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 0(R17), F1
+	FMOVS 0(R7), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d427 // fsub v7.4s, v1.4s, v0.4s
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 64(R17), F1
+	FMOVS 4(R7), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d426 // fsub v6.4s, v1.4s, v0.4s
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 128(R17), F1
+	FMOVS 8(R7), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d425 // fsub v5.4s, v1.4s, v0.4s
+	WORD $0x6e27dce0 // fmul v0.4s, v7.4s, v7.4s
+	VMOV V0.B16, V1.B16
+	VFMLA V6.S4, V6.S4, V1.S4
+	VMOV V1.B16, V0.B16
+	VFMLA V5.S4, V5.S4, V0.S4
+	WORD $0x4e35d401 // fadd v1.4s, v0.4s, v21.4s
+	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
+	WORD $0x6e20fec4 // fdiv v4.4s, v22.4s, v0.4s
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 0(R17), F1
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 64(R17), F1
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 64(R17), F0
+	VMOV V2.B16, V3.B16
+	VFMLA V0.S4, V1.S4, V3.S4
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 128(R17), F2
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 128(R17), F0
+	VMOV V3.B16, V1.B16
+	VFMLA V0.S4, V2.S4, V1.S4
+	WORD $0x4e35d420 // fadd v0.4s, v1.4s, v21.4s
+	WORD $0x6ea1f801 // fsqrt v1.4s, v0.4s
+	WORD $0x6e21fec2 // fdiv v2.4s, v22.4s, v1.4s
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e22dc0f // fmul v15.4s, v0.4s, v2.4s
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 64(R17), F0
+	WORD $0x6e22dc0e // fmul v14.4s, v0.4s, v2.4s
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 128(R17), F0
+	WORD $0x6e22dc0d // fmul v13.4s, v0.4s, v2.4s
+	WORD $0x6e24dce0 // fmul v0.4s, v7.4s, v4.4s
+	WORD $0x4eafd401 // fsub v1.4s, v0.4s, v15.4s
+	WORD $0x6e21de8c // fmul v12.4s, v20.4s, v1.4s
+	WORD $0x6e24dcc0 // fmul v0.4s, v6.4s, v4.4s
+	WORD $0x4eaed401 // fsub v1.4s, v0.4s, v14.4s
+	WORD $0x6e21de8b // fmul v11.4s, v20.4s, v1.4s
+	WORD $0x6e24dca0 // fmul v0.4s, v5.4s, v4.4s
+	WORD $0x4eadd401 // fsub v1.4s, v0.4s, v13.4s
+	WORD $0x6e21de89 // fmul v9.4s, v20.4s, v1.4s
+	ADD R11<<0, R12, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 704(R17), F4
+	WORD $0x6e24dc82 // fmul v2.4s, v4.4s, v4.4s
+	ADD R9<<0, R10, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4ea2d401 // fsub v1.4s, v0.4s, v2.4s
+	VMOV V2.B16, V3.B16
+	VFMLA V19.S4, V1.S4, V3.S4
+	ADD R9<<0, R10, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ F3, 0(R17)
+	FMOVS 12(R7), F0
+	VDUP V0.S[0], V0.S4
+	VEOR V10.B16, V0.B16, V1.B16
+	WORD $0x6e24dc22 // fmul v2.4s, v1.4s, v4.4s
+	FMOVS 20(R7), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
+	WORD $0x4e32d401 // fadd v1.4s, v0.4s, v18.4s
+	WORD $0x6e21fc48 // fdiv v8.4s, v2.4s, v1.4s
+	ADD R11<<0, R12, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 768(R17), F4
+	WORD $0x6e24dc82 // fmul v2.4s, v4.4s, v4.4s
+	ADD R9<<0, R10, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 64(R17), F0
+	WORD $0x4ea2d401 // fsub v1.4s, v0.4s, v2.4s
+	VMOV V2.B16, V3.B16
+	VFMLA V19.S4, V1.S4, V3.S4
+	ADD R9<<0, R10, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ F3, 64(R17)
+	FMOVS 12(R7), F0
+	VDUP V0.S[0], V0.S4
+	VEOR V10.B16, V0.B16, V1.B16
+	WORD $0x6e24dc22 // fmul v2.4s, v1.4s, v4.4s
+	FMOVS 20(R7), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
+	WORD $0x4e32d401 // fadd v1.4s, v0.4s, v18.4s
+	WORD $0x6e21fc47 // fdiv v7.4s, v2.4s, v1.4s
+	ADD R11<<0, R12, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 832(R17), F4
+	WORD $0x6e24dc82 // fmul v2.4s, v4.4s, v4.4s
+	ADD R9<<0, R10, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 128(R17), F0
+	WORD $0x4ea2d401 // fsub v1.4s, v0.4s, v2.4s
+	VMOV V2.B16, V3.B16
+	VFMLA V19.S4, V1.S4, V3.S4
+	ADD R9<<0, R10, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ F3, 128(R17)
+	FMOVS 12(R7), F0
+	VDUP V0.S[0], V0.S4
+	VEOR V10.B16, V0.B16, V1.B16
+	WORD $0x6e24dc22 // fmul v2.4s, v1.4s, v4.4s
+	FMOVS 20(R7), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc61 // fmul v1.4s, v3.4s, v0.4s
+	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
+	WORD $0x4e32d401 // fadd v1.4s, v0.4s, v18.4s
+	WORD $0x6e21fc46 // fdiv v6.4s, v2.4s, v1.4s
+	VEOR V10.B16, V11.B16, V3.B16
+	FMOVS 16(R7), F2
+	VDUP V2.S[0], V2.S4
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOV V1.B16, V5.B16
+	VFMLA V8.S4, V3.S4, V5.S4
+	FMOVS 16(R7), F2
+	VDUP V2.S[0], V2.S4
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 64(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOV V1.B16, V4.B16
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVS 16(R7), F2
+	VDUP V2.S[0], V2.S4
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 128(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOV V1.B16, V0.B16
+	VFMLA V6.S4, V3.S4, V0.S4
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R3<<2, R0, R17
+	FMOVQ F5, 0(R17)
+	ADD R3<<2, R1, R17
+	FMOVQ F4, 64(R17)
+	ADD R3<<2, R2, R17
+	FMOVQ F0, 128(R17)
+	FMOVS 16(R7), F2
+	VDUP V2.S[0], V2.S4
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 192(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOV V1.B16, V4.B16
+	VFMLA V8.S4, V9.S4, V4.S4
+	FMOVS 16(R7), F2
+	VDUP V2.S[0], V2.S4
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 256(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOV V1.B16, V3.B16
+	VFMLA V7.S4, V9.S4, V3.S4
+	FMOVS 16(R7), F2
+	VDUP V2.S[0], V2.S4
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 320(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOV V1.B16, V0.B16
+	VFMLA V6.S4, V9.S4, V0.S4
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R3<<2, R0, R17
+	FMOVQ F4, 192(R17)
+	ADD R3<<2, R1, R17
+	FMOVQ F3, 256(R17)
+	ADD R3<<2, R2, R17
+	FMOVQ F0, 320(R17)
+	VEOR V10.B16, V12.B16, V3.B16
+	FMOVS 16(R7), F2
+	VDUP V2.S[0], V2.S4
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 384(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOV V1.B16, V5.B16
+	VFMLA V8.S4, V3.S4, V5.S4
+	FMOVS 16(R7), F2
+	VDUP V2.S[0], V2.S4
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 448(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOV V1.B16, V4.B16
+	VFMLA V7.S4, V3.S4, V4.S4
+	FMOVS 16(R7), F2
+	VDUP V2.S[0], V2.S4
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 512(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOV V1.B16, V0.B16
+	VFMLA V6.S4, V3.S4, V0.S4
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R0
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R1
+	ADD R5<<0, R8, R17
+	MOVD $0(R17), R2
+	ADD R3<<2, R0, R17
+	FMOVQ F5, 384(R17)
+	ADD R3<<2, R1, R17
+	FMOVQ F4, 448(R17)
+	ADD R3<<2, R2, R17
+	FMOVQ F0, 512(R17)
+	WORD $0x6e2fdd80 // fmul v0.4s, v12.4s, v15.4s
+	VMOV V0.B16, V1.B16
+	VFMLA V14.S4, V11.S4, V1.S4
+	VMOV V1.B16, V0.B16
+	VFMLA V13.S4, V9.S4, V0.S4
+	WORD $0x6e20dee2 // fmul v2.4s, v23.4s, v0.4s
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 704(R17), F0
+	VMOV V0.B16, V1.B16
+	VFMLS V8.S4, V2.S4, V1.S4
+	WORD $0x4e31c420 // fmaxnm v0.4s, v1.4s, v17.4s
+	WORD $0x4eb0c404 // fminnm v4.4s, v0.4s, v16.4s
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 768(R17), F0
+	VMOV V0.B16, V1.B16
+	VFMLS V7.S4, V2.S4, V1.S4
+	WORD $0x4e31c420 // fmaxnm v0.4s, v1.4s, v17.4s
+	WORD $0x4eb0c403 // fminnm v3.4s, v0.4s, v16.4s
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 832(R17), F0
+	VMOV V0.B16, V1.B16
+	VFMLS V6.S4, V2.S4, V1.S4
+	WORD $0x4e31c420 // fmaxnm v0.4s, v1.4s, v17.4s
+	WORD $0x4eb0c401 // fminnm v1.4s, v0.4s, v16.4s
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R1
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R2
+	ADD R3<<2, R0, R17
+	FMOVQ F4, 704(R17)
+	ADD R3<<2, R1, R17
+	FMOVQ F3, 768(R17)
+	ADD R3<<2, R2, R17
+	FMOVQ F1, 832(R17)
+	ADD R13<<0, R14, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 0(R17), F4
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 448(R17), F1
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 512(R17), F0
+	WORD $0x4e20c423 // fmaxnm v3.4s, v1.4s, v0.4s
+	ADD R11<<0, R12, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 0(R17), F0
+	WORD $0x4e6a1c02 // bic v2.16b, v0.16b, v10.16b
+	ADD R11<<0, R12, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 64(R17), F0
+	WORD $0x4e6a1c01 // bic v1.16b, v0.16b, v10.16b
+	WORD $0x4e21d440 // fadd v0.4s, v2.4s, v1.4s
+	VMOV V4.B16, V1.B16
+	VFMLA V0.S4, V3.S4, V1.S4
+	ADD R13<<0, R14, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ F1, 0(R17)
+	MOVD $4(R3), R3
+	JMP L3
+L4:
+	MOVD $1(R19), R19
+	JMP L1
+L2:
+	RET
+
 TEXT ·productsRowNEON(SB), 0, $0-40
 	MOVD p0+0(FP), R9
 	MOVD p1+8(FP), R8

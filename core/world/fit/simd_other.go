@@ -20,6 +20,11 @@ func lossRow(upstream *raster.Image, drawn *raster.Image, want *img.Colour, at i
 	lossRowKernel(upstream, drawn, want, at, outlier, coverWeight)
 }
 
+// shading runs shadingKernel on the best vector unit.
+func shading(blocks []splat.Block, gradients []splat.Block, harmonics []splat.Harmonics, squares []splat.Colours, pulls []splat.Lanes, count int, s *shadingParams) {
+	shadingKernel(blocks, gradients, harmonics, squares, pulls, count, s)
+}
+
 // productsRow runs productsRowKernel on the best vector unit.
 func productsRow(sums *[2]splat.Lanes, drawn *raster.Image, photo *Photo, at int, vectors int) {
 	productsRowKernel(sums, drawn, photo, at, vectors)

@@ -3,7 +3,6 @@ package mapfile
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 
 	"gswam/core/simd"
 	"gswam/core/splat"
@@ -28,23 +27,34 @@ type codec struct {
 }
 
 func (c *codec) encode(payload []byte, set *splat.Set) []byte {
-	for chunk := range slices.Chunk(set.Blocks, chunkBlocks) {
-		plane := c.plane[:len(chunk)*splat.BlockSize]
-		quantise(c.steps[:], chunk, len(chunk))
-		for field := range splat.Fields {
-			for n := range chunk {
-				*(*[splat.BlockSize]int32)(c.line[1+n*splat.BlockSize:]) = c.steps[n][field]
+	for first := 0; first < len(set.Blocks); first += chunkBlocks {
+		count := min(chunkBlocks, len(set.Blocks)-first)
+		quantise(c.steps[:], set.Blocks[first:], count)
+		payload = c.encodeFields(payload, count, splat.Fields)
+		if set.Harmonics != nil {
+			c.quantiseHarmonics(set.Harmonics[first:][:count])
+			payload = c.encodeFields(payload, count, harmonicFields)
+		}
+	}
+	return payload
+}
+
+// encodeFields appends the first fields of so many of the step blocks.
+func (c *codec) encodeFields(payload []byte, blocks, fields int) []byte {
+	plane := c.plane[:blocks*splat.BlockSize]
+	for field := range fields {
+		for n := range blocks {
+			*(*[splat.BlockSize]int32)(c.line[1+n*splat.BlockSize:]) = c.steps[n][field]
+		}
+		difference(plane, c.line[:], len(plane))
+		payload = c.coder.append(payload, plane)
+		for i := 0; ; i++ {
+			skipped := bytes.IndexByte(plane[i:], escape)
+			if skipped < 0 {
+				break
 			}
-			difference(plane, c.line[:], len(plane))
-			payload = c.coder.append(payload, plane)
-			for i := 0; ; i++ {
-				skipped := bytes.IndexByte(plane[i:], escape)
-				if skipped < 0 {
-					break
-				}
-				i += skipped
-				payload = binary.LittleEndian.AppendUint16(payload, uint16(c.line[1+i]))
-			}
+			i += skipped
+			payload = binary.LittleEndian.AppendUint16(payload, uint16(c.line[1+i]))
 		}
 	}
 	return payload
@@ -58,28 +68,71 @@ func differenceKernel(plane []uint8, line []int32, count int) {
 	}
 }
 
-func (c *codec) decode(payload []byte, splats int) (set *splat.Set, err error) {
+func (c *codec) decode(payload []byte, splats int, harmonics bool) (set *splat.Set, err error) {
 	set = splat.NewSet(splats)
 	set.Blocks, set.Len = set.Blocks[:cap(set.Blocks)], splats
-	for chunk := range slices.Chunk(set.Blocks, chunkBlocks) {
-		plane := c.plane[:len(chunk)*splat.BlockSize]
-		for field := range splat.Fields {
-			if payload, err = c.coder.read(plane, payload); err != nil {
+	if harmonics {
+		set.Harmonics = make([]splat.Harmonics, len(set.Blocks))
+	}
+	for first := 0; first < len(set.Blocks); first += chunkBlocks {
+		count := min(chunkBlocks, len(set.Blocks)-first)
+		if payload, err = c.decodeFields(payload, count, splat.Fields); err != nil {
+			return nil, err
+		}
+		restore(set.Blocks[first:], c.steps[:], count)
+		if harmonics {
+			if payload, err = c.decodeFields(payload, count, harmonicFields); err != nil {
 				return nil, err
 			}
-			if len(payload) < 2*bytes.Count(plane, []byte{escape}) {
-				return nil, errPlane
-			}
-			var value int16
-			for i, zigzag := range plane {
-				value += int16(zigzag>>1) ^ -int16(zigzag&1)
-				if zigzag == escape {
-					value, payload = int16(binary.LittleEndian.Uint16(payload)), payload[2:]
-				}
-				c.steps[i/splat.BlockSize][field][i%splat.BlockSize] = int32(value)
-			}
+			c.restoreHarmonics(set.Harmonics[first:][:count])
 		}
-		restore(chunk, c.steps[:], len(chunk))
 	}
 	return set, nil
+}
+
+func (c *codec) decodeFields(payload []byte, blocks, fields int) (rest []byte, err error) {
+	plane := c.plane[:blocks*splat.BlockSize]
+	for field := range fields {
+		if payload, err = c.coder.read(plane, payload); err != nil {
+			return nil, err
+		}
+		if len(payload) < 2*bytes.Count(plane, []byte{escape}) {
+			return nil, errPlane
+		}
+		var value int16
+		for i, zigzag := range plane {
+			value += int16(zigzag>>1) ^ -int16(zigzag&1)
+			if zigzag == escape {
+				value, payload = int16(binary.LittleEndian.Uint16(payload)), payload[2:]
+			}
+			c.steps[i/splat.BlockSize][field][i%splat.BlockSize] = int32(value)
+		}
+	}
+	return payload, nil
+}
+
+// The harmonics of degree one are stored term by term: green, then red and blue less green.
+const harmonicFields, perHarmonic = 3 * splat.FirstDegreeTerms, 64
+
+func (c *codec) quantiseHarmonics(harmonics []splat.Harmonics) {
+	for n := range harmonics {
+		for term, h := range harmonics[n][:splat.FirstDegreeTerms] {
+			out := c.steps[n][3*term:]
+			for i := range splat.BlockSize {
+				green := rounded(perHarmonic * h.G[i])
+				out[0][i], out[1][i], out[2][i] = green, rounded(perHarmonic*h.R[i])-green, rounded(perHarmonic*h.B[i])-green
+			}
+		}
+	}
+}
+
+func (c *codec) restoreHarmonics(harmonics []splat.Harmonics) {
+	for n := range harmonics {
+		for term := range splat.FirstDegreeTerms {
+			h, in := &harmonics[n][term], c.steps[n][3*term:]
+			for i, green := range in[0] {
+				h.R[i], h.G[i], h.B[i] = float32(green+in[1][i])/perHarmonic, float32(green)/perHarmonic, float32(green+in[2][i])/perHarmonic
+			}
+		}
+	}
 }

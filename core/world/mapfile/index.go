@@ -10,8 +10,12 @@ import (
 	"math"
 	"os"
 	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
 
 	"gswam/core/geom"
+	"gswam/core/world/scene"
 )
 
 // Frame is one camera frame of a saved map.
@@ -22,6 +26,8 @@ type Frame struct {
 	WorldFromCamera geom.Pose
 	// Withheld frames have a pose, but added nothing to the map.
 	Withheld bool
+	// Cameras lists the rig, the reference camera first. Camera and WorldFromCamera are that one's.
+	Cameras []scene.RigCamera
 }
 
 // extent is where a record's payload lies in the file.
@@ -34,21 +40,41 @@ func (e extent) end() int64 { return e.offset + int64(e.size) }
 
 type storedFrame struct {
 	frameDescription
+	Submap            uint32
+	cameras           []scene.RigCamera
+	exposures         []scene.Exposure
+	payload, planning extent
+}
+
+type storedPlace struct {
+	placeDescription
 	payload extent
 }
 
 type storedLayer struct {
 	layerDescription
+	layerExtension
 	payload    extent
 	parent     *storedLayer
 	first, end int // the indices of the frames that have it, the end excluded
 }
 
+func (l *storedLayer) onSurface() bool { return math.IsInf(l.SeenUntilS, 1) }
+
+// finished reports whether this is the last version of a fused layer that never ended.
+func (l *storedLayer) finished() bool { return !l.onSurface() && l.end == math.MaxInt }
+
 // index is all of a file but its payload.
 type index struct {
-	file   *os.File
-	frames []storedFrame
-	layers []*storedLayer
+	file       *os.File
+	version    uint32
+	frames     []storedFrame
+	layers     []*storedLayer
+	places     []storedPlace
+	links      []scene.Link
+	lastSubmap uint32
+	end        int64  // of the last whole record before the end record
+	planning   extent // of the frame to come
 	// cutShort says that the file has no end record: its writer was killed, ran out of space, or is still at work.
 	cutShort bool
 }
@@ -65,9 +91,10 @@ func (x *index) read() error {
 	if err := binary.Read(in, binary.LittleEndian, &header); err != nil || string(header.Magic[:]) != magic {
 		return errors.New("it is not a gswam map; give the map.gswam that `gswam run` wrote")
 	}
-	if header.Version != Version {
-		return fmt.Errorf("its format is version %d, and this gswam reads version %d; use a newer gswam", header.Version, Version)
+	if header.Version < 1 || header.Version > Version {
+		return fmt.Errorf("its format is version %d, and this gswam reads versions 1 to %d; use a newer gswam", header.Version, Version)
 	}
+	x.version = header.Version
 	byID := map[uint64]*storedLayer{}
 	for {
 		kind, description, payload, err := x.next(in)
@@ -79,6 +106,14 @@ func (x *index) read() error {
 			err = x.addLayer(description, payload, byID)
 		case kind == frameRecord:
 			err = x.addFrame(description, payload, byID)
+		case kind == placeRecord:
+			x.places = append(x.places, storedPlace{payload: payload})
+			err = binary.Read(description, binary.LittleEndian, &x.places[len(x.places)-1].placeDescription)
+		case kind == linkRecord:
+			x.links = append(x.links, scene.Link{})
+			err = binary.Read(description, binary.LittleEndian, &x.links[len(x.links)-1])
+		case kind == planningRecord:
+			x.planning = payload
 		case kind == endRecord:
 			return nil
 		default:
@@ -87,16 +122,17 @@ func (x *index) read() error {
 		if err != nil {
 			return fmt.Errorf("%w after %d frames; copy it again", errDamaged, len(x.frames))
 		}
+		x.end = payload.end()
 	}
 }
 
-// endEarly keeps the whole frames of a file that is cut short, without the layers of the frame that was being written.
+// endEarly keeps the whole frames of a file that is cut short, without the surface of the frame that was being written.
 func (x *index) endEarly() error {
 	if len(x.frames) == 0 {
 		return errors.New("it is cut short before its first frame; copy it again, or repeat the run")
 	}
-	x.cutShort = true
-	x.layers = slices.DeleteFunc(x.layers, func(l *storedLayer) bool { return l.first == len(x.frames) })
+	x.cutShort, x.end = true, x.frames[len(x.frames)-1].payload.end()
+	x.layers = slices.DeleteFunc(x.layers, func(l *storedLayer) bool { return l.first == len(x.frames) && (l.onSurface() || x.version == 1) })
 	return nil
 }
 
@@ -132,6 +168,15 @@ func (x *index) addLayer(description io.Reader, payload extent, byID map[uint64]
 	if err := binary.Read(description, binary.LittleEndian, &l.layerDescription); err != nil {
 		return err
 	}
+	if x.version > 1 {
+		if err := binary.Read(description, binary.LittleEndian, &l.layerExtension); err != nil || l.Camera >= maxCameras {
+			return errDamaged
+		}
+	}
+	if earlier := byID[l.ID]; earlier != nil {
+		earlier.end = min(earlier.end, l.first)
+	}
+	x.lastSubmap = max(x.lastSubmap, l.Submap)
 	l.parent = byID[l.ParentID]
 	if l.Splats == 0 || l.Splats > maxLayerSplats || l.ID == 0 || (l.parent == nil) != (l.ParentID == 0) {
 		return errDamaged
@@ -141,21 +186,49 @@ func (x *index) addLayer(description io.Reader, payload extent, byID map[uint64]
 }
 
 func (x *index) addFrame(description *bytes.Reader, payload extent, byID map[uint64]*storedLayer) error {
-	f := storedFrame{payload: payload}
+	f := storedFrame{payload: payload, planning: x.planning}
 	if err := binary.Read(description, binary.LittleEndian, &f.frameDescription); err != nil {
 		return err
 	}
 	ended, err := readList[uint64](description, f.Ended)
-	if err != nil || min(f.Width, f.Height, f.Waypoints) == 0 || max(f.Width, f.Height) > maxImageSide {
+	if err != nil || f.Waypoints == 0 || x.version == 1 && min(f.Width, f.Height) == 0 || max(f.Width, f.Height) > maxImageSide {
 		return errDamaged
 	}
 	for _, id := range ended {
-		if byID[id] == nil {
+		if l := byID[id]; l != nil { // a fused layer may end before it was ever written
+			l.end = len(x.frames)
+		}
+	}
+	if x.version == 1 {
+		camera := geom.Camera{Width: int(f.Width), Height: int(f.Height), Fx: f.Fx, Fy: f.Fy, Cx: f.Cx, Cy: f.Cy}
+		f.cameras = []scene.RigCamera{{Camera: camera, ReferenceFromCamera: geom.Identity()}}
+		f.exposures = []scene.Exposure{{StampS: f.StampS, BrighteningPerS: f.BrighteningPerS}}
+	} else if err := f.readCameras(description); err != nil {
+		return err
+	}
+	x.frames, x.lastSubmap, x.planning = append(x.frames, f), max(x.lastSubmap, f.Submap), extent{}
+	return nil
+}
+
+func (f *storedFrame) readCameras(description *bytes.Reader) error {
+	var extension frameExtension
+	if binary.Read(description, binary.LittleEndian, &extension) != nil || extension.Cameras == 0 || extension.Cameras > maxCameras {
+		return errDamaged
+	}
+	f.Submap = extension.Submap
+	for range extension.Cameras {
+		var c cameraDescription
+		if binary.Read(description, binary.LittleEndian, &c) != nil || max(c.Width, c.Height) > maxImageSide || (c.Width == 0) != (c.Height == 0) {
 			return errDamaged
 		}
-		byID[id].end = len(x.frames)
+		name, err := readList[byte](description, c.NameBytes)
+		if err != nil {
+			return err
+		}
+		camera := geom.Camera{Width: int(c.Width), Height: int(c.Height), Fx: c.Fx, Fy: c.Fy, Cx: c.Cx, Cy: c.Cy}
+		f.cameras = append(f.cameras, scene.RigCamera{Name: string(name), Camera: camera, ReferenceFromCamera: c.ReferenceFromCamera, OffsetS: c.OffsetS})
+		f.exposures = append(f.exposures, scene.Exposure{StampS: c.StampS, BrighteningPerS: c.BrighteningPerS, Gain: c.Gain})
 	}
-	x.frames = append(x.frames, f)
 	return nil
 }
 
@@ -179,7 +252,24 @@ func (x *index) load(e extent) ([]byte, error) {
 	return data, nil
 }
 
+// inflate returns a payload that is compressed by zstd.
+func (x *index) inflate(e extent) ([]byte, error) {
+	data, err := x.load(e)
+	if err != nil {
+		return nil, err
+	}
+	if data, err = inflater().DecodeAll(data, nil); err != nil {
+		return nil, errDamaged
+	}
+	return data, nil
+}
+
+var inflater = sync.OnceValue(func() *zstd.Decoder {
+	const mostBytes = 1 << 26
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(mostBytes)) // only an option can be wrong
+	return decoder
+})
+
 func (f *storedFrame) frame() Frame {
-	camera := geom.Camera{Width: int(f.Width), Height: int(f.Height), Fx: f.Fx, Fy: f.Fy, Cx: f.Cx, Cy: f.Cy}
-	return Frame{int(f.Number), f.StampS, camera, f.WorldFromCamera, f.Withheld}
+	return Frame{int(f.Number), f.StampS, f.cameras[0].Camera, f.WorldFromCamera, f.Withheld, f.cameras}
 }

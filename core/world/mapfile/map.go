@@ -2,7 +2,6 @@ package mapfile
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -13,13 +12,11 @@ import (
 	"gswam/core/raster"
 	"gswam/core/splat"
 	"gswam/core/world/scene"
-	"gswam/internal/parallel"
 )
 
 // Map is an open map file. It reads only the splats that a rendering needs, and is for one goroutine at a time.
 type Map struct {
-	index
-	codecs   []*codec                    // one for each worker
+	reader
 	loaded   map[*storedLayer]*splat.Set // those of the last snapshot, which the next is likely to descend from
 	renderer scene.Renderer
 }
@@ -30,14 +27,12 @@ func Open(path string) (*Map, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the map: %w", err)
 	}
-	m := &Map{index: index{file: file}}
+	m := &Map{reader: reader{index: index{file: file}}}
 	if err := m.read(); err != nil {
 		return nil, errors.Join(m.readError(err), file.Close())
 	}
 	return m, nil
 }
-
-func (m *Map) readError(err error) error { return fmt.Errorf("cannot read %s: %w", m.file.Name(), err) }
 
 // Close releases the file.
 func (m *Map) Close() error { return m.file.Close() }
@@ -54,34 +49,55 @@ func (m *Map) Frames() []Frame {
 	return frames
 }
 
-// Draw returns what the camera saw at a frame. A withheld one is drawn from the frames on both sides of it.
-func (m *Map) Draw(frameNumber int) (*scene.Rendering, error) {
+// Version returns that of the file's format.
+func (m *Map) Version() int { return int(m.version) }
+
+// Draw is DrawCamera for the reference camera.
+func (m *Map) Draw(frameNumber int) (*scene.Rendering, error) { return m.DrawCamera(frameNumber, 0) }
+
+// DrawCamera returns what one of a frame's Cameras saw, which must have been heard. A withheld frame is drawn from those on both sides of it.
+func (m *Map) DrawCamera(frameNumber, camera int) (*scene.Rendering, error) {
 	moment, err := m.At(frameNumber)
 	if err != nil {
 		return nil, err
 	}
-	rendering, err := m.Render(moment, moment.Request(0))
+	request := moment.RequestFor(camera, 0)
+	rendering, err := m.Render(moment, request)
 	if err != nil || !moment.Withheld {
 		return rendering, err
 	}
-	return rendering, m.blendNextFrame(rendering, moment)
+	return rendering, m.blendNextFrame(rendering, moment, request)
+}
+
+// Planning returns what was recorded for planners with a frame. It is nil if nothing was.
+func (m *Map) Planning(frameNumber int) ([]byte, error) {
+	i, err := m.find(frameNumber)
+	if err != nil || m.frames[i].planning.size == 0 {
+		return nil, err
+	}
+	data, err := m.inflate(m.frames[i].planning)
+	if err != nil {
+		return nil, m.readError(err)
+	}
+	return data, nil
 }
 
 // blendNextFrame blends the rendering of a withheld frame with one from the next frame in the map.
-func (m *Map) blendNextFrame(rendering *scene.Rendering, withheld *Moment) error {
+func (m *Map) blendNextFrame(rendering *scene.Rendering, withheld *Moment, drawn scene.Request) error {
 	gap := slices.IndexFunc(m.frames[withheld.mapped+1:], func(f storedFrame) bool { return !f.Withheld })
-	if gap < 0 || m.frames[withheld.mapped+1+gap].Reset {
+	if gap < 0 || m.frames[withheld.mapped+1+gap].Reset || m.frames[withheld.mapped+1+gap].Submap != m.frames[withheld.mapped].Submap {
 		return nil
 	}
 	next, err := m.moment(withheld.mapped + 1 + gap)
 	if err != nil {
 		return err
 	}
-	request := next.Prediction.Request(withheld.StampS - next.StampS)
-	request.Camera, request.WorldFromCamera = withheld.Camera, withheld.WorldFromCamera
+	earlyS := next.StampS - withheld.StampS
+	request := next.Prediction.Request(drawn.AheadS - withheld.lateS - earlyS)
+	request.Camera, request.CameraIndex, request.WorldFromCamera = drawn.Camera, drawn.CameraIndex, drawn.WorldFromCamera
 	later, err := m.Render(next, request)
 	if err == nil {
-		rendering.Mix(later, withheld.lateS/(withheld.lateS-request.AheadS))
+		rendering.Mix(later, withheld.lateS/(withheld.lateS+earlyS))
 	}
 	return err
 }
@@ -104,24 +120,51 @@ type Moment struct {
 	bodies     []scene.Body
 }
 
-// Request returns the render request for the prediction a number of frames ahead.
-func (m *Moment) Request(framesAhead float64) scene.Request {
-	request := m.Prediction.Request(m.lateS + framesAhead*m.Prediction.FramePeriodS)
+// Request is RequestFor the reference camera.
+func (m *Moment) Request(framesAhead float64) scene.Request { return m.RequestFor(0, framesAhead) }
+
+// RequestFor returns a camera's render request for the prediction a number of frames ahead.
+func (m *Moment) RequestFor(camera int, framesAhead float64) scene.Request {
+	request := m.Prediction.RequestFor(camera, m.lateS+m.Cameras[camera].OffsetS+framesAhead*m.Prediction.FramePeriodS)
 	if m.Withheld { // its measured pose is better than the predicted one
 		request.WorldFromCamera = m.WorldFromCamera.Mul(m.Prediction.CameraTrajectory.At(m.lateS).Inverse()).Mul(request.WorldFromCamera)
 	}
 	return request
 }
 
+// Actor returns where an actor's box is, and where in that the frame of its splats is.
+func (m *Moment) Actor(id uint32) (worldFromBox, boxFromBody geom.Pose, found bool) {
+	i := slices.IndexFunc(m.Prediction.Actors, func(a scene.ActorTrajectory) bool { return a.ID == id && id != scene.EgoBodyID })
+	if i < 0 {
+		return worldFromBox, boxFromBody, false
+	}
+	worldFromBox = m.Prediction.Actors[i].Trajectory[0].Pose
+	return worldFromBox, worldFromBox.Inverse().Mul(m.bodies[1+i].WorldFromBody), true
+}
+
+// predicts reports whether a request is for a time after the moment.
+func (m *Moment) predicts(request *scene.Request) bool {
+	const instantS = 1e-6
+	return request != nil && request.CameraIndex < len(m.Cameras) && request.AheadS > m.lateS+m.Cameras[request.CameraIndex].OffsetS+instantS
+}
+
 // At returns the moment of a frame.
 func (m *Map) At(frameNumber int) (*Moment, error) {
-	i := slices.IndexFunc(m.frames, func(f storedFrame) bool { return f.Number == int64(frameNumber) })
-	if i < 0 && len(m.frames) > 0 {
-		return nil, fmt.Errorf("the map has no frame %d; its frames run from %d to %d", frameNumber, m.frames[0].Number, m.frames[len(m.frames)-1].Number)
-	} else if i < 0 {
-		return nil, errors.New("the map has no frames")
+	i, err := m.find(frameNumber)
+	if err != nil {
+		return nil, err
 	}
 	return m.moment(i)
+}
+
+func (m *Map) find(frameNumber int) (int, error) {
+	i := slices.IndexFunc(m.frames, func(f storedFrame) bool { return f.Number == int64(frameNumber) })
+	if i < 0 && len(m.frames) > 0 {
+		return 0, fmt.Errorf("the map has no frame %d; its frames run from %d to %d", frameNumber, m.frames[0].Number, m.frames[len(m.frames)-1].Number)
+	} else if i < 0 {
+		return 0, errors.New("the map has no frames")
+	}
+	return i, nil
 }
 
 func (m *Map) moment(i int) (*Moment, error) {
@@ -138,12 +181,16 @@ func (m *Map) moment(i int) (*Moment, error) {
 }
 
 func (m *Map) readPrediction(moment *Moment, stored *storedFrame) error {
-	payload, err := m.load(stored.payload)
+	read := m.inflate
+	if m.version == 1 {
+		read = m.load
+	}
+	payload, err := read(stored.payload)
 	if err != nil {
 		return err
 	}
 	in, o := bytes.NewReader(payload), &moment.Prediction
-	o.Camera, o.FramePeriodS = moment.Camera, stored.FramePeriodS
+	o.Camera, o.Name, o.Others, o.FramePeriodS = moment.Camera, moment.Cameras[0].Name, moment.Cameras[1:], stored.FramePeriodS
 	moment.bodies = []scene.Body{{ID: scene.StaticID, WorldFromBody: geom.Identity()}}
 	if o.CameraTrajectory, err = readList[geom.Waypoint](in, stored.Waypoints); err != nil {
 		return err
@@ -161,65 +208,4 @@ func (m *Map) readPrediction(moment *Moment, stored *storedFrame) error {
 		moment.bodies = append(moment.bodies, scene.Body{ID: actor.ID, WorldFromBody: actor.WorldFromBody})
 	}
 	return nil
-}
-
-// Snapshot returns the layers of a moment that a request may show, or all of them if it is nil.
-func (m *Map) Snapshot(moment *Moment, request *scene.Request) (*scene.Snapshot, error) {
-	frame := &m.frames[moment.mapped]
-	snapshot := &scene.Snapshot{StampS: frame.StampS, Bodies: slices.Clone(moment.bodies), Exposures: []scene.Exposure{{StampS: frame.StampS, BrighteningPerS: frame.BrighteningPerS}}}
-	var wanted []*storedLayer
-	var layers []*scene.Layer
-	for _, stored := range m.layers {
-		if moment.mapped < stored.first || moment.mapped >= stored.end {
-			continue
-		}
-		i := slices.IndexFunc(snapshot.Bodies, func(b scene.Body) bool { return b.ID == stored.BodyID })
-		layer := &scene.Layer{
-			ID: stored.ID, BodyID: stored.BodyID, BodyFromSet: stored.BodyFromSet, BornS: stored.BornS, SeenUntilS: stored.SeenUntilS, Bounds: stored.Bounds,
-		}
-		if i < 0 || request != nil && !request.MayShow(snapshot.Bodies[i], layer) {
-			continue
-		}
-		snapshot.Bodies[i].Layers, wanted, layers = append(snapshot.Bodies[i].Layers, layer), append(wanted, stored), append(layers, layer)
-	}
-	for len(m.codecs) < min(len(wanted), parallel.Workers()) {
-		m.codecs = append(m.codecs, new(codec))
-	}
-	failures := make([]error, len(wanted))
-	parallel.For(len(wanted), func(worker, i int) { layers[i].Splats, failures[i] = m.splats(wanted[i], m.codecs[worker]) })
-	if err := cmp.Or(failures...); err != nil {
-		return nil, m.readError(err)
-	}
-	m.loaded = map[*storedLayer]*splat.Set{}
-	for i, stored := range wanted {
-		m.loaded[stored] = layers[i].Splats
-	}
-	return snapshot, nil
-}
-
-// splats returns those of a layer, going back through its ancestors as far as it must.
-func (m *Map) splats(l *storedLayer, c *codec) (set *splat.Set, err error) {
-	var lineage []*storedLayer
-	for ; l != nil && m.loaded[l] == nil; l = l.parent {
-		lineage = append(lineage, l)
-	}
-	set = m.loaded[l]
-	for _, l := range slices.Backward(lineage) {
-		payload, err := m.load(l.payload)
-		if err != nil {
-			return nil, err
-		}
-		if l.parent == nil {
-			if set, err = c.decode(payload, int(l.Splats)); err != nil {
-				return nil, errDamaged
-			}
-			continue
-		}
-		lanes, err := readList[uint16](bytes.NewReader(payload), uint32(len(set.Blocks)))
-		if err != nil {
-			return nil, err
-		}
-		set = set.Select(lanes)
-	}
-	return set, nil
 }

@@ -155,7 +155,7 @@ func TestTheFutureIsDrawnFromThePresentAlone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	snapshot, err := m.Snapshot(moment, nil)
+	snapshot, err := m.Snapshot(moment, new(moment.Request(1.5)))
 	if err != nil || slices.ContainsFunc(snapshot.Bodies[0].Layers, func(l *scene.Layer) bool { return l.BornS > moment.StampS }) {
 		t.Fatalf("the snapshot has later splats, or %v", err)
 	}
@@ -237,15 +237,15 @@ func TestRefiningImprovesTheFramesGivenAndKeepsTheRest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := r.Add(firstNumber, img.NewRGB(camera.Width, camera.Height), 20); err == nil {
+	if err := r.Add(t.Context(), firstNumber, img.NewRGB(camera.Width, camera.Height)); err == nil {
 		t.Error("another drive's image is accepted")
 	}
 	for _, frame := range []int{1, withheld, 4} {
-		if err := r.Add(firstNumber+frame, observe(float64(frame)).Colour, 20); err != nil {
+		if err := r.Add(t.Context(), firstNumber+frame, observe(float64(frame)).Colour); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err := r.Close(); err != nil {
+	if err := r.Close(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	after, err := drawAll(copyPath)

@@ -26,6 +26,44 @@ func differenceAVX512(p0 []uint8, p1 []int32, p2 int)
 //go:noescape
 func differenceAVX2(p0 []uint8, p1 []int32, p2 int)
 
+// toGrid runs toGridKernel on the best vector unit.
+func toGrid(out *gridChunk, blocks []splat.Block, count int, g *gridCamera) {
+	if simd.Active == simd.AVX512 {
+		toGridAVX512(out, blocks, count, g)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		toGridAVX2(out, blocks, count, g)
+		return
+	}
+	toGridKernel(out, blocks, count, g)
+}
+
+//go:noescape
+func toGridAVX512(p0 *gridChunk, p1 []splat.Block, p2 int, p3 *gridCamera)
+
+//go:noescape
+func toGridAVX2(p0 *gridChunk, p1 []splat.Block, p2 int, p3 *gridCamera)
+
+// fromGrid runs fromGridKernel on the best vector unit.
+func fromGrid(blocks []splat.Block, in *gridChunk, count int, g *gridCamera) {
+	if simd.Active == simd.AVX512 {
+		fromGridAVX512(blocks, in, count, g)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		fromGridAVX2(blocks, in, count, g)
+		return
+	}
+	fromGridKernel(blocks, in, count, g)
+}
+
+//go:noescape
+func fromGridAVX512(p0 []splat.Block, p1 *gridChunk, p2 int, p3 *gridCamera)
+
+//go:noescape
+func fromGridAVX2(p0 []splat.Block, p1 *gridChunk, p2 int, p3 *gridCamera)
+
 // quantise runs quantiseKernel on the best vector unit.
 func quantise(steps []stepBlock, blocks []splat.Block, count int) {
 	if simd.Active == simd.AVX512 {

@@ -19,6 +19,30 @@ func difference(plane []uint8, line []int32, count int) {
 //go:noescape
 func differenceNEON(p0 []uint8, p1 []int32, p2 int)
 
+// toGrid runs toGridKernel on the best vector unit.
+func toGrid(out *gridChunk, blocks []splat.Block, count int, g *gridCamera) {
+	if simd.Active == simd.NEON {
+		toGridNEON(out, blocks, count, g)
+		return
+	}
+	toGridKernel(out, blocks, count, g)
+}
+
+//go:noescape
+func toGridNEON(p0 *gridChunk, p1 []splat.Block, p2 int, p3 *gridCamera)
+
+// fromGrid runs fromGridKernel on the best vector unit.
+func fromGrid(blocks []splat.Block, in *gridChunk, count int, g *gridCamera) {
+	if simd.Active == simd.NEON {
+		fromGridNEON(blocks, in, count, g)
+		return
+	}
+	fromGridKernel(blocks, in, count, g)
+}
+
+//go:noescape
+func fromGridNEON(p0 []splat.Block, p1 *gridChunk, p2 int, p3 *gridCamera)
+
 // quantise runs quantiseKernel on the best vector unit.
 func quantise(steps []stepBlock, blocks []splat.Block, count int) {
 	if simd.Active == simd.NEON {

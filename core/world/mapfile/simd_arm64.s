@@ -42,6 +42,604 @@ L1:
 L2:
 	RET
 
+TEXT ·toGridNEON(SB), 0, $0-48
+	MOVD p0+0(FP), R6
+	MOVD p1_base+8(FP), R4
+	MOVD p2+32(FP), R10
+	MOVD p3+40(FP), R7
+	MOVW $1065353216, R16
+	VDUP R16, V13.S4
+	MOVW $897988541, R16
+	VDUP R16, V28.S4
+	MOVW $1074673892, R16
+	VDUP R16, V27.S4
+	MOVW $1077936128, R16
+	VDUP R16, V21.S4
+	MOVW $1082130432, R16
+	VDUP R16, V26.S4
+	MOVW $1069547520, R16
+	VDUP R16, V20.S4
+	MOVW $1073741824, R16
+	VDUP R16, V25.S4
+	MOVW $1056964608, R16
+	VDUP R16, V9.S4
+	MOVW $-897581056, R16
+	VDUP R16, V11.S4
+	MOVW $1249902592, R16
+	VDUP R16, V10.S4
+	MOVW $-2147483648, R16
+	VDUP R16, V14.S4
+	MOVW $0, R16
+	VDUP R16, V16.S4
+	MOVW $12, R16
+	VDUP R16, V19.S4
+	MOVW $2, R16
+	VDUP R16, V18.S4
+	MOVW $1, R16
+	VDUP R16, V17.S4
+	MOVW $1149239296, R16
+	VDUP R16, V24.S4
+	MOVW $1109393408, R16
+	VDUP R16, V23.S4
+	MOVW $1132396544, R16
+	VDUP R16, V15.S4
+	MOVW $1090519040, R16
+	VDUP R16, V22.S4
+	MOVD $0, R8
+L1:
+	CMP R10, R8
+	BGE L2
+	MOVD $1152, R0
+	MUL R0, R8, R3
+	MOVD $16, R9
+	MOVD $0, R2
+L3:
+	CMP R9, R2
+	BGE L4
+	MOVD $16, R0
+	MUL R0, R8, R1
+	ADD R2, R1, R5
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 128(R17), F0
+	WORD $0x4e3cc401 // fmaxnm v1.4s, v0.4s, v28.4s
+	WORD $0x6e21fdac // fdiv v12.4s, v13.4s, v1.4s
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 448(R17), F0
+	WORD $0x6e2cdc02 // fmul v2.4s, v0.4s, v12.4s
+	FMOVS 0(R7), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	WORD $0x6e3bdc25 // fmul v5.4s, v1.4s, v27.4s
+	WORD $0x6eb5e4a2 // fcmgt v2.4s, v5.4s, v21.4s
+	WORD $0x6eb4e4a0 // fcmgt v0.4s, v5.4s, v20.4s
+	VMOV V0.B16, V1.B16
+	VBSL V13.B16, V25.B16, V1.B16
+	VMOV V2.B16, V8.B16
+	VBSL V1.B16, V26.B16, V8.B16
+	FMOVS 8(R7), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 0(R7), F2
+	VDUP V2.S[0], V2.S4
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOV V3.B16, V0.B16
+	VFMLA V12.S4, V1.S4, V0.S4
+	WORD $0x4e29d401 // fadd v1.4s, v0.4s, v9.4s
+	VMOV V1.B16, V4.B16
+	VFMLS V8.S4, V9.S4, V4.S4
+	FMOVS 12(R7), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 4(R7), F2
+	VDUP V2.S[0], V2.S4
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 64(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	VMOV V3.B16, V0.B16
+	VFMLA V12.S4, V1.S4, V0.S4
+	WORD $0x4e29d401 // fadd v1.4s, v0.4s, v9.4s
+	VMOV V1.B16, V2.B16
+	VFMLS V8.S4, V9.S4, V2.S4
+	WORD $0x6e28fc80 // fdiv v0.4s, v4.4s, v8.4s
+	WORD $0x4e2bc401 // fmaxnm v1.4s, v0.4s, v11.4s
+	WORD $0x4eaac420 // fminnm v0.4s, v1.4s, v10.4s
+	WORD $0x4e29d401 // fadd v1.4s, v0.4s, v9.4s
+	WORD $0x4e219820 // frintm v0.4s, v1.4s
+	WORD $0x4ea1b801 // fcvtzs v1.4s, v0.4s
+	WORD $0x4ea1b900 // fcvtzs v0.4s, v8.4s
+	WORD $0x4ea09c27 // mul v7.4s, v1.4s, v0.4s
+	WORD $0x6e28fc40 // fdiv v0.4s, v2.4s, v8.4s
+	WORD $0x4e2bc401 // fmaxnm v1.4s, v0.4s, v11.4s
+	WORD $0x4eaac420 // fminnm v0.4s, v1.4s, v10.4s
+	WORD $0x4e29d401 // fadd v1.4s, v0.4s, v9.4s
+	WORD $0x4e219820 // frintm v0.4s, v1.4s
+	WORD $0x4ea1b801 // fcvtzs v1.4s, v0.4s
+	WORD $0x4ea1b900 // fcvtzs v0.4s, v8.4s
+	WORD $0x4ea09c26 // mul v6.4s, v1.4s, v0.4s
+	WORD $0x4e21d8e0 // scvtf v0.4s, v7.4s
+	WORD $0x4ea0d481 // fsub v1.4s, v4.4s, v0.4s
+	WORD $0x4e6e1c23 // bic v3.16b, v1.16b, v14.16b
+	WORD $0x4e21d8c0 // scvtf v0.4s, v6.4s
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	WORD $0x4e6e1c20 // bic v0.16b, v1.16b, v14.16b
+	WORD $0x4e20d462 // fadd v2.4s, v3.4s, v0.4s
+	WORD $0x4ea8d4a0 // fsub v0.4s, v5.4s, v8.4s
+	WORD $0x4e6e1c01 // bic v1.16b, v0.16b, v14.16b
+	WORD $0x4e21d443 // fadd v3.4s, v2.4s, v1.4s
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 512(R17), F2
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 448(R17), F0
+	WORD $0x6e20fc41 // fdiv v1.4s, v2.4s, v0.4s
+	WORD $0x4eadd420 // fsub v0.4s, v1.4s, v13.4s
+	WORD $0x4e6e1c01 // bic v1.16b, v0.16b, v14.16b
+	WORD $0x4e21d464 // fadd v4.4s, v3.4s, v1.4s
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 576(R17), F2
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 448(R17), F0
+	WORD $0x6e20fc41 // fdiv v1.4s, v2.4s, v0.4s
+	WORD $0x4eadd420 // fsub v0.4s, v1.4s, v13.4s
+	WORD $0x4e6e1c01 // bic v1.16b, v0.16b, v14.16b
+	WORD $0x4e21d485 // fadd v5.4s, v4.4s, v1.4s
+	WORD $0x4ea73601 // cmgt v1.4s, v16.4s, v7.4s
+	WORD $0x4ea63600 // cmgt v0.4s, v16.4s, v6.4s
+	VORR V0.B16, V1.B16, V3.B16
+	WORD $0x4f3c04e2 // sshr v2.4s, v7.4s, #4
+	FMOVS 16(R7), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea23401 // cmgt v1.4s, v0.4s, v2.4s
+	WORD $0x6e205820 // not v0.16b, v1.16b
+	VORR V0.B16, V3.B16, V2.B16
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 1024(R17), F0
+	WORD $0x4e6e1c01 // bic v1.16b, v0.16b, v14.16b
+	WORD $0x4e21d4a0 // fadd v0.4s, v5.4s, v1.4s
+	VMOV V2.B16, V1.B16
+	VBSL V0.B16, V13.B16, V1.B16
+	ADD R5<<2, R6, R17
+	FMOVQ F1, 655360(R17)
+	WORD $0x4f3c04c1 // sshr v1.4s, v6.4s, #4
+	FMOVS 16(R7), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
+	WORD $0x4f3c04e0 // sshr v0.4s, v7.4s, #4
+	VADD V0.S4, V2.S4, V1.S4
+	VSHL $8, V1.S4, V2.S4
+	VAND V19.B16, V6.B16, V0.B16
+	VSHL $4, V0.S4, V1.S4
+	VORR V1.B16, V2.B16, V3.B16
+	VAND V19.B16, V7.B16, V0.B16
+	VSHL $2, V0.S4, V1.S4
+	VORR V1.B16, V3.B16, V2.B16
+	VAND V18.B16, V6.B16, V0.B16
+	VSHL $2, V0.S4, V1.S4
+	VORR V1.B16, V2.B16, V3.B16
+	VAND V18.B16, V7.B16, V0.B16
+	VSHL $1, V0.S4, V1.S4
+	VORR V1.B16, V3.B16, V4.B16
+	VAND V17.B16, V6.B16, V0.B16
+	VSHL $1, V0.S4, V1.S4
+	VORR V1.B16, V4.B16, V2.B16
+	VAND V17.B16, V7.B16, V0.B16
+	VORR V0.B16, V2.B16, V3.B16
+	WORD $0x6eb5e505 // fcmgt v5.4s, v8.4s, v21.4s
+	WORD $0x4f3c0464 // sshr v4.4s, v3.4s, #4
+	WORD $0x6eb4e502 // fcmgt v2.4s, v8.4s, v20.4s
+	WORD $0x4f3e0460 // sshr v0.4s, v3.4s, #2
+	VMOV V2.B16, V1.B16
+	VBSL V3.B16, V0.B16, V1.B16
+	VMOV V5.B16, V2.B16
+	VBSL V1.B16, V4.B16, V2.B16
+	MOVD $16, R0
+	MUL R0, R8, R1
+	VDUP R1, V0.S4
+	VSUB V0.S4, V2.S4, V3.S4
+	VDUP R2, V2.S4
+	MOVD $iota<>(SB), R16
+	FMOVQ (R16), F0
+	VADD V0.S4, V2.S4, V1.S4
+	VSUB V1.S4, V3.S4, V0.S4
+	ADD R5<<2, R6, R17
+	FMOVQ F0, 0(R17)
+	WORD $0x4ea1b900 // fcvtzs v0.4s, v8.4s
+	WORD $0x4f3f0401 // sshr v1.4s, v0.4s, #1
+	FMOVQ F1, 65536(R17)
+	WORD $0x6ea1f980 // fsqrt v0.4s, v12.4s
+	WORD $0x6e20df01 // fmul v1.4s, v24.4s, v0.4s
+	WORD $0x4e2bc420 // fmaxnm v0.4s, v1.4s, v11.4s
+	WORD $0x4eaac401 // fminnm v1.4s, v0.4s, v10.4s
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1b822 // fcvtzs v2.4s, v1.4s
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 640(R17), F0
+	WORD $0x6e20dee1 // fmul v1.4s, v23.4s, v0.4s
+	WORD $0x4e2bc420 // fmaxnm v0.4s, v1.4s, v11.4s
+	WORD $0x4eaac401 // fminnm v1.4s, v0.4s, v10.4s
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1b820 // fcvtzs v0.4s, v1.4s
+	ADD R5<<2, R6, R17
+	FMOVQ F2, 131072(R17)
+	FMOVQ F0, 196608(R17)
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 768(R17), F0
+	WORD $0x6e20dde1 // fmul v1.4s, v15.4s, v0.4s
+	WORD $0x4e2bc420 // fmaxnm v0.4s, v1.4s, v11.4s
+	WORD $0x4eaac401 // fminnm v1.4s, v0.4s, v10.4s
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1b822 // fcvtzs v2.4s, v1.4s
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 704(R17), F0
+	WORD $0x6e20dde1 // fmul v1.4s, v15.4s, v0.4s
+	WORD $0x4e2bc420 // fmaxnm v0.4s, v1.4s, v11.4s
+	WORD $0x4eaac401 // fminnm v1.4s, v0.4s, v10.4s
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1b820 // fcvtzs v0.4s, v1.4s
+	VSUB V2.S4, V0.S4, V3.S4
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 832(R17), F0
+	WORD $0x6e20dde1 // fmul v1.4s, v15.4s, v0.4s
+	WORD $0x4e2bc420 // fmaxnm v0.4s, v1.4s, v11.4s
+	WORD $0x4eaac401 // fminnm v1.4s, v0.4s, v10.4s
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1b820 // fcvtzs v0.4s, v1.4s
+	VSUB V2.S4, V0.S4, V1.S4
+	ADD R5<<2, R6, R17
+	FMOVQ F2, 262144(R17)
+	FMOVQ F3, 327680(R17)
+	FMOVQ F1, 393216(R17)
+	FMOVS 0(R7), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dda1 // fmul v1.4s, v13.4s, v0.4s
+	WORD $0x6e2cdc22 // fmul v2.4s, v1.4s, v12.4s
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 896(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	WORD $0x4e2bc420 // fmaxnm v0.4s, v1.4s, v11.4s
+	WORD $0x4eaac401 // fminnm v1.4s, v0.4s, v10.4s
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1b823 // fcvtzs v3.4s, v1.4s
+	FMOVS 4(R7), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dda1 // fmul v1.4s, v13.4s, v0.4s
+	WORD $0x6e2cdc22 // fmul v2.4s, v1.4s, v12.4s
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 960(R17), F0
+	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
+	WORD $0x4e2bc420 // fmaxnm v0.4s, v1.4s, v11.4s
+	WORD $0x4eaac401 // fminnm v1.4s, v0.4s, v10.4s
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1b820 // fcvtzs v0.4s, v1.4s
+	ADD R5<<2, R6, R17
+	FMOVQ F3, 458752(R17)
+	FMOVQ F0, 524288(R17)
+	ADD R3<<0, R4, R17
+	MOVD $0(R17), R0
+	ADD R2<<2, R0, R17
+	FMOVQ 1088(R17), F0
+	WORD $0x4e30c401 // fmaxnm v1.4s, v0.4s, v16.4s
+	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
+	WORD $0x6e20dec1 // fmul v1.4s, v22.4s, v0.4s
+	WORD $0x4e2bc420 // fmaxnm v0.4s, v1.4s, v11.4s
+	WORD $0x4eaac401 // fminnm v1.4s, v0.4s, v10.4s
+	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1b820 // fcvtzs v0.4s, v1.4s
+	ADD R5<<2, R6, R17
+	FMOVQ F0, 589824(R17)
+	MOVD $4(R2), R2
+	JMP L3
+L4:
+	MOVD $1(R8), R8
+	JMP L1
+L2:
+	RET
+
+TEXT ·fromGridNEON(SB), 0, $0-48
+	MOVD p0_base+0(FP), R6
+	MOVD p1+24(FP), R8
+	MOVD p2+32(FP), R12
+	MOVD p3+40(FP), R9
+	MOVW $1, R16
+	VDUP R16, V10.S4
+	MOVW $1082130432, R16
+	VDUP R16, V23.S4
+	MOVW $0, R16
+	VDUP R16, V11.S4
+	MOVW $1073741824, R16
+	VDUP R16, V22.S4
+	MOVW $1065353216, R16
+	VDUP R16, V9.S4
+	MOVW $1056964608, R16
+	VDUP R16, V8.S4
+	MOVW $-897581056, R16
+	VDUP R16, V21.S4
+	MOVW $1249902592, R16
+	VDUP R16, V20.S4
+	MOVW $12, R16
+	VDUP R16, V14.S4
+	MOVW $2, R16
+	VDUP R16, V13.S4
+	MOVW $1149239296, R16
+	VDUP R16, V19.S4
+	MOVW $-2147483648, R16
+	VDUP R16, V18.S4
+	MOVW $1055286886, R16
+	VDUP R16, V17.S4
+	MOVW $1109393408, R16
+	VDUP R16, V16.S4
+	MOVW $1132396544, R16
+	VDUP R16, V12.S4
+	MOVW $1090519040, R16
+	VDUP R16, V15.S4
+	MOVD $0, R10
+L1:
+	CMP R12, R10
+	BGE L2
+	MOVD $1152, R0
+	MUL R0, R10, R5
+	MOVD $16, R11
+	MOVD $0, R4
+L3:
+	CMP R11, R4
+	BGE L4
+	MOVD $16, R0
+	MUL R0, R10, R1
+	ADD R4, R1, R7
+	ADD R7<<2, R8, R17
+	FMOVQ 65536(R17), F6
+	FMOVQ 0(R17), F1
+	MOVD $16, R0
+	MUL R0, R10, R1
+	VDUP R1, V0.S4
+	VADD V0.S4, V1.S4, V3.S4
+	VDUP R4, V2.S4
+	MOVD $iota<>(SB), R16
+	FMOVQ (R16), F0
+	VADD V0.S4, V2.S4, V1.S4
+	VADD V1.S4, V3.S4, V4.S4
+	WORD $0x4eaa34c2 // cmgt v2.4s, v6.4s, v10.4s
+	WORD $0x4eab34c0 // cmgt v0.4s, v6.4s, v11.4s
+	VMOV V0.B16, V1.B16
+	VBSL V9.B16, V22.B16, V1.B16
+	VMOV V2.B16, V7.B16
+	VBSL V1.B16, V23.B16, V7.B16
+	WORD $0x4eaa34c5 // cmgt v5.4s, v6.4s, v10.4s
+	VSHL $4, V4.S4, V3.S4
+	WORD $0x4eab34c2 // cmgt v2.4s, v6.4s, v11.4s
+	VSHL $2, V4.S4, V0.S4
+	VMOV V2.B16, V1.B16
+	VBSL V4.B16, V0.B16, V1.B16
+	VMOV V5.B16, V4.B16
+	VBSL V1.B16, V3.B16, V4.B16
+	WORD $0x4f380480 // sshr v0.4s, v4.4s, #8
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x4e28d422 // fadd v2.4s, v1.4s, v8.4s
+	FMOVS 16(R9), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x6e21fc40 // fdiv v0.4s, v2.4s, v1.4s
+	WORD $0x4ea8d401 // fsub v1.4s, v0.4s, v8.4s
+	WORD $0x4e35c420 // fmaxnm v0.4s, v1.4s, v21.4s
+	WORD $0x4eb4c401 // fminnm v1.4s, v0.4s, v20.4s
+	WORD $0x4e28d420 // fadd v0.4s, v1.4s, v8.4s
+	WORD $0x4e219801 // frintm v1.4s, v0.4s
+	WORD $0x4ea1b825 // fcvtzs v5.4s, v1.4s
+	WORD $0x4f380482 // sshr v2.4s, v4.4s, #8
+	FMOVS 16(R9), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea09ca1 // mul v1.4s, v5.4s, v0.4s
+	VSUB V1.S4, V2.S4, V0.S4
+	VSHL $4, V0.S4, V2.S4
+	WORD $0x4f3e0480 // sshr v0.4s, v4.4s, #2
+	VAND V14.B16, V0.B16, V1.B16
+	VORR V1.B16, V2.B16, V3.B16
+	WORD $0x4f3f0480 // sshr v0.4s, v4.4s, #1
+	VAND V13.B16, V0.B16, V1.B16
+	VORR V1.B16, V3.B16, V2.B16
+	VAND V10.B16, V4.B16, V0.B16
+	VORR V0.B16, V2.B16, V6.B16
+	VSHL $4, V5.S4, V2.S4
+	WORD $0x4f3c0480 // sshr v0.4s, v4.4s, #4
+	VAND V14.B16, V0.B16, V1.B16
+	VORR V1.B16, V2.B16, V3.B16
+	WORD $0x4f3e0480 // sshr v0.4s, v4.4s, #2
+	VAND V13.B16, V0.B16, V1.B16
+	VORR V1.B16, V3.B16, V2.B16
+	WORD $0x4f3f0480 // sshr v0.4s, v4.4s, #1
+	VAND V10.B16, V0.B16, V1.B16
+	VORR V1.B16, V2.B16, V3.B16
+	WORD $0x4e21d8c0 // scvtf v0.4s, v6.4s
+	VMOV V0.B16, V1.B16
+	VFMLA V7.S4, V8.S4, V1.S4
+	WORD $0x4ea8d422 // fsub v2.4s, v1.4s, v8.4s
+	FMOVS 8(R9), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	FMOVS 0(R9), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20fc24 // fdiv v4.4s, v1.4s, v0.4s
+	WORD $0x4e21d860 // scvtf v0.4s, v3.4s
+	VMOV V0.B16, V1.B16
+	VFMLA V7.S4, V8.S4, V1.S4
+	WORD $0x4ea8d422 // fsub v2.4s, v1.4s, v8.4s
+	FMOVS 12(R9), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
+	FMOVS 4(R9), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20fc23 // fdiv v3.4s, v1.4s, v0.4s
+	ADD R7<<2, R8, R17
+	FMOVQ 131072(R17), F0
+	WORD $0x4eaa6401 // smax v1.4s, v0.4s, v10.4s
+	WORD $0x4e21d822 // scvtf v2.4s, v1.4s
+	WORD $0x6e22fe60 // fdiv v0.4s, v19.4s, v2.4s
+	WORD $0x6e20dc05 // fmul v5.4s, v0.4s, v0.4s
+	WORD $0x6e25dc80 // fmul v0.4s, v4.4s, v5.4s
+	WORD $0x6e25dc61 // fmul v1.4s, v3.4s, v5.4s
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R1
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R2
+	ADD R4<<2, R0, R17
+	FMOVQ F0, 0(R17)
+	ADD R4<<2, R1, R17
+	FMOVQ F1, 64(R17)
+	ADD R4<<2, R2, R17
+	FMOVQ F5, 128(R17)
+	VMOV V9.B16, V0.B16
+	VFMLA V4.S4, V4.S4, V0.S4
+	VMOV V0.B16, V1.B16
+	VFMLA V3.S4, V3.S4, V1.S4
+	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
+	WORD $0x4e20d521 // fadd v1.4s, v9.4s, v0.4s
+	VEOR V18.B16, V3.B16, V0.B16
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R1
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R2
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R3
+	ADD R4<<2, R0, R17
+	FMOVQ F1, 192(R17)
+	ADD R4<<2, R1, R17
+	FMOVQ F0, 256(R17)
+	ADD R4<<2, R2, R17
+	FMOVQ F4, 320(R17)
+	ADD R4<<2, R3, R17
+	FMOVQ F11, 384(R17)
+	WORD $0x6e27de20 // fmul v0.4s, v17.4s, v7.4s
+	WORD $0x6e25dc01 // fmul v1.4s, v0.4s, v5.4s
+	FMOVS 0(R9), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20fc22 // fdiv v2.4s, v1.4s, v0.4s
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R1
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R2
+	ADD R4<<2, R0, R17
+	FMOVQ F2, 448(R17)
+	ADD R4<<2, R1, R17
+	FMOVQ F2, 512(R17)
+	ADD R4<<2, R2, R17
+	FMOVQ F2, 576(R17)
+	ADD R7<<2, R8, R17
+	FMOVQ 196608(R17), F0
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x6e30fc20 // fdiv v0.4s, v1.4s, v16.4s
+	WORD $0x4e2bc401 // fmaxnm v1.4s, v0.4s, v11.4s
+	WORD $0x4ea9c420 // fminnm v0.4s, v1.4s, v9.4s
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R4<<2, R0, R17
+	FMOVQ F0, 640(R17)
+	ADD R7<<2, R8, R17
+	FMOVQ 262144(R17), F2
+	FMOVQ 327680(R17), F0
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
+	WORD $0x6e2cfc04 // fdiv v4.4s, v0.4s, v12.4s
+	WORD $0x4e21d840 // scvtf v0.4s, v2.4s
+	WORD $0x6e2cfc03 // fdiv v3.4s, v0.4s, v12.4s
+	FMOVQ 393216(R17), F0
+	VADD V0.S4, V2.S4, V1.S4
+	WORD $0x4e21d820 // scvtf v0.4s, v1.4s
+	WORD $0x6e2cfc01 // fdiv v1.4s, v0.4s, v12.4s
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R1
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R2
+	ADD R4<<2, R0, R17
+	FMOVQ F4, 704(R17)
+	ADD R4<<2, R1, R17
+	FMOVQ F3, 768(R17)
+	ADD R4<<2, R2, R17
+	FMOVQ F1, 832(R17)
+	ADD R7<<2, R8, R17
+	FMOVQ 458752(R17), F0
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x6e21dca2 // fmul v2.4s, v5.4s, v1.4s
+	FMOVS 0(R9), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dd21 // fmul v1.4s, v9.4s, v0.4s
+	WORD $0x6e21fc43 // fdiv v3.4s, v2.4s, v1.4s
+	FMOVQ 524288(R17), F0
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x6e21dca2 // fmul v2.4s, v5.4s, v1.4s
+	FMOVS 4(R9), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x6e20dd21 // fmul v1.4s, v9.4s, v0.4s
+	WORD $0x6e21fc40 // fdiv v0.4s, v2.4s, v1.4s
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R1
+	ADD R4<<2, R0, R17
+	FMOVQ F3, 896(R17)
+	ADD R4<<2, R1, R17
+	FMOVQ F0, 960(R17)
+	ADD R7<<2, R8, R17
+	FMOVQ 589824(R17), F0
+	WORD $0x4e21d801 // scvtf v1.4s, v0.4s
+	WORD $0x6e2ffc20 // fdiv v0.4s, v1.4s, v15.4s
+	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
+	ADD R5<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R4<<2, R0, R17
+	FMOVQ F1, 1088(R17)
+	MOVD $4(R4), R4
+	JMP L3
+L4:
+	MOVD $1(R10), R10
+	JMP L1
+L2:
+	RET
+
 TEXT ·quantiseNEON(SB), 0, $0-56
 	MOVD p0_base+0(FP), R8
 	MOVD p1_base+24(FP), R7

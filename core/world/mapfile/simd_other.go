@@ -13,6 +13,16 @@ func difference(plane []uint8, line []int32, count int) {
 	differenceKernel(plane, line, count)
 }
 
+// toGrid runs toGridKernel on the best vector unit.
+func toGrid(out *gridChunk, blocks []splat.Block, count int, g *gridCamera) {
+	toGridKernel(out, blocks, count, g)
+}
+
+// fromGrid runs fromGridKernel on the best vector unit.
+func fromGrid(blocks []splat.Block, in *gridChunk, count int, g *gridCamera) {
+	fromGridKernel(blocks, in, count, g)
+}
+
 // quantise runs quantiseKernel on the best vector unit.
 func quantise(steps []stepBlock, blocks []splat.Block, count int) {
 	quantiseKernel(steps, blocks, count)

@@ -14,7 +14,7 @@ import (
 
 // underlay says where, and how, the fused splats show under a surface.
 type underlay struct {
-	groups []raster.Group
+	groups  []raster.Group
 	bins    []bool // by rows
 	columns int
 	composeParams
@@ -28,7 +28,7 @@ type composeParams struct {
 	// closerLabel marks the static splats that were seen from closer than the surface was, as on an earlier pass.
 	closerLabel uint32
 	// advanceM is how far the camera has gone along its axis since it saw the surface.
-	advanceM              float32
+	advanceM                     float32
 	conf, crack, skyconf, emerge float32
 }
 
@@ -40,7 +40,7 @@ func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *rast
 	u.surfaceGain, u.closerLabel = exposure.gain(atS), uint32(len(s.Bodies))
 	u.fusedGain = u.surfaceGain * float32(math.Pow(float64(cmp.Or(exposure.Gain, 1)), fusion.P("bgain", 0.6)))
 	u.conf, u.skyconf, u.emerge = fusion.F("conf", 0.5), fusion.F("skyconf", 1), fusion.F("emerge", 0.9)
-u.crack=fusion.F("crack",30)
+	u.crack = fusion.F("crack", 30)
 	if request.OffPath {
 		u.staticNearer, u.actorNearer = 0.6, 0.95
 		u.want(image.Rect(0, 0, request.Camera.Width, request.Camera.Height))

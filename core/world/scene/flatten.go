@@ -1,44 +1,46 @@
 package scene
 
 import (
-	"iter"
+	"math"
 	"slices"
 
-	"gswam/core/geom"
+	"gswam/core/raster"
 	"gswam/core/splat"
 )
 
-// Flatten returns the splats that a request draws, in world coordinates at its time, and their number.
-// The ego body is no part of the world, and is left out.
+// Flatten returns the splats that a request draws, in world coordinates at its time, as one cloud for other renderers.
 //
-// They are made more opaque: a Renderer divides colour by alpha and other renderers do not.
-func (s *Snapshot) Flatten(request Request) (splats iter.Seq[splat.Splat], count int) {
+// Those have one depth order, so the fused splats that would blur the surface are left out, as is the ego body.
+// The surface is made more opaque, since a Renderer divides colour by alpha and they do not.
+func (s *Snapshot) Flatten(request Request) splat.Cloud {
+	const maxOpacity = 0.99
 	request.Without = append(slices.Clip(request.Without), EgoBodyID)
 	surface, fused := s.Groups(request)
-	groups := slices.Concat(surface, fused)
-	for _, group := range groups {
-		count += group.Splats.Len
-	}
-	return func(yield func(splat.Splat) bool) {
-		for _, group := range groups {
-			worldFromSet := request.WorldFromCamera.Mul(group.CameraFromSet)
-			for one := range group.Splats.All() {
-				if !yield(placed(one, worldFromSet, group.ElapsedS)) {
-					return
-				}
+	drawn := raster.NewImage(request.Camera)
+	new(raster.Renderer).Draw(drawn, RasterView(request.Camera), surface)
+	var all []splat.Shaded
+	for n, group := range slices.Concat(surface, fused) {
+		for i := range group.Splats.Len {
+			one := group.Splats.ShadedAt(i).Placed(group.CameraFromSet, group.ElapsedS)
+			if n < len(surface) {
+				one.Opacity = min(1-float32(math.Pow(float64(1-one.Opacity), 4)), maxOpacity)
+			} else if request.onOrBefore(drawn, &one.Splat) {
+				continue
 			}
+			all = append(all, one.Placed(request.WorldFromCamera, 0))
 		}
-	}, count
+	}
+	return splat.Cloud{Splats: slices.Values(all), Count: len(all)}
 }
 
-func placed(s splat.Splat, worldFromSet geom.Pose, elapsedS float32) splat.Splat {
-	const maxOpacity = 0.99
-	at := func(i int) float64 { return float64(s.Mean[i] + elapsedS*s.Velocity[i]) }
-	p := worldFromSet.Apply(geom.V(at(0), at(1), at(2)))
-	q := worldFromSet.R.Mul(geom.Quat{W: float64(s.Rotation[0]), X: float64(s.Rotation[1]), Y: float64(s.Rotation[2]), Z: float64(s.Rotation[3])})
-	transmittance := 1 - s.Opacity
-	return splat.Splat{
-		Mean: [3]float32{float32(p.X), float32(p.Y), float32(p.Z)}, Rotation: [4]float32{float32(q.W), float32(q.X), float32(q.Y), float32(q.Z)},
-		Scale: s.Scale, Colour: s.Colour, Opacity: min(1-transmittance*transmittance*transmittance*transmittance, maxOpacity),
+// onOrBefore reports whether a splat, in the camera's frame, is in view and not clearly behind what was drawn there.
+func (request *Request) onOrBefore(drawn *raster.Image, s *splat.Splat) bool {
+	const behind = 1.2
+	c := request.Camera
+	u, v := c.Project(s.Centre())
+	if inView := s.Mean[2] > 0 && u >= 0 && v >= 0 && u < float64(c.Width) && v < float64(c.Height); !inView {
+		return false
 	}
+	alpha := drawn.Alpha.At(int(u), int(v))
+	return alpha > bareAlpha && s.Mean[2]*alpha < behind*drawn.DepthM.At(int(u), int(v))
 }

@@ -270,7 +270,7 @@ func (m *Map) startSubmap(change *Change) {
 	for _, c := range m.cameras {
 		c.forget()
 	}
-	change.Submap, change.Bodies[0].WorldFromBody = m.newSubmap(), geom.Identity()
+	change.Submap, change.Bodies[0].WorldFromBody, change.Deferred = m.newSubmap(), geom.Identity(), nil
 }
 
 // Move returns how the world's points move when an actor at pose takes an action given in its own frame.

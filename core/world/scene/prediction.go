@@ -1,6 +1,11 @@
 package scene
 
-import "gswam/core/geom"
+import (
+	"fmt"
+	"strings"
+
+	"gswam/core/geom"
+)
 
 // RigCamera is one camera of a rig.
 type RigCamera struct {
@@ -32,6 +37,22 @@ type Prediction struct {
 // Cameras lists the rig, the reference camera first. A camera's index in it stays the same from frame to frame.
 func (o *Prediction) Cameras() []RigCamera {
 	return append([]RigCamera{{Name: o.Name, Camera: o.Camera, ReferenceFromCamera: geom.Identity()}}, o.Others...)
+}
+
+// Find returns the index of the camera with a name, which must have been heard. No name stands for the reference camera.
+func (o *Prediction) Find(name string) (camera int, err error) {
+	var names []string
+	for i, c := range o.Cameras() {
+		if c.Heard() && (c.Name == name || name == "" && i == 0) {
+			return i, nil
+		} else if c.Heard() && c.Name != "" {
+			names = append(names, c.Name)
+		}
+	}
+	if names == nil {
+		return 0, fmt.Errorf("there is no camera %q; the rig has one camera, which needs no name", name)
+	}
+	return 0, fmt.Errorf("there is no camera %q; choose among %s", name, strings.Join(names, ", "))
 }
 
 // ActorTrajectory is where one actor's box is expected to go.

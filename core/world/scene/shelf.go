@@ -6,14 +6,15 @@ import (
 
 	"gswam/core/geom"
 	"gswam/core/splat"
+	"gswam/core/world/place"
 )
 
 // Stored is a fused layer of the static scene that is not in use. Its splats are either in memory or on disk.
 type Stored struct {
 	// Layer's Splats are nil if they are on disk.
 	Layer
-	// Count is the number of its splats.
-	Count int
+	// Count is the number of its splats, and Degree that of their harmonics on disk.
+	Count, Degree int
 }
 
 // Archive keeps a layer's splats on disk, and returns the function that reads them again. It returns nil if it cannot.
@@ -22,16 +23,29 @@ type Archive func(*Layer) (load func() (*splat.Set, error))
 // ArchiveWith sets where layers go when they leave memory. Without an archive they are lost.
 func (m *Map) ArchiveWith(archive Archive) { m.archive = archive }
 
-// Adopt adds the layers of a saved map, in which Relocate may then place the vehicle. Call it before the first update.
-// lastID and lastSubmap are the greatest in use there.
-func (m *Map) Adopt(layers []Stored, lastID uint64, lastSubmap uint32) {
-	m.shelf, m.lastID, m.lastSubmap = append(m.shelf, layers...), lastID, lastSubmap
+// Saved is the static scene of an earlier run.
+type Saved struct {
+	Layers []Stored
+	Places []*place.Place
+	// LastID and LastSubmap are the greatest in use.
+	LastID     uint64
+	LastSubmap uint32
+}
+
+// Adopt adds a saved scene, in which Relocate may then place the vehicle. Call it before the first update.
+func (m *Map) Adopt(saved *Saved) {
+	m.shelf, m.lastID, m.lastSubmap = slices.Clone(saved.Layers), saved.LastID, saved.LastSubmap
 	m.current.Submap = m.newSubmap()
 }
 
 func (m *Map) newSubmap() uint32 {
 	m.lastSubmap++
 	return m.lastSubmap
+}
+
+// Shelved returns the layers of the present submap that are not in memory, but can be read back.
+func (m *Map) Shelved() []Stored {
+	return slices.DeleteFunc(slices.Clone(m.shelf), func(s Stored) bool { return s.Submap != m.submap || s.Load == nil })
 }
 
 // shelve puts a layer aside, with its splats.
@@ -95,7 +109,7 @@ func (m *Map) page(s *Snapshot, worldCamera geom.Vec3) error {
 	free := m.limits.MemoryBytes - s.Bytes()
 	static.Layers = slices.DeleteFunc(static.Layers, func(l *Layer) bool {
 		if !l.OnSurface() {
-			candidates, free = append(candidates, candidate{Stored{*l, l.Splats.Len}, l.BodyFromSet.T.Sub(camera).Norm(), l}), free+l.bytes()
+			candidates, free = append(candidates, candidate{Stored{Layer: *l, Count: l.Splats.Len}, l.BodyFromSet.T.Sub(camera).Norm(), l}), free+l.bytes()
 		}
 		return !l.OnSurface()
 	})

@@ -13,6 +13,7 @@ import (
 
 	"gswam/core/geom"
 	"gswam/core/splat"
+	"gswam/core/world/place"
 )
 
 // StaticID is the Body.ID of everything that is not an actor.
@@ -120,6 +121,8 @@ type Change struct {
 	Link *Link
 	// Keyframes lists the cameras whose views were fused into the static scene.
 	Keyframes []int
+	// Places are the keyframes to recognise later. The world adds them.
+	Places []*place.Place
 	// Failure is why a stored layer could not be read, if one could not. The map goes on without it.
 	Failure error
 }
