@@ -73,5 +73,5 @@ func (n *Node) saveMap() (string, error) {
 	for _, body := range whole.Bodies {
 		whole.Born = append(whole.Born, slices.DeleteFunc(slices.Clone(body.Layers), func(l *scene.Layer) bool { return !l.OnSurface() })...)
 	}
-	return path, mapfile.Save(path, entryOf(n.latest, whole), n.world.Shelved())
+	return path, mapfile.Save(path, entryOf(n.latest, whole), n.world.Shelved()...)
 }

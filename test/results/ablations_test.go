@@ -28,7 +28,7 @@ var ablations = []ablation{
 	{name: "Extrapolating the change of exposure", anchor: "kept, memoryS = 0.8,", replacement: "kept, memoryS = 0,"},
 	{name: "Stereo self-calibration", anchor: "s.bias[i] +=", replacement: "s.bias[i] += 0 *"},
 	{name: "Trimming depth edges", anchor: "s.trimmer.Trim(", replacement: "func(...any) {}("},
-	{name: "The bank of splats that are out of view", anchor: "Groups: bank}", replacement: "Groups: bank[:0]}"},
+	{name: "The fused splats under the newest view", anchor: "Groups: under.groups,", replacement: "Groups: under.groups[:0],"},
 	{name: "Measuring each actor's yaw rate", anchor: "turnWeight := d.YawRateWeight", replacement: "turnWeight := 0.0"},
 	{name: "Keeping the mask of a mostly occluded actor", anchor: "if d.MaskOnly {", replacement: "if d.MaskOnly { d.Mask = nil;"},
 	{name: "Temporal depth fusion", anchor: "r.fuser.Fuse(", replacement: "r.fuser.Reset(pair.Current.Disparity); func(...any) {}("},

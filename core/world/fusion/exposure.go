@@ -32,14 +32,16 @@ func (k *Keyframe) measureGain(drawn *raster.Image, earlier float32) float32 {
 	return simd.Clamp(float32(seenSum/drawnSum), 1.0/mostGain, mostGain)
 }
 
-// expose brings the keyframe towards the fused splats' exposure.
+// ExposureShare is the power of its gain by which a keyframe is corrected.
 //
-// It does not go the whole way, so over some keyframes the scene's exposure follows the camera's. One that was fixed
+// It is under one, so over some keyframes the scene's exposure follows the camera's. One that was fixed
 // for a whole drive would have to hold both sunlight and deep shade in the eight bits that viewers show.
+const ExposureShare = 0.5
+
+// expose brings the keyframe towards the fused splats' exposure.
 func (k *Keyframe) expose(gain float32) {
-	share := P("keptgain", 0.6)
 	for _, plane := range k.Colour.Planes() {
-		expose(plane.Pix, len(plane.Pix), float32(math.Pow(float64(gain), share)))
+		expose(plane.Pix, len(plane.Pix), float32(math.Pow(float64(gain), ExposureShare)))
 	}
 }
 

@@ -19,7 +19,7 @@ const (
 )
 
 // plainContrast is, by level, the contrast below which one splat will do.
-var plainContrast = [levels]float32{0, F("flat1", 0.12), F("flat2", 0.04)}
+var plainContrast = [levels]float32{0, 0.12, 0.04}
 
 // level is a keyframe at one resolution.
 type level struct {

@@ -27,8 +27,8 @@ type rules struct {
 
 var (
 	newViewRules     = rules{depthRate: 1, carving: 2, changedContrast: 0.3}
-	actorViewRules   = rules{leastWorth: 0.5, depthRate: 1, carving: 4, silhouette: mostWeight, changedContrast: F("achg", 0.04)}
-	earlierViewRules = rules{leastWorth: F("bworth", 0.15), carvingPerContrast: F("bcarve", 60)}
+	actorViewRules   = rules{leastWorth: 0.5, depthRate: 1, carving: 4, silhouette: mostWeight, changedContrast: 0.04}
+	earlierViewRules = rules{leastWorth: 0.15, carvingPerContrast: 60}
 )
 
 // updateParams is what updateKernel needs of a keyframe and a patch.

@@ -52,7 +52,7 @@ type recordHeader struct {
 }
 
 // layerDescription comes before the frame that brings the layer. Its payload is the
-// splats or, if it has a parent, a bit for each of the parent's.
+// splats or, if it has a parent, a bit for each of the parent's, which from version 2 are compressed by zstd.
 type layerDescription struct {
 	ID, ParentID      uint64
 	BodyID, Splats    uint32

@@ -8,7 +8,6 @@ import (
 	"gswam/core/geom"
 	"gswam/core/simd"
 	"gswam/core/splat"
-	"gswam/core/world/fusion"
 )
 
 // A surface's new splats are round, face the camera, and stand for squares of its pixels: 1, 2x2 or 4x4.
@@ -39,9 +38,9 @@ const (
 // gridSteps says how each field is stored: it keeps its last value until the true one is more than
 // tolerance away, and then changes by whole steps.
 var gridSteps = [gridFields]struct{ step, tolerance int32 }{
-	gridSquare: {1, 0}, gridLevel: {1, 0}, gridDepth: {int32(fusion.P("qd", 2)), int32(fusion.P("td", 2))}, gridOpacity: {4, 3}, gridGreen: {int32(fusion.P("qg", 6)), int32(fusion.P("tg", 3))},
-	gridRed: {int32(fusion.P("qc", 6)), int32(fusion.P("tc", 5))}, gridBlue: {int32(fusion.P("qc", 6)), int32(fusion.P("tc", 5))},
-	gridSpeedU: {int32(fusion.P("qv", 5)), int32(fusion.P("tv", 4))}, gridSpeedV: {int32(fusion.P("qv", 5)), int32(fusion.P("tv", 4))}, gridGrowth: {int32(fusion.P("qw", 6)), int32(fusion.P("tw", 5))},
+	gridSquare: {1, 0}, gridLevel: {1, 0}, gridDepth: {2, 2}, gridOpacity: {4, 3},
+	gridGreen: {5, 2}, gridRed: {6, 5}, gridBlue: {6, 5},
+	gridSpeedU: {5, 4}, gridSpeedV: {5, 4}, gridGrowth: {6, 5},
 }
 
 // gridCamera starts the payload.

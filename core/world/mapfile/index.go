@@ -252,11 +252,11 @@ func (x *index) load(e extent) ([]byte, error) {
 	return data, nil
 }
 
-// inflate returns a payload that is compressed by zstd.
+// inflate returns a payload that, from version 2, is compressed by zstd.
 func (x *index) inflate(e extent) ([]byte, error) {
 	data, err := x.load(e)
-	if err != nil {
-		return nil, err
+	if err != nil || x.version == 1 {
+		return data, err
 	}
 	if data, err = inflater().DecodeAll(data, nil); err != nil {
 		return nil, errDamaged

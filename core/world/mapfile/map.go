@@ -181,11 +181,7 @@ func (m *Map) moment(i int) (*Moment, error) {
 }
 
 func (m *Map) readPrediction(moment *Moment, stored *storedFrame) error {
-	read := m.inflate
-	if m.version == 1 {
-		read = m.load
-	}
-	payload, err := read(stored.payload)
+	payload, err := m.inflate(stored.payload)
 	if err != nil {
 		return err
 	}

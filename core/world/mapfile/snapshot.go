@@ -86,7 +86,7 @@ func (m *Map) splats(l *storedLayer) (set *splat.Set, err error) {
 			}
 			continue
 		}
-		payload, err := m.load(l.payload)
+		payload, err := m.inflate(l.payload)
 		if err != nil {
 			return nil, err
 		}

@@ -77,7 +77,7 @@ func create(path string, version uint32) (*Writer, error) {
 }
 
 // Save writes a map of one frame, with the layers that have left memory. It appears at path only when whole.
-func Save(path string, e Entry, shelved []scene.Stored) error {
+func Save(path string, e Entry, shelved ...scene.Stored) error {
 	// One name serves a whole folder, so the next save reuses what a killed one left.
 	unfinished := filepath.Join(filepath.Dir(path), ".unfinished-map")
 	w, err := Create(unfinished)
@@ -166,7 +166,7 @@ func (w *Writer) addChange(change *scene.Change, cameras []scene.RigCamera) {
 		w.addSplats(layer, cameras)
 	}
 	for _, remnant := range change.Remnants {
-		w.addLayer(remnant.Layer, remnant.ParentID, freeCoding, pack(nil, remnant.Lanes))
+		w.addLayer(remnant.Layer, remnant.ParentID, freeCoding, w.zstd.EncodeAll(pack(nil, remnant.Lanes), nil))
 	}
 	w.followFused(change)
 	w.addPlaces(change.Places)

@@ -28,8 +28,7 @@ type composeParams struct {
 	// closerLabel marks the static splats that were seen from closer than the surface was, as on an earlier pass.
 	closerLabel uint32
 	// advanceM is how far the camera has gone along its axis since it saw the surface.
-	advanceM                     float32
-	conf, crack, skyconf, emerge float32
+	advanceM float32
 }
 
 // underlay chooses the bins in which fused splats may show, and labels the groups that were seen from closer.
@@ -38,9 +37,7 @@ func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *rast
 	columns, rows := raster.BinCounts(request.Camera)
 	u := &underlay{groups: fused, bins: make([]bool, columns*rows), columns: columns}
 	u.surfaceGain, u.closerLabel = exposure.gain(atS), uint32(len(s.Bodies))
-	u.fusedGain = u.surfaceGain * float32(math.Pow(float64(cmp.Or(exposure.Gain, 1)), fusion.P("bgain", 0.6)))
-	u.conf, u.skyconf, u.emerge = fusion.F("conf", 0.5), fusion.F("skyconf", 1), fusion.F("emerge", 0.9)
-	u.crack = fusion.F("crack", 30)
+	u.fusedGain = u.surfaceGain * float32(math.Pow(float64(cmp.Or(exposure.Gain, 1)), fusion.ExposureShare))
 	if request.OffPath {
 		u.staticNearer, u.actorNearer = 0.6, 0.95
 		u.want(image.Rect(0, 0, request.Camera.Width, request.Camera.Height))
@@ -55,7 +52,7 @@ func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *rast
 	u.advanceM = float32(-origin.Z)
 	u.groups = nil
 	for _, group := range fused {
-		const closer, magnified = 0.6, 1.2
+		const closer, magnified, coarser, mostBrightening = 0.6, 1.2, 1.5, 0.25
 		layers := s.Bodies[group.Owner].Layers
 		layer := layers[slices.IndexFunc(layers, func(l *Layer) bool { return l.Splats == group.Splats })]
 		centre := layer.Bounds.Low.Lerp(layer.Bounds.High, 0.5)
@@ -66,10 +63,10 @@ func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *rast
 		}
 		if group.Owner != 0 {
 			u.want(layer.Bounds.window(request.Camera, group.CameraFromSet))
-		} else if seen && math.Abs(s.ExposureOf(layer.Camera).Brightening-layer.Brightening) > fusion.P("dexp", 0.25) {
+		} else if seen && math.Abs(s.ExposureOf(layer.Camera).Brightening-layer.Brightening) > mostBrightening {
 			continue // what is hidden keeps its old exposure, and is then a worse guess than the fill
-		} else if seen && centre.Norm() > fusion.P("coarse", 100)*fromSurfaceM {
-			continue
+		} else if seen && centre.Norm() > coarser*fromSurfaceM {
+			continue // and so is what was seen only from far away
 		}
 		u.groups = append(u.groups, group)
 	}
@@ -96,8 +93,7 @@ func (u *underlay) want(window image.Rectangle) {
 
 // wantGaps adds the bins in which the surface has more than a crack.
 func (u *underlay) wantGaps(surface *raster.Image) {
-	const stride = 2
-	fewest := int(fusion.P("gaps", 3))
+	const stride, fewest = 2, 10
 	gaps := make([]int, len(u.bins))
 	for y := 0; y < surface.Alpha.Height; y += stride {
 		alpha, row := surface.Alpha.Row(y), gaps[y/raster.BinSize*u.columns:]
@@ -134,6 +130,10 @@ func (u *underlay) composeRow(p *canvas, y int) {
 //simd:kernel
 func composeKernel(surface, fused *raster.Image, at, fusedAt, count int, p *composeParams) {
 	const tiny, solid = 1e-6, 0.5
+	// An actor comes out from behind another body where its depth is under this share of the surface's.
+	const emerged = 0.9
+	// Fused splats are less exact than the surface, so they are blended with the fill, and leave its cracks to the fill alone.
+	const confidence, crackAlpha = 0.3, 0.03
 	// What was seen from closer replaces the surface as that is magnified from the first of these to the second.
 	const sharp, blurred = 1.2, 1.6
 	for x := range simd.Lanes(count) {
@@ -143,12 +143,11 @@ func composeKernel(surface, fused *raster.Image, at, fusedAt, count int, p *comp
 		frontOwner, closer := surface.Owner.Pix[i], fused.Owner.Pix[j] == p.closerLabel
 		backOwner := simd.Pick(closer, 0, fused.Owner.Pix[j])
 
-		nearer := simd.Pick(backOwner == 0, p.staticNearer, simd.Pick(backOwner == frontOwner, p.actorNearer, p.emerge))
+		nearer := simd.Pick(backOwner == 0, p.staticNearer, simd.Pick(backOwner == frontOwner, p.actorNearer, emerged))
 		replaced := simd.Pick(closer && frontOwner == 0, simd.Clamp((1+p.advanceM/max(backM, nearM)-sharp)*(1/(blurred-sharp)), 0, 1), 0)
 		replaced = simd.Pick(backAlpha > solid, simd.Pick(backM < nearer*frontM, 1, replaced), 0)
 		front := (1 - replaced) * cover(frontAlpha)
-		// Elsewhere fused positions are less exact, so their pixels are blended with the fill, which softens them.
-		back := (1 - front) * cover(backAlpha) * simd.Pick[float32](closer || replaced > 0 && frontAlpha > coveredAlpha, 1, p.conf*max(0, 1-frontAlpha*p.crack)) * simd.Pick(backM > 500, p.skyconf, 1)
+		back := (1 - front) * cover(backAlpha) * simd.Pick[float32](closer || replaced > 0 && frontAlpha > coveredAlpha, 1, confidence*max(0, 1-frontAlpha*(1/crackAlpha)))
 
 		perFront, perBack := 1/frontAlpha, 1/backAlpha
 		surface.R.Pix[i] = front*exposed(perFront*surface.R.Pix[i], p.surfaceGain) + back*exposed(perBack*fused.R.Pix[j], p.fusedGain)

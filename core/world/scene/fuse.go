@@ -23,7 +23,7 @@ type sighting struct {
 // urgency says how much a view would add to the last one fused. From one on, it is a keyframe.
 // perM is the mean inverse depth of what it shows.
 func (s sighting) urgency(o *Observation, bodyFromCamera geom.Pose, perM, refreshS float64) float64 {
-	parallaxRad, turnShare := fusion.P("keyp", 0.15), fusion.P("keyr", 0.35)
+	const parallaxRad, turnShare = 0.14, 0.35
 	move, fieldRad := s.bodyFromCamera.Inverse().Mul(bodyFromCamera), 2*math.Atan(float64(o.Camera.Width)/2/o.Camera.Fx)
 	return max(move.T.Norm()*perM/parallaxRad+move.R.Vector().Norm()/(turnShare*fieldRad), (o.StampS-s.stampS)/refreshS)
 }
@@ -208,7 +208,7 @@ func (m *Map) addFused(index int, o *Observation, sets []*splat.Set, cameraFromB
 	}
 }
 
-var sceneRates = fit.Rates{Mean: fusion.F("lm", 0.05), InverseDepth: 3e-4, Depth: 0.03, Rotation: 0.03, Scale: fusion.F("ls", 0.1), Opacity: fusion.F("lo", 0.1), Colour: fusion.F("lc", 0.02)}
+var sceneRates = fit.Rates{Mean: 0.05, InverseDepth: 3e-4, Depth: 0.03, Rotation: 0.03, Scale: 0.1, Opacity: 0.1, Colour: 0.02}
 
 // optimise moves the static scene's splats by one step towards a keyframe.
 func (m *Map) optimise(k *staticKeyframe, body *Body) {
@@ -220,9 +220,6 @@ func (m *Map) optimise(k *staticKeyframe, body *Body) {
 	for n, gradient := range m.trainer.Gradients(k.RasterView(), groups, &k.Photo) {
 		set := groups[n].Splats
 		if !m.unshared[set] {
-			if fusion.P("all", 1) == 0 {
-				continue
-			}
 			set = &splat.Set{Blocks: slices.Clone(set.Blocks), Len: set.Len}
 			m.unshared[set] = true
 		}

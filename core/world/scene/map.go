@@ -119,7 +119,7 @@ func (o *Observation) takenS() float64 { return o.StampS + o.OffsetS }
 // NewMap returns an empty map.
 func NewMap(limits Limits) *Map {
 	// A lone step has no momentum to average out noise, so only clear gradients may take a whole one.
-	return &Map{limits: limits, trainer: fit.Trainer{Negligible: fusion.F("eps", 0.1)}, current: &Snapshot{Bodies: []Body{{ID: StaticID, WorldFromBody: geom.Identity()}}}}
+	return &Map{limits: limits, trainer: fit.Trainer{Negligible: 0.1}, current: &Snapshot{Bodies: []Body{{ID: StaticID, WorldFromBody: geom.Identity()}}}}
 }
 
 // FitWith sets the backends that optimise the surface and the fused scene.

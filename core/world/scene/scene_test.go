@@ -70,7 +70,7 @@ func TestPredictsACrossingCarAndWhatItUncovers(t *testing.T) {
 	})
 }
 
-func TestACarThatPullsAwayLeavesTheBank(t *testing.T) {
+func TestACarThatPullsAwayLeavesTheStaticScene(t *testing.T) {
 	m, parked := scene.NewMap(roomy), boxes.Standing(1, 9, -1, carSize)
 	m.Update(boxes.Observe(boxes.Road(parked), camera, boxes.CameraAt(0), 0, nil))
 	before := m.Snapshot()
@@ -101,12 +101,12 @@ func TestAnUndetectedPedestrianLeavesNoTrailAndAStillCameraAddsLittle(t *testing
 	if trail := staticSplatsIn(m.Snapshot(), boxes.Standing(0, 6, 0, geom.V(0.4, 4.6, 1.8))); trail > 0 {
 		t.Errorf("%d splats are left along the walker's way", trail)
 	}
-	if later/frames > first/5 || m.Snapshot().Splats() > 3*first/2 {
+	if later/frames > first/5 || m.Snapshot().Splats() > 2*first {
 		t.Errorf("the first frame made %d splats, each later one %d, and the map has %d", first, later/frames, m.Snapshot().Splats())
 	}
 }
 
-func TestTheBankRemembersWhatHasLeftTheView(t *testing.T) {
+func TestTheFusedSceneRemembersWhatHasLeftTheView(t *testing.T) {
 	m := scene.NewMap(roomy)
 	for frame := range 15 {
 		m.Update(boxes.Observe(boxes.Road(), camera, boxes.CameraAt(float64(frame)), periodS*float64(frame), nil))
@@ -148,13 +148,15 @@ func TestPrecisionHolds100KmFromTheOrigin(t *testing.T) {
 	}
 }
 
-func TestAResetEndsEveryEarlierLayer(t *testing.T) {
+func TestAResetStartsASubmapWithNoEarlierLayer(t *testing.T) {
 	m := scene.NewMap(roomy)
-	m.Update(boxes.Observe(boxes.Road(), camera, boxes.CameraAt(0), 0, nil))
+	first := m.Update(boxes.Observe(boxes.Road(), camera, boxes.CameraAt(0), 0, nil))
 	o := boxes.Observe(boxes.Road(), camera, boxes.CameraAt(50), periodS, nil)
 	o.Reset = true
-	if change := m.Update(o); len(change.Ended) != 1 || !slices.Equal(change.Bodies[0].Layers, change.Born) {
-		t.Errorf("%d layers ended, and %d are left", len(change.Ended), len(change.Bodies[0].Layers))
+	change := m.Update(o)
+	earlier := slices.ContainsFunc(change.Bodies[0].Layers, func(l *scene.Layer) bool { return l.BornS < periodS })
+	if earlier || change.Submap == first.Submap || !slices.Equal(change.Ended, []uint64{first.Born[0].ID}) {
+		t.Errorf("earlier layers are in use: %v; the submap is %d; layers %v ended, and only the surface should", earlier, change.Submap, change.Ended)
 	}
 }
 

@@ -445,20 +445,22 @@ L2:
 	RET
 
 TEXT ·composeNEON(SB), 0, $0-48
-	MOVD p0+0(FP), R4
+	MOVD p0+0(FP), R3
 	MOVD p1+8(FP), R6
 	MOVD p2+16(FP), R10
 	MOVD p3+24(FP), R9
 	MOVD p4+32(FP), R0
-	MOVD p5+40(FP), R3
+	MOVD p5+40(FP), R5
 	MOVW $897988541, R16
 	VDUP R16, V22.S4
 	MOVW $0, R16
-	VDUP R16, V9.S4
+	VDUP R16, V8.S4
+	MOVW $1063675494, R16
+	VDUP R16, V13.S4
 	MOVW $1065353216, R16
-	VDUP R16, V7.S4
+	VDUP R16, V6.S4
 	MOVW $1050253722, R16
-	VDUP R16, V21.S4
+	VDUP R16, V19.S4
 	MOVW $1067030938, R16
 	VDUP R16, V26.S4
 	MOVW $1075838976, R16
@@ -466,15 +468,13 @@ TEXT ·composeNEON(SB), 0, $0-48
 	MOVW $1056964608, R16
 	VDUP R16, V24.S4
 	MOVW $1008981770, R16
-	VDUP R16, V20.S4
+	VDUP R16, V21.S4
 	MOVW $1079816333, R16
-	VDUP R16, V19.S4
-	MOVW $1140457472, R16
+	VDUP R16, V20.S4
+	MOVW $1107645781, R16
 	VDUP R16, V23.S4
-	MOVW $1063675494, R16
-	VDUP R16, V14.S4
 	MOVW $1092616192, R16
-	VDUP R16, V13.S4
+	VDUP R16, V14.S4
 	MOVD $15(R0), R1
 	MOVD $15, R0
 	BIC R0, R1, R8
@@ -483,242 +483,230 @@ L1:
 	CMP R8, R7
 	BGE L2
 	ADD R7, R10, R2
-	ADD R7, R9, R5
-	MOVD 32(R4), R0
+	ADD R7, R9, R4
+	MOVD 32(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x4e36c40a // fmaxnm v10.4s, v0.4s, v22.4s
+	WORD $0x4e36c409 // fmaxnm v9.4s, v0.4s, v22.4s
 	MOVD 32(R6), R0
 	MOVD 24(R0), R1
-	ADD R5<<2, R1, R17
+	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x4e36c40c // fmaxnm v12.4s, v0.4s, v22.4s
-	MOVD 24(R4), R0
+	WORD $0x4e36c40b // fmaxnm v11.4s, v0.4s, v22.4s
+	MOVD 24(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e2afc12 // fdiv v18.4s, v0.4s, v10.4s
+	WORD $0x6e29fc12 // fdiv v18.4s, v0.4s, v9.4s
 	MOVD 24(R6), R0
 	MOVD 24(R0), R1
-	ADD R5<<2, R1, R17
+	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e2cfc0f // fdiv v15.4s, v0.4s, v12.4s
-	MOVD 40(R4), R0
+	WORD $0x6e2bfc10 // fdiv v16.4s, v0.4s, v11.4s
+	MOVD 40(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F17
 	MOVD 40(R6), R0
 	MOVD 24(R0), R1
-	ADD R5<<2, R1, R17
+	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F1
-	FMOVS 16(R3), F0
+	FMOVS 16(R5), F0
 	VDUP V0.S[0], V0.S4
-	VCMEQ V0.S4, V1.S4, V8.S4
+	VCMEQ V0.S4, V1.S4, V7.S4
 	MOVD 40(R6), R0
 	MOVD 24(R0), R1
-	ADD R5<<2, R1, R17
+	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F0
-	VMOV V8.B16, V16.B16
-	VBSL V0.B16, V9.B16, V16.B16
-	VCMEQ V9.S4, V16.S4, V5.S4
-	FMOVS 8(R3), F4
-	VDUP V4.S[0], V4.S4
-	VCMEQ V17.S4, V16.S4, V3.S4
-	FMOVS 12(R3), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 36(R3), F0
-	VDUP V0.S[0], V0.S4
-	VMOV V3.B16, V1.B16
-	VBSL V0.B16, V2.B16, V1.B16
-	VMOV V5.B16, V6.B16
-	VBSL V1.B16, V4.B16, V6.B16
-	VCMEQ V9.S4, V17.S4, V0.S4
-	VAND V0.B16, V8.B16, V3.B16
-	FMOVS 20(R3), F2
-	VDUP V2.S[0], V2.S4
-	WORD $0x4e35c5e0 // fmaxnm v0.4s, v15.4s, v21.4s
-	WORD $0x6e20fc41 // fdiv v1.4s, v2.4s, v0.4s
-	WORD $0x4e21d4e0 // fadd v0.4s, v7.4s, v1.4s
-	WORD $0x4ebad401 // fsub v1.4s, v0.4s, v26.4s
-	WORD $0x6e39dc20 // fmul v0.4s, v1.4s, v25.4s
-	WORD $0x4e29c401 // fmaxnm v1.4s, v0.4s, v9.4s
-	WORD $0x4ea7c420 // fminnm v0.4s, v1.4s, v7.4s
-	VMOV V3.B16, V2.B16
-	VBSL V9.B16, V0.B16, V2.B16
-	WORD $0x6eb8e583 // fcmgt v3.4s, v12.4s, v24.4s
-	WORD $0x6e32dcc0 // fmul v0.4s, v6.4s, v18.4s
-	WORD $0x6eafe401 // fcmgt v1.4s, v0.4s, v15.4s
-	VMOV V1.B16, V0.B16
-	VBSL V2.B16, V7.B16, V0.B16
-	VMOV V3.B16, V4.B16
-	VBSL V9.B16, V0.B16, V4.B16
-	WORD $0x4ea4d4e2 // fsub v2.4s, v7.4s, v4.4s
-	WORD $0x4eb4d540 // fsub v0.4s, v10.4s, v20.4s
-	WORD $0x6e33dc01 // fmul v1.4s, v0.4s, v19.4s
-	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
-	WORD $0x4ea7c401 // fminnm v1.4s, v0.4s, v7.4s
-	WORD $0x6e21dc4b // fmul v11.4s, v2.4s, v1.4s
-	WORD $0x4eabd4e2 // fsub v2.4s, v7.4s, v11.4s
-	WORD $0x4eb4d580 // fsub v0.4s, v12.4s, v20.4s
-	WORD $0x6e33dc01 // fmul v1.4s, v0.4s, v19.4s
-	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
-	WORD $0x4ea7c401 // fminnm v1.4s, v0.4s, v7.4s
-	WORD $0x6e21dc45 // fmul v5.4s, v2.4s, v1.4s
-	WORD $0x6ea9e482 // fcmgt v2.4s, v4.4s, v9.4s
-	WORD $0x6eb5e540 // fcmgt v0.4s, v10.4s, v21.4s
-	VAND V0.B16, V2.B16, V1.B16
-	VORR V1.B16, V8.B16, V3.B16
-	FMOVS 24(R3), F2
-	VDUP V2.S[0], V2.S4
-	FMOVS 28(R3), F0
-	VDUP V0.S[0], V0.S4
-	VMOV V7.B16, V1.B16
-	VFMLS V0.S4, V10.S4, V1.S4
-	WORD $0x4e21c520 // fmaxnm v0.4s, v9.4s, v1.4s
-	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
-	VMOV V3.B16, V0.B16
-	VBSL V1.B16, V7.B16, V0.B16
-	WORD $0x6e20dca3 // fmul v3.4s, v5.4s, v0.4s
-	WORD $0x6eb7e5e2 // fcmgt v2.4s, v15.4s, v23.4s
-	FMOVS 32(R3), F0
+	VMOV V7.B16, V15.B16
+	VBSL V0.B16, V8.B16, V15.B16
+	VCMEQ V8.S4, V15.S4, V4.S4
+	FMOVS 8(R5), F3
+	VDUP V3.S[0], V3.S4
+	VCMEQ V17.S4, V15.S4, V2.S4
+	FMOVS 12(R5), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V1.B16
-	VBSL V7.B16, V0.B16, V1.B16
-	WORD $0x6e21dc66 // fmul v6.4s, v3.4s, v1.4s
-	WORD $0x6e2afce8 // fdiv v8.4s, v7.4s, v10.4s
-	WORD $0x6e2cfcea // fdiv v10.4s, v7.4s, v12.4s
-	MOVD 0(R4), R0
+	VBSL V13.B16, V0.B16, V1.B16
+	VMOV V4.B16, V5.B16
+	VBSL V1.B16, V3.B16, V5.B16
+	VCMEQ V8.S4, V17.S4, V0.S4
+	VAND V0.B16, V7.B16, V3.B16
+	FMOVS 20(R5), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x4e33c600 // fmaxnm v0.4s, v16.4s, v19.4s
+	WORD $0x6e20fc41 // fdiv v1.4s, v2.4s, v0.4s
+	WORD $0x4e21d4c0 // fadd v0.4s, v6.4s, v1.4s
+	WORD $0x4ebad401 // fsub v1.4s, v0.4s, v26.4s
+	WORD $0x6e39dc20 // fmul v0.4s, v1.4s, v25.4s
+	WORD $0x4e28c401 // fmaxnm v1.4s, v0.4s, v8.4s
+	WORD $0x4ea6c420 // fminnm v0.4s, v1.4s, v6.4s
+	VMOV V3.B16, V2.B16
+	VBSL V8.B16, V0.B16, V2.B16
+	WORD $0x6eb8e563 // fcmgt v3.4s, v11.4s, v24.4s
+	WORD $0x6e32dca0 // fmul v0.4s, v5.4s, v18.4s
+	WORD $0x6eb0e401 // fcmgt v1.4s, v0.4s, v16.4s
+	VMOV V1.B16, V0.B16
+	VBSL V2.B16, V6.B16, V0.B16
+	VMOV V3.B16, V4.B16
+	VBSL V8.B16, V0.B16, V4.B16
+	WORD $0x4ea4d4c2 // fsub v2.4s, v6.4s, v4.4s
+	WORD $0x4eb5d520 // fsub v0.4s, v9.4s, v21.4s
+	WORD $0x6e34dc01 // fmul v1.4s, v0.4s, v20.4s
+	WORD $0x4e28c420 // fmaxnm v0.4s, v1.4s, v8.4s
+	WORD $0x4ea6c401 // fminnm v1.4s, v0.4s, v6.4s
+	WORD $0x6e21dc4a // fmul v10.4s, v2.4s, v1.4s
+	WORD $0x4eaad4c2 // fsub v2.4s, v6.4s, v10.4s
+	WORD $0x4eb5d560 // fsub v0.4s, v11.4s, v21.4s
+	WORD $0x6e34dc01 // fmul v1.4s, v0.4s, v20.4s
+	WORD $0x4e28c420 // fmaxnm v0.4s, v1.4s, v8.4s
+	WORD $0x4ea6c401 // fminnm v1.4s, v0.4s, v6.4s
+	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x6ea8e482 // fcmgt v2.4s, v4.4s, v8.4s
+	WORD $0x6eb3e520 // fcmgt v0.4s, v9.4s, v19.4s
+	VAND V0.B16, V2.B16, V1.B16
+	VORR V1.B16, V7.B16, V2.B16
+	VMOV V6.B16, V0.B16
+	VFMLS V23.S4, V9.S4, V0.S4
+	WORD $0x4e20c501 // fmaxnm v1.4s, v8.4s, v0.4s
+	WORD $0x6e21de60 // fmul v0.4s, v19.4s, v1.4s
+	VMOV V2.B16, V1.B16
+	VBSL V0.B16, V6.B16, V1.B16
+	WORD $0x6e21dc67 // fmul v7.4s, v3.4s, v1.4s
+	WORD $0x6e29fccc // fdiv v12.4s, v6.4s, v9.4s
+	WORD $0x6e2bfcc9 // fdiv v9.4s, v6.4s, v11.4s
+	MOVD 0(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dd04 // fmul v4.4s, v8.4s, v0.4s
-	FMOVS 0(R3), F3
+	WORD $0x6e20dd84 // fmul v4.4s, v12.4s, v0.4s
+	FMOVS 0(R5), F3
 	VDUP V3.S[0], V3.S4
-	WORD $0x4eaed480 // fsub v0.4s, v4.4s, v14.4s
-	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
-	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
-	WORD $0x4ea7c402 // fminnm v2.4s, v0.4s, v7.4s
-	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
+	WORD $0x4eadd480 // fsub v0.4s, v4.4s, v13.4s
+	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
+	WORD $0x4e28c420 // fmaxnm v0.4s, v1.4s, v8.4s
+	WORD $0x4ea6c402 // fminnm v2.4s, v0.4s, v6.4s
+	WORD $0x4ea3d4c0 // fsub v0.4s, v6.4s, v3.4s
 	VMOV V3.B16, V1.B16
 	VFMLA V2.S4, V0.S4, V1.S4
 	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
-	WORD $0x6e20dd65 // fmul v5.4s, v11.4s, v0.4s
+	WORD $0x6e20dd45 // fmul v5.4s, v10.4s, v0.4s
 	MOVD 0(R6), R0
 	MOVD 24(R0), R1
-	ADD R5<<2, R1, R17
+	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dd44 // fmul v4.4s, v10.4s, v0.4s
-	FMOVS 4(R3), F3
+	WORD $0x6e20dd24 // fmul v4.4s, v9.4s, v0.4s
+	FMOVS 4(R5), F3
 	VDUP V3.S[0], V3.S4
-	WORD $0x4eaed480 // fsub v0.4s, v4.4s, v14.4s
-	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
-	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
-	WORD $0x4ea7c402 // fminnm v2.4s, v0.4s, v7.4s
-	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
+	WORD $0x4eadd480 // fsub v0.4s, v4.4s, v13.4s
+	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
+	WORD $0x4e28c420 // fmaxnm v0.4s, v1.4s, v8.4s
+	WORD $0x4ea6c402 // fminnm v2.4s, v0.4s, v6.4s
+	WORD $0x4ea3d4c0 // fsub v0.4s, v6.4s, v3.4s
 	VMOV V3.B16, V1.B16
 	VFMLA V2.S4, V0.S4, V1.S4
 	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
 	VMOV V5.B16, V1.B16
-	VFMLA V0.S4, V6.S4, V1.S4
-	MOVD 0(R4), R0
+	VFMLA V0.S4, V7.S4, V1.S4
+	MOVD 0(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ F1, 0(R17)
-	MOVD 8(R4), R0
+	MOVD 8(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dd04 // fmul v4.4s, v8.4s, v0.4s
-	FMOVS 0(R3), F3
+	WORD $0x6e20dd84 // fmul v4.4s, v12.4s, v0.4s
+	FMOVS 0(R5), F3
 	VDUP V3.S[0], V3.S4
-	WORD $0x4eaed480 // fsub v0.4s, v4.4s, v14.4s
-	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
-	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
-	WORD $0x4ea7c402 // fminnm v2.4s, v0.4s, v7.4s
-	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
+	WORD $0x4eadd480 // fsub v0.4s, v4.4s, v13.4s
+	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
+	WORD $0x4e28c420 // fmaxnm v0.4s, v1.4s, v8.4s
+	WORD $0x4ea6c402 // fminnm v2.4s, v0.4s, v6.4s
+	WORD $0x4ea3d4c0 // fsub v0.4s, v6.4s, v3.4s
 	VMOV V3.B16, V1.B16
 	VFMLA V2.S4, V0.S4, V1.S4
 	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
-	WORD $0x6e20dd65 // fmul v5.4s, v11.4s, v0.4s
+	WORD $0x6e20dd45 // fmul v5.4s, v10.4s, v0.4s
 	MOVD 8(R6), R0
 	MOVD 24(R0), R1
-	ADD R5<<2, R1, R17
+	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dd44 // fmul v4.4s, v10.4s, v0.4s
-	FMOVS 4(R3), F3
+	WORD $0x6e20dd24 // fmul v4.4s, v9.4s, v0.4s
+	FMOVS 4(R5), F3
 	VDUP V3.S[0], V3.S4
-	WORD $0x4eaed480 // fsub v0.4s, v4.4s, v14.4s
-	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
-	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
-	WORD $0x4ea7c402 // fminnm v2.4s, v0.4s, v7.4s
-	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
+	WORD $0x4eadd480 // fsub v0.4s, v4.4s, v13.4s
+	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
+	WORD $0x4e28c420 // fmaxnm v0.4s, v1.4s, v8.4s
+	WORD $0x4ea6c402 // fminnm v2.4s, v0.4s, v6.4s
+	WORD $0x4ea3d4c0 // fsub v0.4s, v6.4s, v3.4s
 	VMOV V3.B16, V1.B16
 	VFMLA V2.S4, V0.S4, V1.S4
 	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
 	VMOV V5.B16, V1.B16
-	VFMLA V0.S4, V6.S4, V1.S4
-	MOVD 8(R4), R0
+	VFMLA V0.S4, V7.S4, V1.S4
+	MOVD 8(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ F1, 0(R17)
-	MOVD 16(R4), R0
+	MOVD 16(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dd04 // fmul v4.4s, v8.4s, v0.4s
-	FMOVS 0(R3), F3
+	WORD $0x6e20dd84 // fmul v4.4s, v12.4s, v0.4s
+	FMOVS 0(R5), F3
 	VDUP V3.S[0], V3.S4
-	WORD $0x4eaed480 // fsub v0.4s, v4.4s, v14.4s
-	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
-	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
-	WORD $0x4ea7c402 // fminnm v2.4s, v0.4s, v7.4s
-	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
+	WORD $0x4eadd480 // fsub v0.4s, v4.4s, v13.4s
+	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
+	WORD $0x4e28c420 // fmaxnm v0.4s, v1.4s, v8.4s
+	WORD $0x4ea6c402 // fminnm v2.4s, v0.4s, v6.4s
+	WORD $0x4ea3d4c0 // fsub v0.4s, v6.4s, v3.4s
 	VMOV V3.B16, V1.B16
 	VFMLA V2.S4, V0.S4, V1.S4
 	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
-	WORD $0x6e20dd65 // fmul v5.4s, v11.4s, v0.4s
+	WORD $0x6e20dd45 // fmul v5.4s, v10.4s, v0.4s
 	MOVD 16(R6), R0
 	MOVD 24(R0), R1
-	ADD R5<<2, R1, R17
+	ADD R4<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dd44 // fmul v4.4s, v10.4s, v0.4s
-	FMOVS 4(R3), F3
+	WORD $0x6e20dd24 // fmul v4.4s, v9.4s, v0.4s
+	FMOVS 4(R5), F3
 	VDUP V3.S[0], V3.S4
-	WORD $0x4eaed480 // fsub v0.4s, v4.4s, v14.4s
-	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
-	WORD $0x4e29c420 // fmaxnm v0.4s, v1.4s, v9.4s
-	WORD $0x4ea7c402 // fminnm v2.4s, v0.4s, v7.4s
-	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
+	WORD $0x4eadd480 // fsub v0.4s, v4.4s, v13.4s
+	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
+	WORD $0x4e28c420 // fmaxnm v0.4s, v1.4s, v8.4s
+	WORD $0x4ea6c402 // fminnm v2.4s, v0.4s, v6.4s
+	WORD $0x4ea3d4c0 // fsub v0.4s, v6.4s, v3.4s
 	VMOV V3.B16, V1.B16
 	VFMLA V2.S4, V0.S4, V1.S4
 	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
 	VMOV V5.B16, V1.B16
-	VFMLA V0.S4, V6.S4, V1.S4
-	MOVD 16(R4), R0
+	VFMLA V0.S4, V7.S4, V1.S4
+	MOVD 16(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ F1, 0(R17)
-	WORD $0x4e26d560 // fadd v0.4s, v11.4s, v6.4s
-	MOVD 32(R4), R0
+	WORD $0x4e27d540 // fadd v0.4s, v10.4s, v7.4s
+	MOVD 32(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ F0, 0(R17)
-	WORD $0x4e26d560 // fadd v0.4s, v11.4s, v6.4s
-	WORD $0x6ea9e402 // fcmgt v2.4s, v0.4s, v9.4s
-	WORD $0x6e26e560 // fcmge v0.4s, v11.4s, v6.4s
+	WORD $0x4e27d540 // fadd v0.4s, v10.4s, v7.4s
+	WORD $0x6ea8e402 // fcmgt v2.4s, v0.4s, v8.4s
+	WORD $0x6e27e540 // fcmge v0.4s, v10.4s, v7.4s
 	VMOV V0.B16, V1.B16
-	VBSL V15.B16, V18.B16, V1.B16
+	VBSL V16.B16, V18.B16, V1.B16
 	VMOV V2.B16, V0.B16
-	VBSL V9.B16, V1.B16, V0.B16
-	MOVD 24(R4), R0
+	VBSL V8.B16, V1.B16, V0.B16
+	MOVD 24(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ F0, 0(R17)
-	WORD $0x6e26e560 // fcmge v0.4s, v11.4s, v6.4s
+	WORD $0x6e27e540 // fcmge v0.4s, v10.4s, v7.4s
 	VMOV V0.B16, V1.B16
-	VBSL V16.B16, V17.B16, V1.B16
-	MOVD 40(R4), R0
+	VBSL V15.B16, V17.B16, V1.B16
+	MOVD 40(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ F1, 0(R17)
