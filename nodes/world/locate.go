@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"gswam/core/geom"
 	"gswam/core/world"
 	"gswam/core/world/mapfile"
 	"gswam/msgs"
@@ -78,4 +79,9 @@ func (n *Node) warnIfNeverLocated() {
 		s.warned = true
 		n.log.Warn("the vehicle is not in the saved map, as far as the cameras can tell; poses stay in odometry's frame until it is")
 	}
+}
+
+// MapFromOutput returns the pose of the actions' frame in the saved map that the node started in. It returns false while there is none.
+func (f *Forecast) MapFromOutput() (pose geom.Pose, found bool) {
+	return f.Snapshot.MapFromWorld().Mul(worldFromOutput(f.Observation, f.Actions)), f.Location == world.Located || f.Location == world.Beyond
 }

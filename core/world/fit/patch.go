@@ -13,8 +13,9 @@ import (
 // step moves the blocks that a view showed. The others keep their momentum for one that does.
 func (p *Patch) step(gradient []splat.Block, eye geom.Vec3, share float32) {
 	const mostBlocks = 32 // stay in the cache from one kernel to the next
+	const harmonicRate, harmonicDecay = 0.004, 0.002
 	u := p.adam.begin(p.Splats, sceneRates.times(share))
-	shading := shadingParams{[3]float32{float32(eye.X), float32(eye.Y), float32(eye.Z)}, share * F("rh", 0.004), 1 - share*F("rhd", 0.002), u.secondGain}
+	shading := shadingParams{[3]float32{float32(eye.X), float32(eye.Y), float32(eye.Z)}, share * harmonicRate, 1 - share*harmonicDecay, u.secondGain}
 	for first := 0; first < len(gradient); first++ {
 		end := first
 		for end < len(gradient) && end-first < mostBlocks && gradient[end].Opacity != (splat.Lanes{}) {

@@ -62,7 +62,8 @@ type lossTerms struct{ gain, scale, structure, alpha float32 }
 
 // differentiate sets upstream to the loss's derivative for each pixel of drawn.
 func (l *photoLoss) differentiate(upstream, drawn *raster.Image, photo *Photo, scale, structureWeight float32) {
-	terms, width, height := lossTerms{l.gain(drawn, photo), scale, structureWeight, F("alphaw", 0.1)}, drawn.R.Width, drawn.R.Height
+	const alphaWeight = 0.1
+	terms, width, height := lossTerms{l.gain(drawn, photo), scale, structureWeight, alphaWeight}, drawn.R.Width, drawn.R.Height
 	for i := range l.moments {
 		img.Reshape(width, height, &l.moments[i], &l.means[i])
 	}

@@ -37,7 +37,7 @@ type Shot struct {
 	correction poseAdam
 }
 
-var sceneRates = Rates{Mean: F("rm", 0.06), InverseDepth: F("rid", 2e-4), Depth: 0.01, Rotation: F("rr", 0.02), Scale: F("rs", 0.04), Opacity: F("ro", 0.03), Colour: F("rc", 0.01)}
+var sceneRates = Rates{Mean: 0.06, InverseDepth: 2e-4, Depth: 0.01, Rotation: 0.02, Scale: 0.04, Opacity: 0.03, Colour: 0.01}
 
 // Scene optimises a whole static scene against its shots, so that any splat viewer draws it well.
 // It moves, turns, splits and prunes the splats, gives them view-dependent colour, and allows for each shot's exposure and error of pose.
@@ -53,8 +53,9 @@ type Scene struct {
 
 // Fit takes so many steps against each shot, in a shuffled order that is the same every time. It stops early if ctx ends.
 func (s *Scene) Fit(ctx context.Context, rounds int) {
-	lastShare := P("last", 0.08)
-	s.StructureWeight, s.Negligible = F("rsw", 0.03), F("reps", 0.002)
+	// The rates fall to lastShare. Each splitting adds a share of the splats.
+	const lastShare, splitShare = 0.08, 0.12
+	s.StructureWeight, s.Negligible = 0.03, 0.002
 	for _, p := range s.Patches {
 		if p.Splats.Harmonics == nil {
 			p.Splats.Harmonics = make([]splat.Harmonics, len(p.Splats.Blocks))
@@ -64,7 +65,7 @@ func (s *Scene) Fit(ctx context.Context, rounds int) {
 	random, splitting := rand.New(rand.NewPCG(1, 1)), []float64{0.15, 0.3, 0.45}
 	for round := range rounds {
 		if len(splitting) > 0 && float64(round) >= splitting[0]*float64(rounds) {
-			s.splitAndPrune(P("grow", 0.12))
+			s.splitAndPrune(splitShare)
 			splitting = splitting[1:]
 		}
 		for n, i := range random.Perm(len(s.Shots)) {
@@ -125,7 +126,7 @@ func (a *poseAdam) pose() geom.Pose {
 
 // step also draws the correction towards zero, which keeps the scene in the frame of the given poses.
 func (a *poseAdam) step(groups []raster.Group, gradients []raster.Gradient, share float64) {
-	rateM, rateRad, kept := P("pm", 1e-3), P("pr", 5e-5), P("pk", 0.95)
+	const rateM, rateRad, kept = 1e-3, 5e-5, 0.95
 	var force, torque geom.Vec3
 	for i, group := range groups {
 		f := group.CameraFromSet.R.Apply(gradients[i].Pose.Linear)

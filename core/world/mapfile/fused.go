@@ -3,7 +3,6 @@ package mapfile
 import (
 	"cmp"
 	"errors"
-	"os"
 	"slices"
 
 	"gswam/core/splat"
@@ -70,17 +69,6 @@ func (w *Writer) Archive(l *scene.Layer) (load func() (*splat.Set, error)) {
 	w.archived[l.ID] = true
 	if w.out.Flush() != nil {
 		return nil
-	}
-	if w.reader == nil {
-		name := w.file.Name()
-		if w.file.Published() {
-			name = w.path
-		}
-		file, err := os.Open(name)
-		if err != nil {
-			return nil
-		}
-		w.reader = &reader{index: index{file: file}}
 	}
 	return w.reader.loader(stored)
 }

@@ -54,7 +54,7 @@ type Writer struct {
 
 	fused    []followed
 	archived map[uint64]bool
-	reader   *reader // of what was archived
+	reader   reader // of what was archived
 }
 
 // Create starts the file at path.
@@ -66,6 +66,9 @@ func create(path string, version uint32) (*Writer, error) {
 	w := &Writer{path: path, file: file, out: bufio.NewWriterSize(file, 1<<20), version: version, mapFromWorld: geom.Identity(), archived: map[uint64]bool{}}
 	if err != nil {
 		return nil, w.writeError(err)
+	}
+	if w.reader.file, err = os.Open(file.Name()); err != nil { // now, since the name will change
+		return nil, errors.Join(w.writeError(err), file.Abandon())
 	}
 	w.zstd, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1)) // only an option can be wrong
 	w.write(pack(nil, fileHeader{[len(magic)]byte([]byte(magic)), version}))
@@ -221,9 +224,7 @@ func (w *Writer) Close() error {
 	for i := range w.fused {
 		w.save(&w.fused[i])
 	}
-	if w.reader != nil {
-		_ = w.reader.file.Close() // it was only read
-	}
+	_ = w.reader.file.Close() // it was only read
 	w.record(endRecord, nil, nil)
 	if !w.file.Published() {
 		return w.writeError(cmp.Or(w.out.Flush(), w.file.Abandon()))
