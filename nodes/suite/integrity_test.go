@@ -172,8 +172,8 @@ func TestTheEgoBodyIsDrawnFixedToTheCameraAndIsNoPartOfTheWorld(t *testing.T) {
 				t.Fatal("the point cloud has the bonnet")
 			}
 		}
-		exported := must(file.Snapshot(moment, nil)).Flatten(scene.Request{Camera: moment.Camera, WorldFromCamera: moment.WorldFromCamera})
-		for one := range exported.Splats {
+		exported, _ := must(file.Snapshot(moment, nil)).Flatten(scene.Request{Camera: moment.Camera, WorldFromCamera: moment.WorldFromCamera})
+		for one := range exported {
 			mean := geom.V(float64(one.Mean[0]), float64(one.Mean[1]), float64(one.Mean[2]))
 			if mean.Sub(moment.WorldFromCamera.T).Norm() < 1.5 {
 				t.Fatalf("the export has a splat at %v, beside the camera", mean)

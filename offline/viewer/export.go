@@ -83,8 +83,8 @@ func (s *Scene) Export(frame int, v *View, path string) (count int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	cloud := snapshot.Flatten(request)
-	cloud.Degree = 3 // the original's own viewer takes no other
+	cloud := splat.Cloud{Degree: 3} // the original's own viewer takes no other
+	cloud.Splats, cloud.Count = snapshot.Flatten(request)
 	return save(path, cloud, ply.Viewpoint{Camera: request.Camera, WorldFromCamera: request.WorldFromCamera}, new(error))
 }
 

@@ -1,6 +1,7 @@
 package scene
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -8,11 +9,11 @@ import (
 	"gswam/core/splat"
 )
 
-// Flatten returns the splats that a request draws, in world coordinates at its time, as one cloud for other renderers.
+// Flatten returns the splats that a request draws, in world coordinates at its time, for other renderers, and their number.
 //
 // Those have one depth order, so the fused splats that would blur the surface are left out, as is the ego body.
 // The surface is made more opaque, since a Renderer divides colour by alpha and they do not.
-func (s *Snapshot) Flatten(request Request) splat.Cloud {
+func (s *Snapshot) Flatten(request Request) (splats iter.Seq[splat.Shaded], count int) {
 	const maxOpacity = 0.99
 	request.Without = append(slices.Clip(request.Without), EgoBodyID)
 	surface, fused := s.Groups(request)
@@ -30,7 +31,7 @@ func (s *Snapshot) Flatten(request Request) splat.Cloud {
 			all = append(all, one.Placed(request.WorldFromCamera, 0))
 		}
 	}
-	return splat.Cloud{Splats: slices.Values(all), Count: len(all)}
+	return slices.Values(all), len(all)
 }
 
 // onOrBefore reports whether a splat, in the camera's frame, is in view and not clearly behind what was drawn there.
