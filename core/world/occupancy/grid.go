@@ -156,7 +156,10 @@ func (g *Grid) followMovers(m *Map, actors []Actor) {
 			if c.logOdds > 0 {
 				*c = cell{}
 			}
-			v.mover, v.obstacleM2 = v.mover || v.obstacleM2 > g.settings.solidM2(), 0
+			if v.mover || v.obstacleM2 > g.settings.solidM2() {
+				m.moverCells = append(m.moverCells, int32(at))
+			}
+			v.obstacleM2 = 0
 		})
 	}
 }

@@ -41,11 +41,8 @@ func (g *Grid) update(m *Map, sensors []sensor) {
 	perSolidM2 := 1 / s.solidM2()
 	for at := range g.votes {
 		c, v := &m.cells[at], &g.votes[at]
-		if c.logOdds == 0 && v.finding <= hidden && v.obstacleM2 == 0 && !v.mover {
+		if c.logOdds == 0 && v.finding <= hidden && v.obstacleM2 == 0 {
 			continue
-		}
-		if v.mover {
-			m.moverCells = append(m.moverCells, int32(at))
 		}
 		switch hit := v.obstacleM2 * perSolidM2; {
 		case hit > leastHit:
