@@ -109,7 +109,7 @@ func (r *ray) climb(samples []sample) {
 // bridges reports whether the stretch between two samples of ground is ground too. No obstacle may fit in the rows between,
 // unless they look like the ground on both sides, as a road does that is too bright or too dark to match.
 func (r *ray) bridges(samples []sample, from, to int) bool {
-	const noises, sameGrey = 8, 48
+	const noises, sameGrey = 14, 64
 	fromM, toM := float64(samples[from].rangeM), float64(samples[to].rangeM)
 	hiddenM := (r.slopes[to] - r.slopes[from]) * fromM
 	if levelM := hiddenM * toM / r.Ground.CameraHeightM; toM-fromM > levelM+maxGapM+noises*r.noiseM(toM) {

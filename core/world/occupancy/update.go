@@ -24,8 +24,8 @@ const (
 	solidShare, leastHit, mostHit = 0.25, 0.1, 2
 	bareChange, throughChange     = -0.8, -1.5
 	hiddenChange                  = 1
-	// doubtLogOdds is where any hit starts from, however often the cell was seen bare: things do arrive.
-	doubtLogOdds = -10
+	// A hit of over clearHit starts from doubtLogOdds, however often the cell was seen bare: things do arrive.
+	clearHit, doubtLogOdds = 0.3, -10
 )
 
 func (s Settings) solidM2() float32 { return float32(solidShare * s.CellM * s.MinHeightM) }
@@ -95,7 +95,9 @@ func (c *cell) hit(v vote, change float64, s Settings) {
 	if c.logOdds > 0 {
 		v.low, v.high = min(v.low, c.low), max(v.high, c.high)
 	}
-	c.logOdds = max(c.logOdds, doubtLogOdds)
+	if c.logOdds = max(c.logOdds, -logOddsScale); change > clearHit {
+		c.logOdds = max(c.logOdds, doubtLogOdds)
+	}
 	if c.add(change); c.logOdds <= 0 {
 		return
 	}
