@@ -88,6 +88,17 @@ func (f *fan) sample() {
 	}
 }
 
+// smeared reports whether a sample lies far from both of its neighbours in range, and between them, as stereo's do beside an edge.
+func (f *fan) smeared(column, row int) bool {
+	const leastShare = 0.03
+	if column == 0 || column == len(f.directions)-1 {
+		return false
+	}
+	at, rows := column*len(f.slopes)+row, len(f.slopes)
+	left, own, right := f.samples[at-rows].rangeM, f.samples[at].rangeM, f.samples[at+rows].rangeM
+	return min(left, right) < (1-leastShare)*own && max(left, right) > (1+leastShare)*own
+}
+
 func (f *fan) column(column int) []sample { return f.samples[column*len(f.slopes):][:len(f.slopes)] }
 
 // probe is where in the fan an obstacle would show that stands between two ranges.

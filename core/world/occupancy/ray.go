@@ -35,6 +35,7 @@ const (
 // ray is one column of a fan, read as the ground along a bearing and what stands on it.
 type ray struct {
 	*fan
+	at       int // the column
 	stepM    float64
 	findings []finding
 	heightsM []float32 // of the bare steps, over the plane
@@ -44,7 +45,7 @@ type ray struct {
 
 // read finds what a column shows.
 func (r *ray) read(column int) {
-	r.stepM = 0.8 * r.settings.CellM
+	r.at, r.stepM = column, 0.8*r.settings.CellM
 	steps := int(r.reachM / r.stepM)
 	r.findings, r.heightsM, r.stixels = resized(r.findings, steps), resized(r.heightsM, steps), r.stixels[:0]
 	clear(r.findings)
@@ -138,7 +139,7 @@ func (r *ray) inferStrip(lowestSlope, firstM float64) {
 func (r *ray) extend(row int, s sample, groundM float64) {
 	const mostSkipped, noises = 3, 2
 	rangeM, weight := float64(s.rangeM), 1.0
-	if s.grey >= glareGrey {
+	if s.grey >= glareGrey || r.smeared(r.at, row) {
 		weight = glareWeight
 	}
 	if n := len(r.stixels); n > 0 {
