@@ -46,14 +46,14 @@ func (s *Situation) rasterize() []int8 {
 // underActor visits the cells of an actor's box. The box of one who stands is partly a guess, and gives way to ground that is seen bare.
 // If it is likelier than not to be no road user at all, the grid's own cells are all that is known of it.
 func (m *Map) underActor(a *Actor, visit func(at int)) {
-	const lately = 0.5
+	const latelyS = 1.5
 	if !a.Moving && a.Existence < 0.5 {
 		return
 	}
 	marginM := max(0, m.CellM-min(a.SizeM.X, a.SizeM.Y)) // so that even a tiny one has a cell
 	m.under(a.Outline(), marginM, func(at int) {
 		c := m.cells[at]
-		if bare := c.state() == Free && c.marks&Inferred == 0 && float32(m.StampS)-c.seenS < lately; a.Moving || !bare {
+		if bare := c.state() == Free && c.marks&Inferred == 0 && float32(m.StampS)-c.seenS < latelyS; a.Moving || !bare {
 			visit(at)
 		}
 	})

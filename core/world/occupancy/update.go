@@ -49,7 +49,7 @@ func (g *Grid) update(m *Map, sensors []sensor) {
 			c.hit(*v, min(float64(hit), mostHit), s)
 			c.seenS = nowS
 		case c.logOdds > 0:
-			if !gone(m, at, v.finding, sensors, s) {
+			if hitBeside(g.votes, at, m.Side, s.solidM2()/2) || !gone(m, at, v.finding, sensors, s) {
 				break
 			}
 			c.add(throughChange)
@@ -125,4 +125,14 @@ func (c *cell) infer(nowS, oldestS float32) {
 	if c.state() != Free || c.seenS < oldestS || c.marks&Inferred != 0 {
 		*c = cell{seenS: nowS, logOdds: freeLogOdds, marks: Inferred | c.marks&Kerb}
 	}
+}
+
+// hitBeside reports whether a neighbour of a cell has an obstacle. A post's range wavers from one cell to the next.
+func hitBeside(votes []vote, at, side int, leastM2 float32) bool {
+	for _, step := range [...]int{-side, -1, 1, side} {
+		if uint(at+step) < uint(len(votes)) && votes[at+step].obstacleM2 > leastM2 {
+			return true
+		}
+	}
+	return false
 }
