@@ -57,7 +57,7 @@ func New(b bus.Bus, s Settings, hooks Hooks, log *slog.Logger) (*Node, error) {
 	var pointsErr error
 	gridErr := n.planner.topics.advertise(b)
 	n.pointsTopic, pointsErr = b.Advertise("gswam/map/points", new(msgs.PointCloud2))
-	if err := errors.Join(mapErr, gridErr, pointsErr, n.Configure(s)); err != nil {
+	if err := errors.Join(mapErr, gridErr, pointsErr, n.Configure(s), n.openStartMap(s.StartMap)); err != nil {
 		return nil, err
 	}
 	return n, errors.Join(
