@@ -78,15 +78,16 @@ func (r *Recording) survey(base string) (*catalog, error) {
 	infos := slices.DeleteFunc(slices.Clone(r.Topics), func(t *record.Topic) bool { return !is(t, new(msgs.CameraInfo)) })
 	byTopic := map[*record.Topic]*Stream{}
 	for _, topic := range r.Topics {
-		if isTF(topic) {
+		switch {
+		case isTF(topic):
 			needed[topic] = min(topic.Count, mostStatic)
-		} else if isImage(topic) {
+		case isImage(topic):
 			if len(c.streams)+len(infos) > maxCameraTopics {
 				return nil, fmt.Errorf("it has over %d camera topics, which is the limit; filter the bag", maxCameraTopics)
 			}
 			s := &Stream{Image: topic, Info: infoFor(absolute(topic.Name), infos)}
 			c.streams, needed[topic], byTopic[topic] = append(c.streams, s), min(topic.Count, mostTorn), s
-		} else if is(topic, new(msgs.CameraInfo)) {
+		case is(topic, new(msgs.CameraInfo)):
 			needed[topic] = 1
 		}
 	}

@@ -99,8 +99,9 @@ func (f *File) Decode(width, height int) (*img.RGB, error) {
 
 // readScan decodes every block into its plane's samples.
 func (f *File) readScan(w *workspace, unitsAcross, unitsDown int) error {
-	codes, ends := unstuff(w.codes[:0], f.scan)
-	w.codes = append(codes, make([]byte, mostBlockBytes)...)
+	var ends []int
+	w.codes, ends = unstuff(w.codes[:0], f.scan)
+	w.codes = append(w.codes, make([]byte, mostBlockBytes)...)
 	planes, position := w.planes[:len(f.components)], 0
 	for unit := range unitsAcross * unitsDown {
 		x, y := unit%unitsAcross, unit/unitsAcross

@@ -44,13 +44,13 @@ func (in *Intake) receiveCompressed(s *stream, m *msgs.CompressedImage) {
 	if s.video == nil {
 		s.video = new(liveVideo)
 	}
-	picture, err := s.video.decode(m)
-	if err != nil { // decoding starts afresh at the next key frame
+	switch picture, err := s.video.decode(m); {
+	case err != nil: // decoding starts afresh at the next key frame
 		s.stopVideo()
 		in.setProblem(fmt.Errorf("%s camera: %w", s.name, err))
-	} else if picture != nil {
+	case picture != nil:
 		in.receive(s, rawImage{header: picture.Header, image: picture, fromVideo: true})
-	} else if s.video.Pictures() == nil {
+	case s.video.Pictures() == nil:
 		in.once(in.log.Info, "waiting for the video's next key frame")
 	}
 }
@@ -76,7 +76,7 @@ func (v *liveVideo) decode(m *msgs.CompressedImage) (newest *msgs.Image, _ error
 			if !open {
 				return nil, errors.Join(errors.New("ffmpeg has ended"), v.Err())
 			}
-			if newest = picture.Image; picture.Packet < number && !(v.reorders && len(v.Pictures()) == 0) {
+			if newest = picture.Image; picture.Packet < number && (!v.reorders || len(v.Pictures()) > 0) {
 				continue
 			}
 		case <-timeout:

@@ -109,8 +109,9 @@ func TestMistakesGetOneLineAndLoseNothing(t *testing.T) {
 		return folder
 	}
 	whole, file := must(drive())(t), filepath.Join(out, "actors.jsonl")
-	black, swapped, elsewhere := blackDrive(t), filepath.Join(t.TempDir(), "swapped.txt"), t.TempDir()
-	check(t, os.WriteFile(swapped, []byte(strings.NewReplacer("P2", "P3", "P3", "P2").Replace(read(t, whole, calibrationPath))), 0o666))
+	const projection = " 200 0 160 0 0 200 48 0 0 0 1 0\n"
+	black, coincident, elsewhere := blackDrive(t), filepath.Join(t.TempDir(), "coincident.txt"), t.TempDir()
+	check(t, os.WriteFile(coincident, []byte("P2:"+projection+"P3:"+projection), 0o666))
 	gswam(t, onDrive("run", whole, elsewhere, "--frames", "0:2")...)
 	for _, c := range []struct {
 		words     string
@@ -119,10 +120,10 @@ func TestMistakesGetOneLineAndLoseNothing(t *testing.T) {
 		{"000004.png", onDrive("run", without(func(folder string) string { return imagePath(folder, 1, 4) }), out)},
 		{"000005.png", onDrive("run", without(func(folder string) string { return imagePath(folder, 0, 5) }), out)},
 		{"calib", onDrive("run", without(func(folder string) string { return filepath.Join(folder, calibrationPath) }), out)},
-		{"baseline", onDrive("run", whole, out, "--calib", swapped)},
+		{"baseline", onDrive("run", whole, out, "--calib", coincident)},
 		{"no valid frame", onDrive("eval", black, out, "--frames", "0:3")},
 		{"does not look like", []string{"refine", filepath.Join(elsewhere, "map.gswam"), black, "--sequence", "0000", "--out", out}},
-		{"all 2 recordings failed", []string{"eval", whole, black, "--sequence", "0000", "--calib", swapped, "--out", out}},
+		{"all 2 recordings failed", []string{"eval", whole, black, "--sequence", "0000", "--calib", coincident, "--out", out}},
 		{"nowhere", onDrive("run", filepath.Join(out, "nowhere"), out)},
 		{"cannot write to " + file, onDrive("run", whole, filepath.Join(file, "out"))},
 		{"cannot write to " + file, onDrive("run", whole, file)},

@@ -12,7 +12,11 @@ import (
 )
 
 // The size of the pictures, and how many there are. Every fifth is a key frame.
-const Width, Height, Frames = 64, 48, 30
+const (
+	Width  = 64
+	Height = 48
+	Frames = 30
+)
 
 // Number returns the frame that a picture's bytes show.
 func Number(rgb []byte) int { return (int(rgb[1]) + 4) / 8 }
