@@ -131,11 +131,14 @@ func (g *Grid) cast(s sensor, w Window, reachM float64) {
 }
 
 // followMovers keeps what moves out of the static map, and forgets the obstacles where an actor has set off.
-// One who vanishes into the blind strip may still be there, so the strip is unknown there until a camera sees through the place.
+// One who vanishes into the blind strip may walk on, as a stray, or stay, so the strip is unknown there until a camera sees through the place.
 func (g *Grid) followMovers(m *Map, actors []Actor) {
 	for _, a := range g.movers {
 		if slices.ContainsFunc(actors, func(other Actor) bool { return other.ID == a.ID }) {
 			continue
+		}
+		if at, inside := m.Index(a.Path[0].Pose().T); inside && g.votes[at].finding == inferred {
+			g.strays.adopt(a, g.latest.StampS)
 		}
 		m.under(a.Outline(), m.CellM, func(at int) {
 			if g.votes[at].finding == inferred && m.cells[at].logOdds < 0 {

@@ -49,31 +49,34 @@ type strayTracker struct {
 // step returns the strays of a frame. m is not yet updated by votes. hits lists the cells with obstacles.
 func (t *strayTracker) step(m *Map, votes []vote, hits []int32, sensors []sensor) (strays []Actor) {
 	t.trails = slices.DeleteFunc(t.trails, func(old trail) bool { return m.StampS-old.last().stampS > lostS })
-	// The smear between two depths joins a cyclist to the car behind, so a group that is too large is tried again by its solid cells.
-	blobs, large := t.blobs(m, votes, hits, 0)
-	parts, _ := t.blobs(m, votes, large, t.solidM2)
-	for _, blob := range append(blobs, parts...) {
+	// A group that is too large is split: first without what has stood for a few frames, which parts a walker from the van beside,
+	// and then by its solid cells alone, since the smear between two depths joins a cyclist to the car behind.
+	fresh := func(at int) bool { return m.cells[at].logOdds < settledLogOdds }
+	whole, large := t.blobs(m, votes, hits, func(int) bool { return true })
+	parted, large := t.blobs(m, votes, large, fresh)
+	solid, _ := t.blobs(m, votes, large, func(at int) bool { return fresh(at) && votes[at].obstacleM2 > t.solidM2 })
+	for _, blob := range slices.Concat(whole, parted, solid) {
 		t.associate(blob)
 	}
 	for i := range t.trails {
 		// The edge of a wall that comes into view moves too, but leaves a wall behind.
-		if at, inside := m.Index(t.trails[i].sightings[0].centre); !inside || votes[at].obstacleM2 > 0 || votes[at].finding < bare {
+		if at, inside := m.Index(t.trails[i].sightings[0].centre); !inside || votes[at].obstacleM2 > t.solidM2 || votes[at].finding < bare && m.cells[at].state() == Occupied {
 			continue
 		}
 		if stray, moves := t.trails[i].stray(m.StampS, sensors); moves && t.trails[i].last().stampS == m.StampS {
-			t.coasting = append(slices.DeleteFunc(t.coasting, func(old lastSeen) bool { return old.replacedBy(stray, m.StampS) }), lastSeen{m.StampS, stray})
+			t.coasting = append(slices.DeleteFunc(t.coasting, func(old lastSeen) bool { return old.replacedBy(stray, m.StampS) }), lastSeen{m.StampS, m.StampS + coastS, stray})
 		}
 	}
-	t.coasting = slices.DeleteFunc(t.coasting, func(old lastSeen) bool { return m.StampS-old.stampS > coastS })
+	t.coasting = slices.DeleteFunc(t.coasting, func(old lastSeen) bool { return m.StampS > old.untilS })
 	for _, s := range t.coasting {
 		strays = append(strays, s.Later(m.StampS-s.stampS))
 	}
 	return strays
 }
 
-// lastSeen is a stray as it last was. It is carried on for coastS, as while it passes close before something else.
+// lastSeen is a stray as it last was. It is carried on for a time, as while it passes close before something else.
 type lastSeen struct {
-	stampS float64
+	stampS, untilS float64
 	Actor
 }
 
@@ -81,17 +84,14 @@ func (old lastSeen) replacedBy(stray Actor, stampS float64) bool {
 	return old.ID == stray.ID || old.Path.At(stampS-old.stampS).MoveM(stray.Path[0].Place, 0) < largestBlobM
 }
 
-// blobs groups the cells that have more than leastM2, by flood fill from hits. It returns the small groups, and the cells of the rest.
-func (t *strayTracker) blobs(m *Map, votes []vote, hits []int32, leastM2 float32) (blobs []sighting, large []int32) {
+// blobs groups the cells that have an obstacle and count, by flood fill from hits. It returns the small groups, and the cells of the rest.
+func (t *strayTracker) blobs(m *Map, votes []vote, hits []int32, counts func(at int) bool) (blobs []sighting, large []int32) {
 	t.visited = resized(t.visited, len(votes))
 	clear(t.visited)
 	var members []int
-	// What has stood for a few frames is left out, so that a walker is not joined to the van beside.
-	fresh := func(at int) bool {
-		return votes[at].obstacleM2 > leastM2 && !t.visited[at] && m.cells[at].logOdds < settledLogOdds
-	}
+	joins := func(at int) bool { return votes[at].obstacleM2 > 0 && !t.visited[at] && counts(at) }
 	for _, first := range hits {
-		if !fresh(int(first)) {
+		if !joins(int(first)) {
 			continue
 		}
 		members, t.visited[first] = append(members[:0], int(first)), true
@@ -102,7 +102,7 @@ func (t *strayTracker) blobs(m *Map, votes []vote, hits []int32, leastM2 float32
 			blob.heightM = max(blob.heightM, float64(v.high)*heightStepM)
 			blob.onBareGround = blob.onBareGround || m.cells[members[n]].logOdds < -logOddsScale
 			m.within(centre, centre, max(min(blobGapM, 4*m.CellM), m.CellM), func(at int, _ geom.Vec3) {
-				if fresh(at) {
+				if joins(at) {
 					members, t.visited[at] = append(members, at), true
 				}
 			})
@@ -142,7 +142,7 @@ func (t *strayTracker) associate(blob sighting) {
 
 // stray fits a line to the trail. Depth errs along the line of sight, so only steady motion across that line counts.
 func (t *trail) stray(stampS float64, sensors []sensor) (stray Actor, moves bool) {
-	const leastTravelM, slowestMPerS, mostResidualShare, horizonS = 0.3, 0.6, 0.12, 3
+	const leastTravelM, slowestMPerS, mostResidualShare = 0.3, 0.6, 0.12
 	count, onBare := float64(len(t.sightings)), 0.0
 	if count < leastSightings || len(sensors) == 0 {
 		return Actor{}, false
@@ -169,18 +169,33 @@ func (t *trail) stray(stampS float64, sensors []sensor) (stray Actor, moves bool
 	}
 	speed := math.Abs(velocity.Dot(across))
 	travelM := speed * (t.last().stampS - t.sightings[0].stampS)
-	if onBare < 0.6*count || speed < slowestMPerS || travelM < max(leastTravelM, radiusM) || math.Sqrt(residualM2) > mostResidualShare*travelM {
+	if onBare < 0.4*count || speed < slowestMPerS || travelM < max(leastTravelM, radiusM) || math.Sqrt(residualM2) > mostResidualShare*travelM {
 		return Actor{}, false
 	}
 	// The velocity along the line of sight is believed as far as its noise allows.
-	const usualM2PerS2, sigmaMPerS = 1, 0.3
+	const usualM2PerS2 = 1
 	noiseM := sensors[0].noiseM(sight.Norm()) / 3 // that of a blob's centre
 	velocity = velocity.Sub(along.Scale(velocity.Dot(along) * (1 - usualM2PerS2/(usualM2PerS2+noiseM*noiseM/spreadS2))))
 	sideM := max(2*radiusM, blobGapM)
 	stray.Track = Track{ID: t.id, Moving: true, SizeM: geom.V(sideM, min(sideM, 1.5*blobGapM), heightM), Existence: 0.5, Twist: geom.Twist{Linear: geom.Vec3{X: velocity.Norm()}}}
-	for timeS := 0.0; timeS <= horizonS; timeS += 0.5 {
-		at, variance := mean.Add(velocity.Scale(stampS+timeS-meanS)), noiseM*noiseM+sigmaMPerS*sigmaMPerS*timeS*timeS
-		stray.Path = append(stray.Path, Waypoint{timeS, Place{at.X, at.Y, math.Atan2(velocity.Y, velocity.X)}, Covariance{XX: variance, YY: variance}})
-	}
+	stray.Path = steadyPath(mean.Add(velocity.Scale(stampS-meanS)), velocity, noiseM*noiseM)
 	return stray, true
+}
+
+// steadyPath keeps to a velocity, and grows less sure.
+func steadyPath(start, velocity geom.Vec3, varianceM2 float64) (path Path) {
+	const horizonS, sigmaMPerS = 3, 0.3
+	for timeS := 0.0; timeS <= horizonS; timeS += 0.5 {
+		at, variance := start.Add(velocity.Scale(timeS)), varianceM2+sigmaMPerS*sigmaMPerS*timeS*timeS
+		path = append(path, Waypoint{timeS, Place{at.X, at.Y, math.Atan2(velocity.Y, velocity.X)}, Covariance{XX: variance, YY: variance}})
+	}
+	return path
+}
+
+// adopt carries on an actor that the tracker last had at stampS, and has lost below the cameras' view.
+func (t *strayTracker) adopt(a Actor, stampS float64) {
+	const outOfSightS = 2
+	pose := a.Path[0].Pose()
+	a.ID, a.Path = FirstStrayID|t.started, steadyPath(pose.T, pose.R.Apply(a.Twist.Linear), a.Path[0].XX)
+	t.coasting, t.started = append(t.coasting, lastSeen{stampS, stampS + outOfSightS, a}), t.started+1
 }
