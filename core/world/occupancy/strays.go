@@ -63,7 +63,11 @@ func (t *strayTracker) step(m *Map, votes []vote, hits []int32, sensors []sensor
 		if at, inside := m.Index(t.trails[i].sightings[0].centre); !inside || votes[at].obstacleM2 > t.solidM2 || votes[at].finding < bare && m.cells[at].state() == Occupied {
 			continue
 		}
-		if stray, moves := t.trails[i].stray(m.StampS, sensors); moves && t.trails[i].last().stampS == m.StampS {
+		stray, moves := t.trails[i].stray(m.StampS, sensors)
+		if all := t.trails[i].sightings; !moves && len(all) > leastSightings { // It may have been half hidden at first, or have just set off.
+			stray, moves = (&trail{t.trails[i].id, all[len(all)-leastSightings:]}).stray(m.StampS, sensors)
+		}
+		if moves && t.trails[i].last().stampS == m.StampS {
 			t.coasting = append(slices.DeleteFunc(t.coasting, func(old lastSeen) bool { return old.replacedBy(stray, m.StampS) }), lastSeen{m.StampS, m.StampS + coastS, stray})
 		}
 	}
@@ -142,7 +146,7 @@ func (t *strayTracker) associate(blob sighting) {
 
 // stray fits a line to the trail. Depth errs along the line of sight, so only steady motion across that line counts.
 func (t *trail) stray(stampS float64, sensors []sensor) (stray Actor, moves bool) {
-	const leastTravelM, slowestMPerS, mostResidualShare = 0.3, 0.6, 0.12
+	const leastTravelM, slowestMPerS, mostResidualShare, leastHeightM = 0.3, 0.6, 0.1, 0.6
 	count, onBare := float64(len(t.sightings)), 0.0
 	if count < leastSightings || len(sensors) == 0 {
 		return Actor{}, false
@@ -169,7 +173,7 @@ func (t *trail) stray(stampS float64, sensors []sensor) (stray Actor, moves bool
 	}
 	speed := math.Abs(velocity.Dot(across))
 	travelM := speed * (t.last().stampS - t.sightings[0].stampS)
-	if onBare < 0.4*count || speed < slowestMPerS || travelM < max(leastTravelM, radiusM) || math.Sqrt(residualM2) > mostResidualShare*travelM {
+	if onBare < 0.5*count || heightM < leastHeightM || speed < slowestMPerS || travelM < max(leastTravelM, radiusM) || math.Sqrt(residualM2) > mostResidualShare*travelM {
 		return Actor{}, false
 	}
 	// The velocity along the line of sight is believed as far as its noise allows.
