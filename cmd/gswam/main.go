@@ -17,6 +17,7 @@ func commands() []*cobra.Command {
 		evalCommand(),
 		renderCommand(),
 		exportCommand(),
+		whatIfCommand(),
 		driveCommand(),
 		refineCommand(),
 		benchCommand(),

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	coreworld "gswam/core/world"
 	"gswam/internal/settings"
 	"gswam/msgs"
 	"gswam/nodes/bus"
@@ -166,12 +167,17 @@ func startPolicy(m *member, s *Settings) error {
 	return err
 }
 
+var locations = map[coreworld.Location]string{coreworld.Searching: "searching", coreworld.Located: "located", coreworld.Beyond: "beyond it"}
+
 func startWorld(m *member, s *Settings) error {
 	var node *world.Node
 	node, err := world.New(m, s.World, world.Hooks{Forecast: func(f *world.Forecast) {
 		m.monitor.Finished(f.Actions.Header.Stamp, integrityOf(f.Actions))
 		values := []msgs.KeyValue{health.Value("splats", f.Snapshot.Splats()), health.Value("map memory (MB)", f.Snapshot.Bytes()>>20)}
 		values = append(values, health.Value("work shed", cmp.Or(node.Shed(), "none")))
+		if place, inSavedMap := locations[f.Location]; inSavedMap {
+			values = append(values, health.Value("place in the start map", place))
+		}
 		m.monitor.Details = func() health.Details { return health.Details{Values: values} }
 	}}, m.Log())
 	if err != nil {

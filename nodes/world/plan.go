@@ -1,7 +1,6 @@
 package world
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -10,6 +9,7 @@ import (
 	"gswam/core/geom"
 	"gswam/core/policy"
 	"gswam/core/reaction"
+	"gswam/core/world/mapfile"
 	"gswam/core/world/occupancy"
 	"gswam/core/world/scene"
 	"gswam/models/weights"
@@ -23,6 +23,7 @@ type Plan struct {
 	Ego occupancy.Actor
 
 	header          msgs.Header // of the actions
+	invalid         bool
 	worldFromOutput geom.Pose
 	reactions       func() (*reaction.Model, error)
 }
@@ -47,23 +48,33 @@ func NewPlan(m *occupancy.Map, traffic occupancy.Traffic) *Plan {
 	return newPlan(m, []occupancy.Traffic{traffic}, func() (*policy.Network, error) { return weights.Policy("") })
 }
 
-// Bytes returns the plan as a map file keeps it.
+// Bytes returns the plan as a map file keeps it. That of an invalid frame is empty, as it must answer nothing.
 func (p *Plan) Bytes() []byte {
+	if p.invalid {
+		return nil
+	}
 	return occupancy.Encode(p.Map, occupancy.Traffic{StampS: p.StampS, Ego: p.Ego, Actors: p.Actors})
 }
 
-// PlanFromBytes returns the plan of a frame, from its Bytes and those of the frames before it, the newest first.
-// earlier gives nil when there are no more.
-func PlanFromBytes(data []byte, earlier func() ([]byte, error), s Planning) (*Plan, error) {
+// SavedPlan returns the plan of a frame of a map file.
+func SavedPlan(file *mapfile.Map, frameNumber int, s Planning) (*Plan, error) {
+	data, err := file.Planning(frameNumber)
+	if err != nil {
+		return nil, err
+	}
+	if len(data) == 0 {
+		return nil, fmt.Errorf("frame %d has no grid, as it was invalid or the map is of an older format; choose another frame, or make the map again", frameNumber)
+	}
 	m, now, err := occupancy.Decode(data)
-	frames := []occupancy.Traffic{now}
-	for err == nil && now.StampS-frames[0].StampS < reaction.HistoryS {
-		if data, err = earlier(); len(data) == 0 {
+	frames, all := []occupancy.Traffic{now}, file.Frames()
+	for i := slices.IndexFunc(all, func(f mapfile.Frame) bool { return f.Number == frameNumber }) - 1; i >= 0 && err == nil; i-- {
+		// An invalid frame may be the start of an epoch, before which nothing is related.
+		if data, err = file.Planning(all[i].Number); len(data) == 0 {
 			break
 		}
 		var before occupancy.Traffic
-		if _, before, err = occupancy.Decode(data); before.StampS >= frames[0].StampS {
-			err = errors.Join(err, errors.New("the map's frames are out of order"))
+		if _, before, err = occupancy.Decode(data); before.StampS >= frames[0].StampS || now.StampS-before.StampS > reaction.HistoryS {
+			break
 		}
 		frames = slices.Insert(frames, 0, before)
 	}
@@ -101,7 +112,7 @@ func (n *Node) plan(f *Forecast, views []*scene.Observation, admitted bool) {
 		p.grid.Coast(stampS, !n.world.Adrift())
 	}
 	f.Plan = newPlan(p.grid.Map(), append(slices.Clip(frames), now), p.network)
-	f.Plan.header, f.Plan.worldFromOutput = f.Actions.Header, toWorld
+	f.Plan.header, f.Plan.invalid, f.Plan.worldFromOutput = f.Actions.Header, !f.Actions.Valid, toWorld
 	n.offer(f)
 	p.topics.publish(f, n.settings.Planning, n.log)
 }

@@ -68,7 +68,7 @@ func (t *strayTracker) step(m *Map, votes []vote, hits []int32, sensors []sensor
 			stray, moves = (&trail{t.trails[i].id, all[len(all)-leastSightings:]}).stray(m.StampS, sensors)
 		}
 		if moves && t.trails[i].last().stampS == m.StampS {
-			t.coasting = append(slices.DeleteFunc(t.coasting, func(old lastSeen) bool { return old.replacedBy(stray, m.StampS) }), lastSeen{m.StampS, m.StampS + coastS, stray})
+			t.confirm(stray, m.StampS)
 		}
 	}
 	t.coasting = slices.DeleteFunc(t.coasting, func(old lastSeen) bool { return m.StampS > old.untilS })
@@ -84,8 +84,16 @@ type lastSeen struct {
 	Actor
 }
 
-func (old lastSeen) replacedBy(stray Actor, stampS float64) bool {
-	return old.ID == stray.ID || old.Path.At(stampS-old.stampS).MoveM(stray.Path[0].Place, 0) < largestBlobM
+// confirm notes a stray in place of what it was before. Only one that has been found twice is carried on for long.
+func (t *strayTracker) confirm(stray Actor, stampS float64) {
+	others := slices.DeleteFunc(t.coasting, func(old lastSeen) bool {
+		return old.ID == stray.ID || old.Path.At(stampS-old.stampS).MoveM(stray.Path[0].Place, 0) < largestBlobM
+	})
+	untilS := stampS + lostS/2
+	if len(others) < len(t.coasting) {
+		untilS = stampS + coastS
+	}
+	t.coasting = append(others, lastSeen{stampS, untilS, stray})
 }
 
 // blobs groups the cells that have an obstacle and count, by flood fill from hits. It returns the small groups, and the cells of the rest.
