@@ -160,6 +160,12 @@ func (m *manifest) prepare(image *img.RGB, l layout) onnx.Tensor {
 			}
 			above, below := image.Row(row.first)[colour:], image.Row(row.second)[colour:]
 			gain, offset, out := 1/(255*m.Deviation[channel]), m.Mean[channel]/m.Deviation[channel], t.Data[channel*area+y*l.x.input:]
+			if l.x.filled == l.x.image && row.share == 0 { // a mosaic has the input's own size
+				for x := range columns {
+					out[x] = gain*float32(above[3*x]) - offset
+				}
+				continue
+			}
 			for x, column := range columns {
 				a, b := 3*column.first, 3*column.second
 				out[x] = gain*row.mix(column.mix(float32(above[a]), float32(above[b])), column.mix(float32(below[a]), float32(below[b]))) - offset

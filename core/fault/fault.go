@@ -37,6 +37,7 @@ const (
 	NoisyStamps     Fault = "noisy_stamps"
 	FramesDropped   Fault = "frames_dropped"
 	NoImages        Fault = "no_images"
+	Misplaced       Fault = "misplaced"
 )
 
 var advice = map[Fault]string{
@@ -61,6 +62,7 @@ var advice = map[Fault]string{
 	OdometryIgnored:   "external odometry has stopped or contradicts the images, so the cameras give the pose; check its publisher, frame and clock",
 	NoisyStamps:       "the images' stamps are uneven and are being smoothed; stamp each image at its exposure",
 	NoImages:          "a camera of the rig has stopped, so nothing is known of its sector; check its cable and its driver",
+	Misplaced:         "a camera of the rig sees the world move unlike the others do, and is left out; check its transform and its stamps",
 	FramesDropped:     "many frames are being dropped; lower the camera's rate or perception.camera.max_pixels",
 }
 
@@ -74,7 +76,7 @@ func (f Fault) kind() Fault {
 
 // Invalidates reports whether a frame with this fault must not be planned on.
 func (f Fault) Invalidates() bool {
-	return f.kind() == f && !slices.Contains([]Fault{NoImages, LowVisibility, Miscalibrated, NoGround, ImageDistorted, NoDetector, OdometryIgnored, NoisyStamps, FramesDropped}, f)
+	return f.kind() == f && !slices.Contains([]Fault{NoImages, Misplaced, LowVisibility, Miscalibrated, NoGround, ImageDistorted, NoDetector, OdometryIgnored, NoisyStamps, FramesDropped}, f)
 }
 
 // Advice returns the cause and the remedy, or "" for a name that another program made up.

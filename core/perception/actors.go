@@ -34,7 +34,7 @@ type actorTracker struct {
 func (t *actorTracker) search(cameras []*frontEnd, elapsedS float64) {
 	images, mounts := make([]*img.RGB, len(cameras)), make([]inference.Mount, len(cameras))
 	for i, c := range cameras {
-		if c.silentS > 0 || c.Mono == nil || c.Objects == nil {
+		if !c.usable() || c.Mono == nil || c.Objects == nil {
 			continue
 		}
 		if t.searcher == nil {
@@ -60,7 +60,7 @@ func (t *actorTracker) predict(live []*frontEnd, elapsedS float64) {
 
 // update returns the frame's actors: the movers that the ranging cameras have outlined come first.
 func (t *actorTracker) update(cameras, live []*frontEnd, ego *egoMotion) []actor.Actor {
-	ranging := slices.DeleteFunc(slices.Clone(live), func(c *frontEnd) bool { return c.Mono != nil })
+	ranging := slices.DeleteFunc(slices.Clone(live), func(c *frontEnd) bool { return c.Mono != nil || c.misplaced() })
 	t.last = t.identities.Join(t.updateRanged(ranging, ego.elapsedS), t.updateOutlined(cameras, ego), ego.timeS)
 	return slices.Clone(t.last)
 }
@@ -97,7 +97,7 @@ func (t *actorTracker) updateOutlined(cameras []*frontEnd, ego *egoMotion) []act
 			continue
 		}
 		shots[i] = c.shot()
-		if c.tracked || !ego.running {
+		if c.usable() && (c.tracked || !ego.running) {
 			pictures = append(pictures, boxtrack.Picture{Shot: shots[i], Index: i, Image: c.pair.Current.Image})
 		}
 	}

@@ -76,7 +76,11 @@ func (c *frontEnd) assess() {
 		c.faults = []fault.Fault{cmp.Or(c.depthFault, fault.Recovering)}
 		return
 	}
-	c.rangeM = min(c.pair.Thresholds.MoverRangeM, c.Source.ReachM())
+	if c.misplaced() {
+		c.faults = []fault.Fault{fault.Misplaced}
+		return
+	}
+	c.rangeM = c.Source.ReachM()
 	limit := func(rangeM float64, f fault.Fault) {
 		if rangeM < c.rangeM {
 			c.rangeM, c.faults = rangeM, append(c.faults, f)

@@ -48,6 +48,7 @@ type frontEnd struct {
 	repeat   [2]integrity.RepeatDetector // left and right
 	frozen   bool                        // its last image was a repeat
 	silentS  float64                     // since its last new image
+	dissentS float64                     // how long the other cameras have lately outvoted it
 	rigidity integrity.Rigidity
 	// falseGroundS is for how much longer the ground is doubted, after a frame in which it could not be one.
 	falseGroundS float64
@@ -110,6 +111,9 @@ func (c *frontEnd) dead() bool {
 	return c.silentS > periods*min(cmp.Or(c.pair.ElapsedS, slowestPeriodS), slowestPeriodS)
 }
 
+// usable reports whether the camera has a new image that may be put in the world.
+func (c *frontEnd) usable() bool { return c.silentS == 0 && !c.misplaced() }
+
 // continues reports whether the camera has an earlier frame to go on from.
 func (c *frontEnd) continues() bool { return c.frames > 1 || c.frames == 1 && c.depthFault == "" }
 
@@ -128,6 +132,9 @@ func (c *frontEnd) measureDepth(ego *egoMotion) {
 	const outageS = 1          // after which the rig has gone too far on for the camera's last image to match
 	if c.objects != nil {
 		c.objects.Begin(c.in.Left)
+	}
+	if c.Mono != nil {
+		c.Mono.scaleHeight(ego.scale.HeightFactor())
 	}
 	p, timeS := &c.pair, ego.timeS+c.in.OffsetS
 	p.Previous, p.Current = p.Current, c.freeView()

@@ -65,7 +65,10 @@ func (film) InputSize() (width, height int) { return 416, 416 }
 
 func (f film) DetectTiles(images []*img.RGB, tiles []inference.Tile) (found [][]inference.Box2D) {
 	for _, tile := range tiles {
-		found = append(found, outlinesIn(f.frameOf(images[tile.Camera]), tile.Region))
+		found = append(found, nil)
+		if slices.ContainsFunc(f.frames, func(frame street.Frame) bool { return frame.Left == images[tile.Camera] }) { // else a test has spoilt it
+			found[len(found)-1] = outlinesIn(f.frameOf(images[tile.Camera]), tile.Region)
+		}
 	}
 	return found
 }

@@ -12,7 +12,8 @@ var startingSpeedsMPerS = []float64{0, 8, 18, 30}
 
 // motionSearch is one camera's search for a frame's optical flow and its own motion. Each needs the other, so it works from guesses.
 type motionSearch struct {
-	result odometry.Result
+	result   odometry.Result
+	outvoted bool // by the other cameras
 	// motion is the final one, from the previous view to the current.
 	motion geom.Pose
 	// The rest is passed on to odometry.
@@ -25,6 +26,23 @@ type motionSearch struct {
 func (c *frontEnd) fromRig(motion geom.Pose, elapsedS float64) geom.Pose {
 	return motion.Log().Scale(c.pair.ElapsedS / elapsedS).In(c.referenceFromCamera.Inverse()).Exp()
 }
+
+// misplacedS is for how long a camera must see the wide world move unlike the others, for its mount to be in doubt.
+const misplacedS = 0.5
+
+// noteVote follows whether the camera moves as its mount says. At a standstill any mount does, so only travel clears it.
+func (c *frontEnd) noteVote() {
+	const movingMPerS = 1
+	switch {
+	case !c.result.Valid || c.result.Flat:
+	case c.outvoted:
+		c.dissentS = min(c.dissentS+c.pair.ElapsedS, 2*misplacedS)
+	case c.result.PreviousFromCurrent.T.Norm() > movingMPerS*c.pair.ElapsedS || !c.misplaced():
+		c.dissentS = max(c.dissentS-c.pair.ElapsedS, 0)
+	}
+}
+
+func (c *frontEnd) misplaced() bool { return c.dissentS > misplacedS }
 
 // expect starts the search, and finds where the predicted actors should appear.
 func (c *frontEnd) expect(guess geom.Pose) {

@@ -73,11 +73,12 @@ type Dense struct {
 
 // Pipeline is perception's state from frame to frame. Call Track and then Dense for each.
 type Pipeline struct {
-	cameras []*frontEnd // the reference one first
-	live    []*frontEnd // those with a new image
-	ego     egoMotion
-	actors  actorTracker
-	last    Tracks
+	cameras  []*frontEnd // the reference one first
+	live     []*frontEnd // those with a new image
+	ego      egoMotion
+	actors   actorTracker
+	overlaps *overlaps // nil until they are looked for
+	last     Tracks
 	// heldS is the time of the frames without any new image, since the last that had one.
 	heldS float64
 }
@@ -93,7 +94,7 @@ func New(cameras ...Stages) *Pipeline {
 
 // Replace starts one camera afresh. The rest of the rig goes on.
 func (p *Pipeline) Replace(camera int, stages Stages) {
-	p.cameras[camera] = newFrontEnd(camera, stages)
+	p.cameras[camera], p.overlaps = newFrontEnd(camera, stages), nil
 }
 
 // StartAt puts the first frame's reference camera at a pose, and not above the world's origin.
@@ -125,12 +126,16 @@ func (p *Pipeline) Track(inputs ...Input) *Tracks {
 
 // Dense finishes the depth, masks and residual flow of the frame last tracked, for each camera.
 func (p *Pipeline) Dense() (views []*Dense) {
+	if p.overlaps == nil {
+		p.overlaps = findOverlaps(p.cameras)
+	}
+	p.overlaps.measure(&p.ego)
 	p.each(func(c *frontEnd) { c.finish(p.last.Actors) })
 	for _, c := range p.cameras {
 		d := c.dense
 		d.ReferenceFromCamera, d.WorldFromCamera, d.OffsetS = c.referenceFromCamera, c.pair.Current.WorldFromCamera, c.in.OffsetS
 		// A rig of one always shows its last image: the frame's validity speaks for it.
-		if d.RangeM = c.rangeM; len(p.cameras) > 1 && (!slices.Contains(p.live, c) || c.depthFault != "") {
+		if d.RangeM = c.rangeM; len(p.cameras) > 1 && (!slices.Contains(p.live, c) || c.depthFault != "" || c.misplaced()) {
 			d.Colour, d.WorldFromCamera = nil, p.ego.worldFromCamera(c)
 		}
 		views = append(views, &d)

@@ -25,7 +25,11 @@ func (s *rigSearch) each(measure func(*frontEnd) odometry.Result) odometry.Resul
 			ElapsedS: c.pair.ElapsedS, OffsetS: c.in.OffsetS + (s.elapsedS-c.pair.ElapsedS)/2,
 		}
 	}
-	return odometry.Combine(parts, s.elapsedS)
+	agreed := odometry.Combine(parts, s.elapsedS)
+	for i, c := range s.cameras {
+		c.outvoted = parts[i].Outvoted
+	}
+	return agreed
 }
 
 // correctTime has the travel at a known speed tell how much time has really passed.
@@ -75,6 +79,9 @@ func (s *rigSearch) settle(agreed odometry.Result, guided bool) odometry.Result 
 	case shared && s.unscaled:
 		travelM = s.scale.Travel(s.roads(agreed.PreviousFromCurrent), travelM, s.coasted().T.Norm(), s.elapsedS)
 	}
+	for _, c := range s.cameras {
+		c.noteVote()
+	}
 	// Single cameras' travel has no length of its own.
 	scaled := func(motion geom.Pose, travelM float64) geom.Pose {
 		motion.T = motion.T.Unit().Scale(travelM)
@@ -86,6 +93,9 @@ func (s *rigSearch) settle(agreed odometry.Result, guided bool) odometry.Result 
 	}
 	if guided && shared { // wheels know the travel better; only the cameras know the pitch
 		common.T = s.externalMotion.T
+	}
+	if guided && s.unscaled {
+		s.scale.TakeMetricTravel(s.roads(common))
 	}
 	allowed := guided || s.allowed(common)
 	result := s.each(func(c *frontEnd) odometry.Result {
@@ -132,7 +142,7 @@ func (s *rigSearch) settle(agreed odometry.Result, guided bool) odometry.Result 
 // roads returns what each single camera sees of the road under the rig's motion.
 func (s *rigSearch) roads(motion geom.Pose) (roads []mono.RoadView) {
 	for _, c := range s.cameras {
-		if c.Mono != nil {
+		if c.Mono != nil && !c.outvoted {
 			roads = append(roads, mono.RoadView{Odometry: c.Mono.odometry, Input: c.odometryInput(c.fromRig(motion, s.elapsedS))})
 		}
 	}

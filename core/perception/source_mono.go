@@ -18,6 +18,8 @@ type MonoOptions struct {
 	Ground geom.Ground
 	// HeightKnown says that Ground's height was measured. Otherwise a metric depth model, if there is one, overrules it.
 	HeightKnown bool
+	// InRig says that other cameras share the time. A second round of flow then gains too little to be worth it.
+	InRig bool
 	// DepthModel, if not nil, gives depth where parallax cannot.
 	DepthModel    inference.DepthModel
 	DepthSchedule inference.Schedule
@@ -26,7 +28,7 @@ type MonoOptions struct {
 // Mono returns the stages for one camera. They find actors only once Stages.Objects is set.
 func Mono(camera geom.Camera, o MonoOptions) Stages {
 	rig := tuning.MonoRig(camera, o.Ground.CameraHeightM)
-	s := &monoSource{rig: rig, depth: mono.NewDepth(rig), odometry: mono.NewOdometry(rig, o.Ground), heightKnown: o.HeightKnown}
+	s := &monoSource{rig: rig, depth: mono.NewDepth(rig), odometry: mono.NewOdometry(rig, o.Ground), heightKnown: o.HeightKnown, inRig: o.InRig, heightFactor: 1}
 	if o.DepthModel != nil {
 		s.model = inference.NewAsyncRunner(o.DepthModel.PredictDepth, o.DepthSchedule, rig.Width, rig.Height)
 	}
@@ -35,11 +37,17 @@ func Mono(camera geom.Camera, o MonoOptions) Stages {
 
 // monoSource triangulates depth from motion parallax.
 type monoSource struct {
-	rig         geom.Rig
-	depth       *mono.Depth
-	odometry    *mono.Odometry // it estimates the ground too
-	model       *inference.AsyncRunner[inference.DepthMap]
-	heightKnown bool
+	rig                geom.Rig
+	depth              *mono.Depth
+	odometry           *mono.Odometry // it estimates the ground too
+	model              *inference.AsyncRunner[inference.DepthMap]
+	heightKnown, inRig bool
+	heightFactor       float64 // that the stated height has been given
+}
+
+func (s *monoSource) scaleHeight(factor float64) {
+	s.odometry.Ground.CameraHeightM *= factor / s.heightFactor
+	s.heightFactor = factor
 }
 
 func (s *monoSource) Rig() geom.Rig { return s.rig }
@@ -59,13 +67,18 @@ func (s *monoSource) Measure(current, previous *view.View, in Input) fault.Fault
 }
 
 func (s *monoSource) Correct(pair view.Pair, _ stereo.Bias, instanceIDs *img.Grid[int32]) Redo {
+	if s.inRig {
+		return RedoNothing
+	}
 	s.depth.TriangulateCoarse(&pair, instanceIDs)
 	return RedoFlowAndOdometry
 }
 
 func (s *monoSource) MiscalibrationPx() float64 { return 0 }
 
-func (s *monoSource) ReachM() float64 { return mono.FarthestHeights * s.odometry.Ground.CameraHeightM }
+func (s *monoSource) ReachM() float64 {
+	return tuning.MonoRangeM(s.rig.Camera, s.odometry.Ground.CameraHeightM)
+}
 
 func (s *monoSource) Update(pair view.Pair, tracked bool) geom.Ground {
 	pair.Current.Ground = s.odometry.Ground

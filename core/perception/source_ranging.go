@@ -73,7 +73,7 @@ func (r *ranging) Correct(pair view.Pair, bias stereo.Bias, _ *img.Grid[int32]) 
 
 func (r *ranging) MiscalibrationPx() float64 { return math.Abs(r.bias[0]) }
 
-func (r *ranging) ReachM() float64 { return math.Inf(1) }
+func (r *ranging) ReachM() float64 { return tuning.MoverRangeM(r.rig) }
 
 func (r *ranging) Update(pair view.Pair, tracked bool) geom.Ground {
 	motion := geom.Identity() // a hand does not keep to its last turn
@@ -98,7 +98,7 @@ type sensorSource struct {
 	reachM float64 // the farthest that it has measured
 }
 
-func (s *sensorSource) ReachM() float64 { return s.reachM }
+func (s *sensorSource) ReachM() float64 { return min(s.reachM, s.ranging.ReachM()) }
 
 func (s *sensorSource) Measure(current, previous *view.View, in Input) fault.Fault {
 	current.Image.Set(in.Left)

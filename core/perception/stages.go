@@ -30,7 +30,7 @@ type Source interface {
 
 	// MiscalibrationPx returns by how much the source is correcting its calibration.
 	MiscalibrationPx() float64
-	// ReachM returns the greatest depth at which it could range a car, if that is less than its disparity suggests.
+	// ReachM returns the greatest depth at which it could range a car.
 	ReachM() float64
 }
 

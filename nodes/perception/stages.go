@@ -39,7 +39,11 @@ func (n *Node) stagesOf(frame, reference camera.Frame) perception.Stages {
 		stages = perception.Mono(rig.Camera, n.monoOptions(frame, reference))
 	}
 	stages.Name = frame.Name
-	return n.models.Fill(stages)
+	stages = n.models.Fill(stages)
+	if stages.Mono == nil { // Single cameras share the detector by tiles. The others take turns.
+		stages.ObjectSchedule.Every *= (len(n.rigs) + 2) / 3
+	}
+	return stages
 }
 
 // monoOptions describes a single camera, and warns once of what it lacks.
@@ -50,15 +54,16 @@ func (n *Node) monoOptions(frame, reference camera.Frame) perception.MonoOptions
 	if mountM := reference.EgoFromCamera.T.Z; referenceM == 0 && mountM > leastMountM {
 		referenceM = mountM
 	}
-	options := perception.MonoOptions{Ground: ground.Assumed(), HeightKnown: referenceM > 0}
+	options := perception.MonoOptions{Ground: ground.Assumed(), HeightKnown: referenceM > 0, InRig: len(n.rigs) > 1}
 	options.Ground.Up = frame.EgoFromCamera.R.Inverse().Apply(geom.Vec3{Z: 1})
 	options.Ground.CameraHeightM = max(cmp.Or(referenceM, options.Ground.CameraHeightM)+frame.EgoFromCamera.T.Z-reference.EgoFromCamera.T.Z, leastMountM/5)
 	options.DepthModel, options.DepthSchedule = n.models.DepthModel()
+	options.DepthSchedule.Every *= len(n.rigs)
 	if n.saidSingle {
 		return options
 	}
 	n.saidSingle = true
-	if n.models.For(models.Depth) == nil {
+	if n.models.For(models.Depth) == nil && len(n.rigs) == 1 {
 		n.log.Warn("one camera and no depth model: depth comes from motion parallax alone")
 	}
 	if depth := n.models.For(models.Depth); !options.HeightKnown && (depth == nil || depth.Decoder != "depth") {

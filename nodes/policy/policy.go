@@ -6,6 +6,7 @@ package policy
 import (
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"gswam/core/fault"
 	"gswam/core/geom"
@@ -72,10 +73,17 @@ func (n *Node) inOutputFrame(actions *msgs.ActorActions) *msgs.ActorActions {
 		}
 		return invalidated(actions, fault.NoOutputFrame)
 	}
+	moved := Carried(actions, outputFromWorld)
+	n.problem, moved.Header.FrameID = nil, to
+	return moved
+}
+
+// Carried returns a copy of actions whose poses are in another frame. It leaves the frame's name as it is.
+func Carried(actions *msgs.ActorActions, otherFromOwn geom.Pose) *msgs.ActorActions {
 	moved := *actions
-	n.problem, moved.Header.FrameID, moved.Ego, moved.Actors = nil, to, carried(actions.Ego, outputFromWorld), nil
+	moved.Ego, moved.Actors = carried(actions.Ego, otherFromOwn), nil
 	for _, actor := range actions.Actors {
-		moved.Actors = append(moved.Actors, carried(actor, outputFromWorld))
+		moved.Actors = append(moved.Actors, carried(actor, otherFromOwn))
 	}
 	return &moved
 }
@@ -83,6 +91,7 @@ func (n *Node) inOutputFrame(actions *msgs.ActorActions) *msgs.ActorActions {
 func carried(actor msgs.Actor, by geom.Pose) msgs.Actor {
 	actor.Pose, actor.Covariance = convert.PoseMsg(by.Mul(convert.Pose(actor.Pose))), convert.TurnedCovariance(actor.Covariance, by.R)
 	turn := by.R.Mat3()
+	actor.Actions = slices.Clone(actor.Actions)
 	for i := range actor.Actions {
 		for _, corner := range []int{0, 21} { // position and rotation, which are not correlated
 			c := actor.Actions[i].Covariance[corner:]

@@ -11,6 +11,7 @@ import (
 	"gswam/core/img"
 	"gswam/msgs"
 	"gswam/msgs/convert"
+	"gswam/nodes/policy"
 	"gswam/nodes/world"
 	"gswam/offline/replay/actorlog"
 )
@@ -50,11 +51,15 @@ func (c *collector) collect(s step) error {
 	if c.job.Watch != nil {
 		c.job.Watch(s.forecast)
 	}
-	seen := s.forecast.Observation
+	seen, actions, grid := s.forecast.Observation, s.forecast.Actions, s.forecast.Plan.Grid()
+	if mapFromOutput, found := s.forecast.MapFromOutput(); found {
+		actions, grid = policy.Carried(actions, mapFromOutput), new(*grid)
+		grid.Info.Origin = convert.PoseMsg(mapFromOutput.Mul(convert.Pose(grid.Info.Origin)))
+	}
 	frame := &Frame{
-		Record:          actorlog.FromActions(s.number, seen.Tracks.Epoch, s.forecast.Actions),
+		Record:          actorlog.FromActions(s.number, seen.Tracks.Epoch, actions),
 		RecordedWidthPx: s.widthPx,
-		InverseDepth:    seen.InverseDepth, InstanceID: seen.Owner, Grid: s.forecast.Plan.Grid(),
+		InverseDepth:    seen.InverseDepth, InstanceID: seen.Owner, Grid: grid,
 		ToActions: s.toTracks + s.toActions, ToFutures: max(s.toTracks+s.toActions, s.toObservation) + s.inWorld,
 	}
 	// The encoder writes a line at once, so even a killed run leaves whole lines.
@@ -69,7 +74,7 @@ func (c *collector) collect(s step) error {
 	}
 	views := convert.Views(seen)
 	// The record's poses are in the policy's output frame, which need not be the map's.
-	outputFromEgo := convert.Pose(s.forecast.Actions.Ego.Pose)
+	outputFromEgo := convert.Pose(actions.Ego.Pose)
 	for i := range views {
 		v := &views[i]
 		view := OtherView{Name: v.Name, Camera: convert.Camera(&v.Camera), WorldFromCamera: outputFromEgo.Mul(convert.Transform(v.EgoFromCamera))}

@@ -108,7 +108,7 @@ func (p *pipeline) pass(forecast *world.Forecast) {
 
 func (p *pipeline) run(observe func(*Frame) error) error {
 	defer p.close()
-	staging, err := p.job.Out.Stage(p.job.Input.Path)
+	staging, err := p.job.Out.Stage(p.job.Input.Path, p.job.Settings.World.StartMap)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@
 package replay
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -74,7 +73,7 @@ func Run(ctx context.Context, job Job, observe func(*Frame) error) error {
 	})
 }
 
-// Redraw draws every frame of the job's saved map, saves it and calls observe with it, on one goroutine.
+// Redraw draws every frame of the job's saved map, saves it and calls observe with the reference camera's, on one goroutine.
 func Redraw(ctx context.Context, job Job, observe func(number int, rendering *Rendering) error) error {
 	saved, err := mapfile.Open(job.Out.Path(MapFile))
 	if err != nil {
@@ -86,21 +85,25 @@ func Redraw(ctx context.Context, job Job, observe func(number int, rendering *Re
 
 	type drawn struct {
 		mapfile.Frame
+		camera string // empty for the reference one
 		*Rendering
 	}
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	results := startStage(fail, func(d drawn) error {
-		_ = bar.Add(1)
 		if err := job.Out.checkRoom(job.reserveBytes(1, int64(len(d.Colour.Pix)), 0)); err != nil {
 			return err
 		}
 		if d.Withheld && job.Withhold && IsWithheld(d.Number) { // an invalid frame stays out of the map too
-			if err := job.saveFrame("", Withheld, d.Number, d.Colour); err != nil {
+			if err := job.saveFrame(d.camera, Withheld, d.Number, d.Colour); err != nil {
 				return err
 			}
 		}
-		return cmp.Or(job.saveFrame("", Past, d.Number, d.Colour), observe(d.Number, d.Rendering))
+		if err := job.saveFrame(d.camera, Past, d.Number, d.Colour); err != nil || d.camera != "" {
+			return err
+		}
+		_ = bar.Add(1)
+		return observe(d.Number, d.Rendering)
 	})
 	for _, frame := range saved.Frames() {
 		if ctx.Err() != nil {
@@ -109,7 +112,17 @@ func Redraw(ctx context.Context, job Job, observe func(number int, rendering *Re
 		if picture, err := saved.Draw(frame.Number); err != nil {
 			fail(err)
 		} else {
-			results.put(drawn{frame, renderingOf(picture)})
+			results.put(drawn{frame, "", renderingOf(picture)})
+		}
+		for i, camera := range frame.Cameras {
+			if i == 0 || !camera.Heard() || job.NoFrames {
+				continue
+			}
+			if picture, err := saved.DrawCamera(frame.Number, i); err != nil {
+				fail(err)
+			} else {
+				results.put(drawn{frame, camera.Name, renderingOf(picture)})
+			}
 		}
 	}
 	results.close()

@@ -148,8 +148,9 @@ func (s *Street) Frame(n int) Frame {
 // Shoot draws what any rig sees from any pose at a time in seconds. Without a baseline there is no right image.
 // n seeds the sensor's noise.
 func (s *Street) Shoot(rig geom.Rig, pose geom.Pose, stamp float64, n int) Frame {
-	world := newScene(s.options, pose.T.X, stamp)
-	shadows := castShadows(world, pose.T.X)
+	fromX := stretchX(rig.Camera, pose)
+	world := newScene(s.options, fromX, stamp)
+	shadows := castShadows(world, fromX)
 	left := renderView(world, shadows, rig.Camera, pose)
 
 	frame := Frame{

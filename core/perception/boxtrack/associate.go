@@ -7,66 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"gswam/core/actor"
 	"gswam/core/perception/inference"
 )
-
-// outlines returns the search's usable boxes, each with how well its edges are known.
-func (s *Search) outlines() (outlines []outline) {
-	const borderPx, floorPx = 3, 0.8 // of the network's
-	border, imageBorder := edgesOf(s.Region), edgesOf(s.whole())
-	for _, box := range s.Boxes {
-		o, marginPx := outline{Search: s, Box2D: box}, borderPx/s.Scale+0.01*box.Width()
-		for edge, value := range edgesOf(box.Rect) {
-			o.cut[edge] = (border[edge]-value)*outward[edge] < marginPx
-			o.occluded[edge] = s.occluded(&box, edge, marginPx)
-			o.partial = o.partial || o.cut[edge] && math.Abs(border[edge]-imageBorder[edge]) > 1 && edge != top
-		}
-		// What a band along the horizon cuts off below is near, and shows whole in another tile. What lies on the bonnet is a reflection.
-		if o.partial && o.cut[bottom] || s.hides(box.At(0.5, 0.4)) || o.faint() && s.repeatsSurer(&box) {
-			continue
-		}
-		for edge := range o.sigmaPx {
-			extentPx, share := o.extentPx(edge), 0.03
-			if edge <= right && !inference.Confusable(box.Class, actor.Car) { // limbs swing
-				share *= 3
-			}
-			if slices.Contains(o.cut[:], true) {
-				share *= 1.7
-			}
-			o.sigmaPx[edge] = (floorPx/s.Scale + share*extentPx) / math.Pow(min(box.Score/0.7, 1), 0.7)
-		}
-		outlines = append(outlines, o)
-	}
-	return outlines
-}
-
-// repeatsSurer reports whether a box mostly holds, or mostly lies within, a surer one of its kind.
-func (s *Search) repeatsSurer(box *inference.Box2D) bool {
-	return slices.ContainsFunc(s.Boxes, func(other inference.Box2D) bool {
-		return other.Score > box.Score && inference.Confusable(other.Class, box.Class) && other.Intersect(box.Rect).Area() > 0.7*min(other.Area(), box.Area())
-	})
-}
-
-// occluded reports whether something nearer covers most of what lies just beyond one edge of a box.
-func (s *Search) occluded(box *inference.Box2D, edge int, marginPx float64) bool {
-	covered := 0
-	for _, share := range []float64{0.25, 0.5, 0.75} {
-		u, v := box.At([4]float64{0, 1, share, share}[edge], [4]float64{0.3 + 0.7*share, 0.3 + 0.7*share, 0, 1}[edge])
-		if edge <= right {
-			u += outward[edge] * marginPx
-		} else {
-			v += outward[edge] * marginPx
-		}
-		// What stands lower in the image is nearer.
-		if s.hides(u, v) || slices.ContainsFunc(s.Boxes, func(other inference.Box2D) bool {
-			return other.Score >= inference.SureScore && other.Bottom > box.Bottom+0.03*box.Height() && other.Contains(u, v)
-		}) {
-			covered++
-		}
-	}
-	return covered >= 2
-}
 
 // trackView is a track as one shot should see it.
 type trackView struct {
@@ -114,28 +56,51 @@ func associate(views []trackView, outlines []outline) []*trackView {
 
 // cost returns twice the negative log-likelihood of an outline's being the track's, and whether it can be.
 func (v *trackView) cost(o *outline) (cost float64, ok bool) {
-	const strayMPerS2, usualSpeedMPerS = 2, 12
+	const usualSpeedMPerS = 12
+	const gate, sureOverlap, faintOverlap = 13, 0.45, 0.6
+	const overlapBonus, tentativeCost, faintCost = 8, 4, 100
 	k, bounds := v.track, v.bounds()
 	ageS := math.Abs(o.TimeS - k.seenS)
 	reachPx := o.Camera.Fx * (1 + 2*usualSpeedMPerS*ageS) / max(v.origin.Z, 1)
 	if !k.takes(o.Class) || o.Left > bounds.Right+reachPx || o.Right < bounds.Left-reachPx {
 		return 0, false
 	}
+	innovation, covariance, cost := v.innovation(o, ageS)
+	var factors mat.Cholesky
+	var scaled mat.VecDense
+	if !factors.Factorize(covariance) || factors.SolveVecTo(&scaled, innovation) != nil {
+		return 0, false
+	}
+	squared, overlap := mat.Dot(innovation, &scaled), v.visible.IoU(o.Rect)
+	cost += squared + factors.LogDet() - 8*math.Log(o.Height()) - overlapBonus*overlap
+	if !k.confirmed {
+		cost += tentativeCost
+	}
+	if o.faint() { // it only keeps a track going, and comes last
+		return cost + faintCost, overlap > faintOverlap && squared < gate
+	}
+	return cost, squared < gate || overlap > sureOverlap
+}
+
+// innovation returns how far an outline's edges are from the track's, with their covariance, and the cost of those that say nothing.
+func (v *trackView) innovation(o *outline, ageS float64) (innovation *mat.VecDense, covariance *mat.SymDense, cost float64) {
+	const strayMPerS2, noiseGain, openCost = 2, 2, 1.5
+	k := v.track
 	// A track that is known to stand does not start off while it is hidden.
 	count := movingTerms
 	if !k.moving && k.sureHits > 3 {
 		count, ageS = standingTerms, min(ageS, 0.5)
 	}
 	var rows [4]terms
-	innovation, covariance := mat.NewVecDense(4, nil), mat.NewSymDense(4, nil)
+	innovation, covariance = mat.NewVecDense(4, nil), mat.NewSymDense(4, nil)
 	for edge, measured := range edgesOf(o.Rect) {
-		residual, sigmaPx := measured-v.edges[edge], 2.0*o.sigmaPx[edge]
+		residual, sigmaPx := measured-v.edges[edge], noiseGain*o.sigmaPx[edge]
 		if o.open(edge) && residual*outward[edge] < 0 {
 			// It says only that the rest is hidden, unless nothing at all of the track would be left.
 			residual = -outward[edge] * max((v.edges[edge^1]-measured)*outward[edge], 0)
 			if residual == 0 {
 				covariance.SetSym(edge, edge, sigmaPx*sigmaPx)
-				cost += 1.5
+				cost += openCost
 				continue
 			}
 			rows[edge] = v.edgeRow(edge ^ 1)
@@ -156,20 +121,7 @@ func (v *trackView) cost(o *outline) (cost float64, ok bool) {
 		}
 		covariance.SetSym(edge, edge, covariance.At(edge, edge)+sigmaPx*sigmaPx)
 	}
-	var factors mat.Cholesky
-	var scaled mat.VecDense
-	if !factors.Factorize(covariance) || factors.SolveVecTo(&scaled, innovation) != nil {
-		return 0, false
-	}
-	squared, overlap := mat.Dot(innovation, &scaled), v.visible.IoU(o.Rect)
-	cost += squared + factors.LogDet() - 8*math.Log(o.Height()) - 8.0*overlap
-	if !k.confirmed {
-		cost += 4
-	}
-	if o.faint() { // it only keeps a track going, and comes last
-		return cost + 100, overlap > 0.45 && squared < 13.0
-	}
-	return cost, squared < 13.0 || overlap > 0.45
+	return innovation, covariance, cost
 }
 
 // partOfKnown reports whether an outline lies within that of a track which has been found already, and so is likely a piece of it.

@@ -116,7 +116,7 @@ var sizePriors = map[actor.Class]sizePrior{
 	actor.Bus:        {geom.V(11, 2.55, 3.2), geom.V(2.5, 0.2, 0.35)},
 	actor.Motorcycle: {geom.V(2, 0.8, 1.55), geom.V(0.25, 0.15, 0.28)},
 	actor.Bicycle:    {geom.V(1.75, 0.6, 1.6), geom.V(0.15, 0.12, 0.3)},
-	actor.Pedestrian: {geom.V(0.65, 0.65, 1.7), geom.V(0.15, 0.15, 0.11)},
+	actor.Pedestrian: {geom.V(0.58, 0.58, 1.7), geom.V(0.13, 0.13, 0.11)},
 }
 
 // mixedPrior returns the mean and the spread of the classes' sizes, by their probabilities.

@@ -6,6 +6,7 @@ import (
 
 	"gswam/core/actor"
 	"gswam/core/geom"
+	"gswam/core/perception/inference"
 )
 
 // Silhouette is the hull of an actor in one image.
@@ -23,7 +24,7 @@ func SilhouetteOf(a *actor.Actor, growth float64, camera geom.Camera, worldFromC
 	size := a.SizeM.Scale(growth)
 	s := state{terms: terms{a.Centre.X, a.Centre.Y, a.Centre.Z - size.Z/2, a.YawRad, size.X, size.Y, size.Z}, hull: hullOf(a.Class, a.SizeM.Z)}
 	shot := NewShot(Shot{Camera: camera, WorldFromCamera: worldFromCamera})
-	p := s.project(shot, shot.whole())
+	p := s.project(shot, inference.Rect{Left: math.Inf(-1), Top: math.Inf(-1), Right: math.Inf(1), Bottom: math.Inf(1)})
 	if !p.inFront {
 		return Silhouette{}
 	}
@@ -33,7 +34,11 @@ func SilhouetteOf(a *actor.Actor, growth float64, camera geom.Camera, worldFromC
 			faces[i] = geom.V(f.X/camera.Fx, f.Y/camera.Fy, f.Dot(camera.Ray(0, 0)))
 		}
 	}
-	if seen := p.bounds().Intersect(shot.whole()); seen.Area() > 0 && len(out.solid.near) > 0 {
+	seen := shot.whole()
+	if p.origin.Z > size.X { // else some of it may be behind the camera
+		seen = seen.Intersect(p.bounds())
+	}
+	if seen.Area() > 0 && len(out.solid.near) > 0 {
 		out.Bounds = image.Rect(int(seen.Left), int(seen.Top), int(seen.Right)+1, int(seen.Bottom)+1)
 	}
 	return out

@@ -50,7 +50,9 @@ func (t *Tracker) takeTemplates(pictures []Picture) {
 	for i := range pictures {
 		for j, template := range taken[i] {
 			if template != nil {
-				views[i][j].track.templates[pictures[i].Index] = template
+				k := views[i][j].track
+				k.templates[pictures[i].Index] = template
+				k.triangulate(template, pictures)
 			}
 		}
 	}
@@ -64,7 +66,8 @@ func newTemplate(p *Picture, v *trackView, nearer []trackView) *template {
 		inWorld geom.Vec3
 	}
 	// The rim may be background. A person is solid only from the shoulders to the hips.
-	core, rim := v.bounds(), 0.12
+	const rim = 0.16
+	core := v.bounds()
 	core.Left, core.Top = v.bounds().At(rim, rim)
 	core.Right, core.Bottom = v.bounds().At(1-rim, 1-rim)
 	if !v.track.takes(actor.Car) {

@@ -21,11 +21,9 @@ type track struct {
 	id    uint32
 	votes tracking.ClassVotes
 	// free is fitted as a mover, and so tells whether the track is one. still is fitted as standing, over a longer time.
-	free, still             state
-	covariance              *mat.SymDense // of free
-	moving                  bool
-	knownSize               sizePrior
-	knownSizeS, knownRangeM float64
+	free, still state
+	covariance  *mat.SymDense // of free
+	moving      bool
 
 	outlines       []outline // oldest first
 	shifts         []shift
@@ -65,10 +63,11 @@ func newTrack(o outline) *track {
 
 func (k *track) add(o outline) {
 	const classMemory = 0.98
+	const logOddsPerScore, chanceScore = 4, 0.15
 	k.votes.Add(&o.Box2D, classMemory)
 	k.outlines, k.changed = append(k.outlines, o), true
 	k.detectedS, k.seenS = max(k.detectedS, o.TimeS), max(k.seenS, o.TimeS)
-	k.logOdds = min(k.logOdds+3.0*max(o.Score-0.15, 0), maxLogOdds)
+	k.logOdds = min(k.logOdds+logOddsPerScore*max(o.Score-chanceScore, 0), maxLogOdds)
 	if !o.faint() {
 		k.sureHits++
 	}
@@ -85,20 +84,16 @@ func (k *track) fit(egoVelocity geom.Vec3) {
 		o := &k.outlines[i]
 		o.rangeM = k.state().base(o.TimeS).Sub(o.WorldFromCamera.T).Norm()
 	}
-	all := problem{outlines: k.outlines, shifts: k.shifts, class: k.votes.Class, prior: mixedPrior(k.votes.Shares())}
+	all := problem{outlines: k.outlines, shifts: k.shifts, class: k.votes.Class, prior: mixedPrior(k.votes.Shares()), egoMPerS: egoVelocity.Norm()}
 	all.level = slices.MinFunc(k.outlines, func(a, b outline) int { return cmp.Compare(a.rangeM, b.rangeM) }).Shot
 	recent := all
 	recent.moving, recent.rolling, recent.level = true, k.moving, k.outlines[len(k.outlines)-1].Shot
 	recent.outlines = recent.outlines[min(k.oldOutlines(), len(k.outlines)-1):]
 
-	if k.knownSize.sigmaM.Z > 0 && k.seenS-k.knownSizeS > 0.8 && recent.outlines[len(recent.outlines)-1].rangeM > 1.3*k.knownRangeM {
-		recent.prior, recent.remembered = k.knownSize, true
-	}
 	var e equations
 	k.free, e = k.search(&recent, k.free.moved(k.seenS))
 	if covariance, ok := e.Covariance(); ok {
 		k.covariance = covariance
-		k.rememberSize(&recent)
 	}
 	if k.moving { // to be ready for its stopping, it is also tried as standing where it is
 		const stoppingS = 0.6
@@ -155,12 +150,19 @@ func (k *track) search(p *problem, from state) (state, equations) {
 // moves reports whether the free state's velocity is more than its errors explain. gain is by how much it fits better than standing does.
 func (k *track) moves(gain float64, egoVelocity geom.Vec3) bool {
 	velocity := k.free.velocity()
-	floorMPerS, sigmas, leastGain := 0.2, 3.0, 18.0
+	const floorMPerS, rangeShare, clearScore, fewShifts = 0.2, 0.12, 0.5, 3
+	sigmas, leastGain := 3.0, 16.0
+	switch last := &k.outlines[len(k.outlines)-1]; {
+	case last.Score > clearScore && last.occluded == [4]bool{} && len(k.shifts) > 0:
+		leastGain = 10
+	case len(k.shifts) < fewShifts: // in a crowd, outlines alone may have been of several things in turn
+		leastGain = 40
+	}
 	if k.moving {
 		sigmas, leastGain = sigmas/2, leastGain/4
 	}
 	// A standing thing that is put at the wrong range seems to move by that share of our own velocity.
-	covariance := k.velocityCovariance().Add(geom.Outer(egoVelocity.Scale(0.08))).Add(geom.Diagonal(floorMPerS * floorMPerS))
+	covariance := k.velocityCovariance().Add(geom.Outer(egoVelocity.Scale(rangeShare))).Add(geom.Diagonal(floorMPerS * floorMPerS))
 	return gain > leastGain && geom.Mahalanobis(geom.V(velocity.X, velocity.Y, 0), covariance) > sigmas
 }
 
@@ -178,31 +180,19 @@ func (k *track) oldOutlines() int {
 
 // forget thins the measurements. Of those before the window, it keeps a few outlines from different places, which triangulate what stands.
 func (k *track) forget() {
-	const mostOld, leastApartRad = 12, 0.05
+	const mostOld, leastApartRad = 12, 0.1
 	k.shifts = slices.DeleteFunc(k.shifts, func(m shift) bool { return m.toS < k.seenS-windowS })
 	old, kept, base := k.oldOutlines(), 0, k.still.base(k.still.timeS)
 	for _, o := range k.outlines[:old] {
 		sight := base.Sub(o.WorldFromCamera.T)
 		if !slices.ContainsFunc(k.outlines[:kept], func(other outline) bool {
-			return other.WorldFromCamera.T.Sub(o.WorldFromCamera.T).Norm() < 2*leastApartRad*sight.Norm()
+			return other.WorldFromCamera.T.Sub(o.WorldFromCamera.T).Norm() < leastApartRad*sight.Norm()
 		}) {
 			k.outlines[kept] = o
 			kept++
 		}
 	}
 	k.outlines = slices.Delete(k.outlines, kept, old)[max(kept-mostOld, 0):]
-}
-
-// rememberSize keeps the size from when it was best measured. It ranges the track once that is far off again.
-func (k *track) rememberSize(p *problem) {
-	const floorShare = 0.02
-	sigma := func(term int) float64 {
-		return math.Hypot(math.Sqrt(k.covariance.At(term, term)), floorShare*k.free.terms[term])
-	}
-	if len(p.outlines) >= 5 && (k.knownSize.sigmaM.Z == 0 || sigma(height) < k.knownSize.sigmaM.Z) && !p.remembered {
-		k.knownRangeM = p.outlines[len(p.outlines)-1].rangeM
-		k.knownSize, k.knownSizeS = sizePrior{k.free.sizeM(), geom.V(sigma(length), sigma(width), sigma(height))}, k.seenS
-	}
 }
 
 // actor returns the track as it is at a time.

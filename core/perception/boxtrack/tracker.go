@@ -55,11 +55,12 @@ type Search struct {
 
 const (
 	// A track is reported from confirmedLogOdds on, and ends below zero.
-	confirmedLogOdds, maxLogOdds = 2, 6
-	// A track that nothing measures lasts this long.
-	movingMemoryS, standingMemoryS = 1.5, 10
-	farthestM                      = 80
-	maxTracks                      = 2 * actor.MaxCount
+	confirmedLogOdds, maxLogOdds = 2.5, 6
+	birthScore                   = 0.35
+	// A track that is not detected lasts this long, though a mover that nothing measures is reported only for coastS.
+	movingMemoryS, standingMemoryS, coastS = 1.5, 10, 0.8
+	farthestM                              = 80
+	maxTracks                              = 2 * actor.MaxCount
 )
 
 // Tracker keeps the tracks of a whole rig. The zero value is ready to use.
@@ -79,7 +80,7 @@ func (t *Tracker) Observe(search *Search) {
 		case v != nil:
 			v.detected = true
 			v.track.add(o)
-		case o.Score >= 0.35 && !o.partial && len(t.tracks) < maxTracks && !partOfKnown(views, &o):
+		case o.Score >= birthScore && !o.partial && len(t.tracks) < maxTracks && !partOfKnown(views, &o):
 			t.lastID++
 			k := newTrack(o)
 			k.id, t.tracks = t.lastID, append(t.tracks, k)
@@ -87,7 +88,7 @@ func (t *Tracker) Observe(search *Search) {
 	}
 	for i := range views {
 		if v := &views[i]; !v.detected {
-			v.track.logOdds -= 1.0 * v.detectability(search, views[:i])
+			v.track.logOdds -= v.detectability(search, views[:i])
 		}
 	}
 }
@@ -105,7 +106,8 @@ func (t *Tracker) Update(pictures []Picture, nowS float64, egoPosition, egoVeloc
 		return k.logOdds < 0 || nowS-k.detectedS > memoryS || !(rangeM(k.state().base(nowS)) < farthestM) || k.isEgo()
 	})
 	for _, k := range t.tracks {
-		if k.confirmed = k.confirmed || k.logOdds >= 2.5 && k.sureHits > 1; k.confirmed && (!k.moving || nowS-k.seenS < 0.8) {
+		k.confirmed = k.confirmed || k.logOdds >= confirmedLogOdds && k.sureHits > 1
+		if k.confirmed && (!k.moving || nowS-k.seenS < coastS) {
 			actors = append(actors, k.actor(nowS))
 		}
 	}
@@ -116,6 +118,7 @@ func (t *Tracker) Update(pictures []Picture, nowS float64, egoPosition, egoVeloc
 
 // mergeTwins ends each track that is in an older one's place. Two cameras may each have started one for the same thing.
 func (t *Tracker) mergeTwins(nowS float64) {
+	const staleS = 0.25
 	for i := 0; i < len(t.tracks); i++ {
 		young := t.tracks[i]
 		at := slices.IndexFunc(t.tracks[:i], func(old *track) bool {
@@ -125,7 +128,7 @@ func (t *Tracker) mergeTwins(nowS float64) {
 			continue
 		}
 		old := t.tracks[at]
-		if young.detectedS > old.detectedS+0.25 || !old.confirmed && young.confirmed {
+		if young.detectedS > old.detectedS+staleS || !old.confirmed && young.confirmed {
 			// The older has lost its object, and only lends its name.
 			if old.confirmed {
 				young.id, young.confirmed = old.id, true
@@ -143,7 +146,7 @@ func (t *Tracker) mergeTwins(nowS float64) {
 
 // overlaps reports whether two boxes share so much ground that they cannot be two things.
 func overlaps(a, b actor.Box) bool {
-	share := 0.7
+	const share = 0.7
 	apart := b.Centre.Sub(a.Centre)
 	sin, cos := math.Sincos(a.YawRad)
 	return math.Abs(apart.X*cos+apart.Y*sin) < share*max((a.SizeM.X+b.SizeM.X)/2, 1) && math.Abs(apart.Y*cos-apart.X*sin) < share*max((a.SizeM.Y+b.SizeM.Y)/2, 1)

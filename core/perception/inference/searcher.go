@@ -24,12 +24,8 @@ type Searcher struct {
 	hasResult bool
 }
 
-// The budget is RunsPerSearch runs of the network in each searchPeriodS, however many cameras there are.
-var (
-	RunsPerSearch = 3
-)
-
-const searchPeriodS = 0.1
+// The budget is runsPerSearch runs of the network in each searchPeriodS, however many cameras there are.
+const runsPerSearch, searchPeriodS = 3, 0.1
 
 // NewSearcher returns a Searcher that calls detector on another goroutine, one call at a time.
 func NewSearcher(detector ObjectDetector, schedule Schedule) *Searcher {
@@ -53,7 +49,7 @@ func (s *Searcher) Begin(images []*img.RGB, mounts []Mount, elapsedS float64) (s
 	}
 	s.planner.age(tiles, s.idleS)
 	var inputs [][]Tile
-	for range int(math.Round(float64(RunsPerSearch) * min(max(elapsedS/searchPeriodS, 1), mostPeriods))) {
+	for range int(math.Round(runsPerSearch * min(max(elapsedS/searchPeriodS, 1), mostPeriods))) {
 		if chosen := s.planner.fill(tiles); len(chosen) > 0 {
 			inputs = append(inputs, chosen)
 		}

@@ -18,6 +18,7 @@ type Tile struct {
 	strips   int
 	fine     bool // it resolves a person at fineRangeM
 	near     bool // it reaches down to the image's lower edge
+	far      bool // it looks along the road
 	bearings []int
 }
 
@@ -66,6 +67,15 @@ func tilesOf(index int, m Mount, inputWidth, inputHeight int) (tiles []Tile) {
 	const busHeightM = 3.6
 	above := max(busHeightM-m.Ground.CameraHeightM, 1)
 	add(0, width, above/7, math.Inf(1), true)
+	// Traffic is seen farthest along the road, and comes fastest from there.
+	for _, bearingRad := range []float64{0, math.Pi} {
+		const widthShare = 0.45
+		off := geom.WrapAngle(m.BearingRad - bearingRad)
+		if left := c.Cx + c.Fx*math.Tan(off) - widthShare*width/2; math.Abs(off) < 1 && left > 0 && left+widthShare*width < width {
+			add(left, left+widthShare*width, above/40, max(m.Ground.CameraHeightM, 1.5)/17, false)
+			tiles[len(tiles)-1].far = true
+		}
+	}
 	if tiles[0].fine {
 		return tiles
 	}
@@ -116,6 +126,9 @@ func (p *planner) urgency(t *Tile) float64 {
 		}
 		if t.fine {
 			overdueS += p.fineS[s]
+		}
+		if t.far {
+			overdueS += p.ownS[t.key()]
 		}
 		sum += overdueS * (1 + aheadWeight*math.Pow(max(math.Cos(2*math.Pi*(float64(s)+0.5)/sectors), 0), 4))
 	}

@@ -28,7 +28,9 @@ type Depth struct {
 const (
 	// priorInformation is that of a depth which nothing has measured.
 	priorInformation = 0.002
-	nearestM         = 1.5
+	// measuredShare is the standard deviation, as a share of a depth, up to which that counts as measured.
+	measuredShare = 0.2
+	nearestM      = 1.5
 )
 
 var (
@@ -56,10 +58,10 @@ func (d *Depth) Initialise(out stereo.Disparity, road geom.Ground) {
 		for x := range out.Px.Row(y) {
 			ray := d.rig.Ray(float64(x), float64(y))
 			down := -road.Up.Dot(ray)
-			if onLane(ray, down) {
-				d.information.Row(y)[x] = laneInformation
+			px := float32(d.rig.FocalBaseline() / road.CameraHeightM * max(down, 1.0/backdropHeights))
+			if out.Px.Row(y)[x] = px; onLane(ray, down) { // likelier than the rest, but still no measurement
+				d.information.Row(y)[x] = min(laneInformation, 0.8/(measuredShare*measuredShare*px*px))
 			}
-			out.Px.Row(y)[x] = float32(d.rig.FocalBaseline() / road.CameraHeightM * max(down, 1.0/backdropHeights))
 		}
 	}
 	out.Px.Extend()
@@ -121,9 +123,8 @@ func (d *Depth) Measured(disparityPx *img.Plane) *img.Plane {
 
 //simd:kernel
 func markMeasuredKernel(measured, disparityPx, information []float32, count int) {
-	const sigmaShare = 0.2
 	for i := range simd.Lanes(count) {
-		measured[i] = simd.Pick[float32](information[i]*disparityPx[i]*disparityPx[i] > 1/(sigmaShare*sigmaShare), 1, 0)
+		measured[i] = simd.Pick[float32](information[i]*disparityPx[i]*disparityPx[i] > 1/(measuredShare*measuredShare), 1, 0)
 	}
 }
 
@@ -156,8 +157,8 @@ func (d *Depth) measure(pair *view.Pair) {
 	edgeStrength(d.edge.Pix, pair.Current.Image.Detail[0].Pix, len(d.edge.Pix))
 	textureWindow.Apply(d.texture, d.edge)
 	motion := pair.PreviousFromCurrent()
-	const leastMemory, forgettingM = 0.25, 0.75
-	memory := max(1-motion.T.Norm()/forgettingM, leastMemory) // the share of information that outlives the frame
+	const leastMemory, forgettingM, forgettingS = 0.25, 0.75, 5
+	memory := max(1-motion.T.Norm()/forgettingM-pair.ElapsedS/forgettingS, leastMemory) // the share of information that outlives the frame
 	motion.T = motion.T.Scale(1 / rig.FocalBaseline())
 	road := pair.Current.Ground.Up.Scale(-rig.FocalBaseline() / pair.Current.Ground.CameraHeightM)
 	d.step = parallaxStep{
@@ -213,6 +214,3 @@ func triangulateKernel(s *parallaxStep, at, count int, v float32) {
 		s.information[i] = min(information+weight, 100)
 	}
 }
-
-// FarthestHeights is the depth, in heights of the camera, beyond which an outline gives no usable range.
-const FarthestHeights = 30

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gswam/core/perception/odometry"
+	"gswam/internal/lsq"
 	"gswam/internal/parallel"
 )
 
@@ -23,6 +24,9 @@ func (c *roadCurve) normalise() {
 		c[i] /= usual
 	}
 }
+
+// clear reports whether one scale stands out.
+func (c *roadCurve) clear() bool { return slices.Min(c[:]) < 0.8 }
 
 // scale returns the best factor on the travel. settled, from 0 to 1, is how well the travel is known already.
 func (c *roadCurve) scale(settled float64) float64 {
@@ -60,20 +64,75 @@ type RoadView struct {
 	Input    *odometry.Input
 }
 
-// RigScale finds the length of a rig's travel from the road under all its cameras. The zero value is ready to use.
-type RigScale struct{ moves int }
+// RigScale keeps the travel of a rig of single cameras metric. The zero value is ready to use.
+//
+// The road passing under the cameras gives every frame's travel, in units of their height. Overlaps and
+// external odometry are metric, and correct that height: a vehicle's frame is often an axle above the ground.
+type RigScale struct {
+	moves int
+	// logHeights are the latest measurements of the true height over the stated one, and logHeight is the one in use.
+	logHeights []float64
+	logHeight  float64
+	// logGain corrects the travel that depth gives, which is all there is while the vehicle creeps. byRoad says that the last was not that.
+	logGain float64
+	byRoad  bool
+}
 
 // Travel returns the true length of a travel that the cameras' depths put at travelM, and the last velocity at lastM.
 func (r *RigScale) Travel(views []RoadView, travelM, lastM, elapsedS float64) float64 {
-	steadiedM := steadied(travelM, lastM, elapsedS)
-	if steadiedM < leastTravelHeights*views[0].Odometry.Ground.CameraHeightM {
+	steadiedM := steadied(travelM*math.Exp(r.logGain), lastM, elapsedS)
+	curve := jointCurve(views, steadiedM/travelM)
+	if r.byRoad = curve != nil && curve.clear(); r.byRoad {
+		r.logGain /= 2
+	}
+	if curve == nil {
 		return steadiedM
 	}
+	r.moves++
+	return steadiedM * curve.scale(min(float64(r.moves-1)/settlingMoves, 1))
+}
+
+// TakeMetricTravel learns the height from views whose motion external odometry has scaled.
+func (r *RigScale) TakeMetricTravel(views []RoadView) {
+	const every = 3
+	if r.moves++; r.moves%every != 0 {
+		return
+	}
+	if curve := jointCurve(views, 1); curve != nil && curve.clear() {
+		r.learn(1 / curve.scale(0))
+	}
+}
+
+// TakeOverlap learns from the factor that an overlap asks of the last travel.
+func (r *RigScale) TakeOverlap(factor float64) {
+	const gain, mostStep, mostLog = 0.6, 0.3, 1.5
+	if r.byRoad {
+		r.learn(factor)
+		return
+	}
+	r.logGain = min(max(r.logGain+gain*min(max(math.Log(factor), -mostStep), mostStep), -mostLog), mostLog)
+}
+
+func (r *RigScale) learn(factor float64) {
+	const kept = 21
+	if r.logHeights == nil { // the stated height counts as two measurements
+		r.logHeights = []float64{0, 0}
+	}
+	r.logHeights = append(r.logHeights[max(len(r.logHeights)+1-kept, 0):], r.logHeight+math.Log(factor))
+	r.logHeight = lsq.Quantile(slices.Clone(r.logHeights), 0.5)
+}
+
+// HeightFactor returns the cameras' true height over their stated one.
+func (r *RigScale) HeightFactor() float64 { return math.Exp(r.logHeight) }
+
+// jointCurve returns that of all the views, about their motions times a scale. It is nil if they show no passing road.
+func jointCurve(views []RoadView, scale float64) *roadCurve {
 	curves := make([]*roadCurve, len(views))
 	parallel.For(len(views), func(_, i int) {
-		motion := views[i].Input.Predicted
-		motion.T = motion.T.Scale(steadiedM / travelM)
-		curves[i] = views[i].Odometry.roadCurve(views[i].Input, motion)
+		v, motion := views[i], views[i].Input.Predicted
+		if motion.T = motion.T.Scale(scale); motion.T.Norm() > leastTravelHeights*v.Odometry.Ground.CameraHeightM {
+			curves[i] = v.Odometry.roadCurve(v.Input, motion)
+		}
 	})
 	// A camera that sees parked cars where it expects the road has a flat curve, and so little say.
 	var sum roadCurve
@@ -86,9 +145,8 @@ func (r *RigScale) Travel(views []RoadView, travelM, lastM, elapsedS float64) fl
 		}
 	}
 	if sum == (roadCurve{}) {
-		return steadiedM
+		return nil
 	}
 	sum.normalise()
-	r.moves++
-	return steadiedM * sum.scale(min(float64(r.moves-1)/settlingMoves, 1))
+	return &sum
 }

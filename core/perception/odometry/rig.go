@@ -17,6 +17,8 @@ type Part struct {
 	ElapsedS, OffsetS float64
 	// Unscaled says that its travel has only the length that earlier frames gave its depth.
 	Unscaled bool
+	// Outvoted is set by Combine, if its motion is not the rig's.
+	Outvoted bool
 }
 
 // Cameras that fire at different times see different motions, by about these accelerations.
@@ -51,7 +53,7 @@ func twistOf(x []float64) geom.Twist {
 type vote struct {
 	motion      *mat.VecDense
 	information *mat.SymDense
-	flat        bool
+	part        *Part
 }
 
 func (p *Part) vote(elapsedS float64) (v vote, ok bool) {
@@ -82,20 +84,41 @@ func (p *Part) vote(elapsedS float64) (v vote, ok bool) {
 	var inRig mat.Dense
 	inRig.Product(adjoint, covariance, adjoint.T())
 	information, ok := lsq.Invert(mat.NewSymDense(motionTerms, inRig.RawMatrix().Data))
-	return vote{mat.NewVecDense(motionTerms, toRig(own)), information, p.Flat}, ok
+	return vote{mat.NewVecDense(motionTerms, toRig(own)), information, p}, ok
 }
 
 // weight is near 1 for a vote that agrees with a motion.
-func (v *vote) weight(motion mat.Vector) float64 {
-	var d mat.VecDense
-	d.SubVec(v.motion, motion)
-	return lsq.Cauchy(mat.Inner(&d, v.information, &d) / 2)
+func (v *vote) weight(motion *mat.VecDense) float64 {
+	squared := func(other mat.Vector) float64 {
+		var d mat.VecDense
+		d.SubVec(v.motion, other)
+		return mat.Inner(&d, v.information, &d)
+	}
+	worst := squared(motion)
+	if v.part.Unscaled { // Travels of uncertain length would all agree on standing still, whichever way each points.
+		alike := twistOf(motion.RawVector().Data)
+		alike.Linear = alike.Linear.Unit().Scale(twistOf(v.motion.RawVector().Data).Linear.Norm())
+		worst = max(worst, squared(mat.NewVecDense(motionTerms, termsOf(alike))))
+	}
+	return lsq.Cauchy(worst / 2)
+}
+
+// say is a vote's share of the support. The first camera settles a tie, and one surface may be another vehicle.
+func (v *vote) say(first *Part) float64 {
+	say := 1.0
+	if v.part == first {
+		say = 1.5
+	}
+	if v.part.Flat {
+		say /= 2
+	}
+	return say
 }
 
 // Combine returns the reference camera's motion over elapsedS, from the summed normal equations of the cameras that agree.
 // One that has followed a lorry is outvoted. A single camera's motion stands as it is.
 func Combine(parts []Part, elapsedS float64) (combined Result) {
-	const rounds, agreeingWeight = 4, 0.1
+	const rounds, agreeingWeight = 4, 0.05
 	var votes []vote
 	for i := range parts {
 		p := &parts[i]
@@ -111,30 +134,36 @@ func Combine(parts []Part, elapsedS float64) (combined Result) {
 			votes = append(votes, v)
 		}
 	}
-	combined.PreviousFromCurrent = geom.Identity()
+	var best *mat.VecDense
 	most := 0.0
 	for _, start := range votes {
-		motion, support, flat := start.motion, 0.0, true
+		motion, support := start.motion, 0.0
 		for range rounds {
 			system := lsq.New(motionTerms)
-			support, flat = 0, true
+			support = 0
 			for _, v := range votes {
-				weight := v.weight(motion)
-				var information mat.SymDense
-				information.ScaleSym(weight, v.information)
-				system.AddJointPrior(0, v.motion.RawVector().Data, &information)
-				if flat = flat && (v.flat || weight < agreeingWeight); v.flat {
-					weight /= 2
+				if weight := v.weight(motion); weight > agreeingWeight {
+					var information mat.SymDense
+					information.ScaleSym(weight, v.information)
+					system.AddJointPrior(0, v.motion.RawVector().Data, &information)
+					support += weight * v.say(&parts[0])
 				}
-				support += weight
 			}
 			if x, ok := system.Solve(); ok {
 				motion = mat.NewVecDense(motionTerms, x)
 			}
 		}
 		if support > most {
-			combined, most = Result{PreviousFromCurrent: twistOf(motion.RawVector().Data).Exp(), Flat: flat, Valid: true}, support
+			best, most = motion, support
 		}
+	}
+	if best == nil {
+		return Result{PreviousFromCurrent: geom.Identity()}
+	}
+	combined = Result{PreviousFromCurrent: twistOf(best.RawVector().Data).Exp(), Flat: true, Valid: true}
+	for _, v := range votes {
+		v.part.Outvoted = v.weight(best) <= agreeingWeight
+		combined.Flat = combined.Flat && (v.part.Flat || v.part.Outvoted)
 	}
 	return combined
 }

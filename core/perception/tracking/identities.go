@@ -45,7 +45,9 @@ func (n *Identities) Join(ranged, outlined []actor.Actor, nowS float64) []actor.
 		}
 		switch {
 		case at >= 0:
-			if twins[at] = append(twins[at], source{false, a.ID}); !ranged[at].Visible && a.Visible {
+			// Depth places a thing better, unless it has shown no more than a standing shape.
+			twins[at] = append(twins[at], source{false, a.ID})
+			if other := &ranged[at]; a.Visible && (!other.Visible || !other.Moving && other.Class == actor.Unknown) {
 				joined[at] = a
 			}
 		case len(joined) < actor.MaxCount:

@@ -34,16 +34,31 @@ type Thresholds struct {
 	SizeGain, StandingGain, PitchGain float64
 }
 
+const (
+	// Sideways motion shows at any range, so depth need only be known roughly: to a sixth at this disparity.
+	minDisparityPx = 2.5
+	carSideM       = 1.65
+)
+
+// MoverRangeM returns the depth beyond which a rig's geometry cannot tell a car from its surroundings.
+func MoverRangeM(rig geom.Rig) float64 {
+	const carSidePx = 20 // a smaller car has too few pixels
+	return min(rig.FocalBaseline()/minDisparityPx, rig.Fx*carSideM/carSidePx)
+}
+
+// MonoRangeM returns the depth beyond which a detector misses a car in one camera, or its outline gives no usable range.
+func MonoRangeM(camera geom.Camera, heightM float64) float64 {
+	const carSidePx, farthestHeights = 13, 30
+	return min(farthestHeights*heightM, camera.Fx*carSideM/carSidePx)
+}
+
 // For returns the thresholds for a rig whose frames come about periodS apart.
 func For(rig geom.Rig, periodS float64) Thresholds {
 	const (
-		// Sideways motion shows at any range, so depth need only be known roughly: to a sixth at this disparity.
-		minDisparityPx      = 2.5
-		carSidePx, carSideM = 20, 1.65 // a smaller car has too few pixels
-		largeShare          = 1.6
-		tentativeS          = 1.2
+		largeShare = 1.6
+		tentativeS = 1.2
 	)
-	rangeM := min(rig.FocalBaseline()/minDisparityPx, rig.Fx*carSideM/carSidePx)
+	rangeM := MoverRangeM(rig)
 	rateHz := max(math.Round(1/periodS), 1) // whole, so that jitter changes nothing
 	memory := func(keptPerTenthS float64) float64 { return math.Pow(keptPerTenthS, 10/rateHz) }
 	return Thresholds{

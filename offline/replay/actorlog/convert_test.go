@@ -76,7 +76,7 @@ func TestProbabilitiesAreOptionalAndPassThrough(t *testing.T) {
 	}
 	for fields, want := range map[string]string{
 		"": "1 map[car:1]",
-		`,"existence":0.4,"class_probabilities":{"car":0.5,"tram":0.25,"unknown":0.25}`: "0.4 map[car:0.5 unknown:0.5]",
+		`,"existence":0.4,"class_probabilities":{"car":0.5,"statue":0.25,"unknown":0.25}`: "0.4 map[car:0.5 unknown:0.5]",
 	} {
 		record, err := parse(line(fields))
 		if err != nil {
