@@ -37,7 +37,7 @@ OFFLINE := unshare -rn sh -c 'ip link set lo up && exec "$$@"' offline
 endif
 
 .DEFAULT_GOAL := build
-.PHONY: build generate scores results test test-race fuzz test-ros bench-ros lint lint-go test-arm64 package test-package
+.PHONY: build generate scores results test test-race fuzz test-ros test-ros-kilted bench-ros lint lint-go test-arm64 package test-package
 
 build:
 	go build ./cmd/gswam
@@ -92,6 +92,11 @@ test-package: package $(GOTESTSUM)
 test-ros: $(GOLANGCI)
 	go mod download
 	test/ros/run sh -c '$(GOLANGCI) run ./nodes/ros && pytest test/ros "$$@"' pytest $(ARGS)
+
+# test-ros runs on Jazzy. These of its tests are those that depend most on the distribution.
+test-ros-kilted:
+	go mod download
+	DISTRO=kilted test/ros/run pytest test/ros -k 'graph_parameters or burst_is_answered or best_effort or room_for_images or localhost or autoware_gets' $(ARGS)
 
 bench-ros:
 	test/ros/run python test/ros/benchmark.py $(ARGS)

@@ -62,6 +62,7 @@ var thresholds = []threshold{
 	{rightClassKey, -1, 0.02},
 	{overlapKey, -1, 0.02},
 	{brierKey, +1, 0.02},
+	{blockedKey, +1, 0.03},
 }
 
 // Baseline is an earlier result, and how far a later one may fall short of it.

@@ -67,7 +67,8 @@ func Evaluate(ctx context.Context, job Job) (*report.Summary, error) {
 	defer metricModels.Close()
 	s.lpips = metricModels.For(models.LPIPS)
 
-	job.DrawGiven, job.Loaded = true, s.noteModels
+	driven := &drivenScorer{settings: job.Settings.World.Planning}
+	job.DrawGiven, job.Loaded, job.Watch = true, s.noteModels, driven.watch
 	err = replay.Run(ctx, job.Job, s.observe)
 	if s.frames == 0 || errors.Is(err, replay.ErrEarlierKept) {
 		return nil, err
@@ -79,6 +80,7 @@ func Evaluate(ctx context.Context, job Job) (*report.Summary, error) {
 		err = s.scoreMap(ctx, job.Job)
 	}
 	result := s.result(job.Job, err)
+	result.Scores.set(drivenRow, driven.row())
 	result.Fingerprint = job.Fingerprint
 	summary, err := s.publish(job.Job, result, err)
 	// metrics.json comes last, so that its presence shows that the rest of the folder is complete.

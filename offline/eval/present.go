@@ -23,7 +23,7 @@ var decimals = map[string]int{
 	errorKey: 2, constantVelocityKey: 2, coveredKey: 2, recallKey: 2, travelErrorKey: 2, falseMoversKey: 2, rateKey: 1,
 	nearKeys.moving: 2, nearKeys.standing: 2, nearKeys.centreError: 2, nearKeys.error1s: 2, nearKeys.error3s: 2,
 	farKeys.moving: 2, farKeys.standing: 2, farKeys.centreError: 2, farKeys.error1s: 2, farKeys.error3s: 2,
-	pedestriansKey: 2, rightClassKey: 2, overlapKey: 2, switchShareKey: 3, brierKey: 3,
+	pedestriansKey: 2, rightClassKey: 2, overlapKey: 2, switchShareKey: 3, brierKey: 3, blockedKey: 2, unknownKey: 2,
 }
 
 const absent = "-"
@@ -51,7 +51,10 @@ func (s *scorer) summarize(title string, result *Result) report.Summary {
 	if s.networks != "" {
 		facts = append(facts, s.networks)
 	}
-	tables := []report.Table{s.imageTable(result), s.cameraTable(result.Scores), pathTable(result.Scores), labelTable(result.Scores), roadUserTable(result.Scores[roadUsersRow])}
+	tables := []report.Table{
+		s.imageTable(result), s.cameraTable(result.Scores), pathTable(result.Scores), drivenTable(result.Scores),
+		labelTable(result.Scores), roadUserTable(result.Scores[roadUsersRow]),
+	}
 	return report.Summary{
 		Title: title, Facts: facts, Faults: result.Integrity.faultLines(), Plots: s.plots(),
 		Tiles:  slices.Concat(result.Integrity.tiles(), contestTiles(result.Scores), s.speedTiles(result.Scores[speedRow])),
@@ -167,6 +170,11 @@ func pathTable(scores Scores) report.Table {
 	}
 	return table(scores, "Paths", "Mean distance on the ground from the predicted position to where perception later saw the body.", rows,
 		[]titled{{errorKey, "error (m)"}, {constantVelocityKey, "constant velocity (m)"}, {coveredKey, "in 90% region"}, {casesKey, "cases"}})
+}
+
+func drivenTable(scores Scores) report.Table {
+	return table(scores, "Path driven", "What each frame's grid and actors said of the path that the vehicle then took. It did not collide, so lower is better.",
+		[]titled{{drivenRow, fmt.Sprintf("next %d s", drivenS)}}, []titled{{blockedKey, "share called blocked"}, {unknownKey, "share called unknown"}, {casesKey, "frames"}})
 }
 
 func labelTable(scores Scores) report.Table {
