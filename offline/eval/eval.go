@@ -18,7 +18,7 @@ import (
 // If the replay fails or ctx ends, the frames until then still get their report and a summary, beside the error.
 // A replay that was mostly invalid is an error too, once all its files are written.
 func Run(ctx context.Context, job replay.Job) (*report.Summary, error) {
-	s := newScorer(report.NewBuilder(job.Input.Frames, len(job.Settings.World.Horizons)))
+	s := newScorer(report.NewBuilder(report.Plan{Frames: job.Input.Frames, Predictions: len(job.Settings.World.Horizons), Quick: true}))
 	job.Loaded = s.noteModels
 	err := replay.Run(ctx, job, s.observe)
 	if s.frames == 0 || errors.Is(err, replay.ErrEarlierKept) {
@@ -46,7 +46,7 @@ func Evaluate(ctx context.Context, job Job) (*report.Summary, error) {
 	if job.LabelsPath != "" && job.Settings.Policy.HorizonS < 1 {
 		return nil, errors.New("labels are matched with actors' travel over 1 s; leave out --labels, or raise policy.horizon_s to 1")
 	}
-	s := newScorer(report.NewBuilder(job.Input.Frames, 2*len(job.Settings.World.Horizons))) // at the predicted and the given camera
+	s := newScorer(report.NewBuilder(report.Plan{Frames: job.Input.Frames, Predictions: 2 * len(job.Settings.World.Horizons)})) // at the predicted and the given camera
 	s.allMetrics = true
 	if job.LabelsPath != "" {
 		all, err := readLabels(job.LabelsPath)

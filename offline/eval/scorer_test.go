@@ -72,7 +72,9 @@ func score(t *testing.T, s *scorer, frames int, periodS float64, change func(*ac
 	return s.result(replay.Job{}, nil).Scores
 }
 
-func testScorer() *scorer { return newScorer(report.NewBuilder(50, 2)) }
+func testScorer() *scorer {
+	return newScorer(report.NewBuilder(report.Plan{Frames: 50, Predictions: 2}))
+}
 
 func unchanged(*actorlog.Record) {}
 

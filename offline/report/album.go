@@ -18,6 +18,8 @@ const (
 	leastPictureBytes = 18_000
 	// otherCameraShare is what each further camera of a rig adds to that least.
 	otherCameraShare = 0.125
+	// A quick album divides clipBytes by quickFactor, and from quickFrames on the number of pictured frames too.
+	quickFactor, quickFrames = 2, 64
 	// Past maxAlbumBytes, or maxAlbumFrames, the pictured frames are further apart.
 	maxAlbumBytes  = 32 << 20
 	maxAlbumFrames = 1000
@@ -74,11 +76,21 @@ func (p *pictures) bytes() int {
 	return total
 }
 
+// Plan tells a Builder how to spend its budget.
+type Plan struct {
+	// Frames is about how many the drive has.
+	Frames int
+	// Predictions is how many predicted pictures the reference camera has in a frame.
+	Predictions int
+	// Quick keeps fewer and smaller pictures, so as not to slow a replay.
+	Quick bool
+}
+
 // album compresses pictures to fit the budget, and keeps those of evenly spaced frames.
 // All pictures of a frame have one quality, so that a prediction and the real image compare fairly.
 type album struct {
-	frames, predictions int
-	encoder             fastjpeg.Encoder
+	Plan
+	encoder fastjpeg.Encoder
 
 	frameBytes      float64
 	quality, stride int
@@ -86,17 +98,22 @@ type album struct {
 	bytes           int
 }
 
-func newAlbum(frames, predictions int) album {
-	return album{frames: max(frames, 1), predictions: predictions, quality: firstQuality, stride: 1}
+func newAlbum(plan Plan) album {
+	plan.Frames = max(plan.Frames, 1)
+	return album{Plan: plan, quality: firstQuality, stride: 1}
 }
 
 // plan returns the factor by which to shrink each camera's pictures. The reference camera, which is first, shrinks last.
 // The first frame also sets the budget of every frame.
 func (a *album) plan(frame *replay.Frame) (shrinks []int) {
-	pictureBytes := max(float64(clipBytes/a.frames), leastPictureBytes*(1+otherCameraShare*float64(len(frame.Others))))
+	shareBytes, leastStride := clipBytes/a.Frames, 1
+	if a.Quick {
+		shareBytes, leastStride = shareBytes/quickFactor, min(quickFactor, 1+a.Frames/quickFrames)
+	}
+	pictureBytes := max(float64(shareBytes), leastPictureBytes*(1+otherCameraShare*float64(len(frame.Others))))
 	if a.frameBytes == 0 {
-		a.frameBytes = float64(1+a.predictions) * pictureBytes
-		a.stride = max(1+int(float64(a.frames)*a.frameBytes/plannedAlbumBytes), 1+(a.frames-1)/maxAlbumFrames)
+		a.frameBytes = float64(1+a.Predictions) * pictureBytes
+		a.stride = max(leastStride, 1+int(float64(a.Frames)*a.frameBytes/plannedAlbumBytes), 1+(a.Frames-1)/maxAlbumFrames)
 	}
 	cameras := []geom.Camera{frame.Camera}
 	for _, other := range frame.Others {

@@ -117,7 +117,7 @@ func withRig(frame *Frame) {
 }
 
 func build(frames int, changes ...func(*Frame)) *Builder {
-	b := NewBuilder(frames, 4)
+	b := NewBuilder(Plan{Frames: frames, Predictions: 4})
 	for index := range frames {
 		frame := testFrame(index)
 		for _, change := range changes {

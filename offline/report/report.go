@@ -78,10 +78,10 @@ type shot struct {
 	pictures *pictures
 }
 
-// NewBuilder returns a Builder for a drive of about so many frames, each with so many predicted pictures of its reference camera.
-func NewBuilder(frames, predictions int) *Builder {
+// NewBuilder returns a Builder without frames.
+func NewBuilder(plan Plan) *Builder {
 	return &Builder{
-		timeline: timeline{series: map[string][]float32{}}, tracks: tracks{}, album: newAlbum(frames, predictions), scenes: sceneSample{stride: 1},
+		timeline: timeline{series: map[string][]float32{}}, tracks: tracks{}, album: newAlbum(plan), scenes: sceneSample{stride: 1},
 		worstPSNR: ranking{worse: -1, apartS: momentS}, worstPaths: ranking{worse: +1, apartS: momentS}, longestInvalid: ranking{worse: +1},
 	}
 }

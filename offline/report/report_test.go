@@ -97,7 +97,7 @@ func TestADriveLongerThanAnnouncedStaysWithinItsBudget(t *testing.T) {
 	for i := range noise.Pix {
 		noise.Pix[i] = uint8(random.Uint32())
 	}
-	b := NewBuilder(0, 4)
+	b := NewBuilder(Plan{Predictions: 4})
 	for index := range 100 {
 		frame := testFrame(index)
 		frame.Camera.Width, frame.Camera.Height, frame.Real, frame.InverseDepth, frame.Predictions = noise.Width, noise.Height, noise, nil, nil

@@ -6,24 +6,43 @@ import (
 	"gswam/core/simd"
 )
 
-// sample runs sampleKernel on the best vector unit.
-func sample(s *strip, rowStart int32, x int32, lumaAt int, cbAt int) {
+// averageRows runs averageRowsKernel on the best vector unit.
+func averageRows(s *strip) {
 	if simd.Active == simd.AVX512 {
-		sampleAVX512(s, rowStart, x, lumaAt, cbAt)
+		averageRowsAVX512(s)
 		return
 	}
 	if simd.Active == simd.AVX2 {
-		sampleAVX2(s, rowStart, x, lumaAt, cbAt)
+		averageRowsAVX2(s)
 		return
 	}
-	sampleKernel(s, rowStart, x, lumaAt, cbAt)
+	averageRowsKernel(s)
 }
 
 //go:noescape
-func sampleAVX512(p0 *strip, p1 int32, p2 int32, p3 int, p4 int)
+func averageRowsAVX512(p0 *strip)
 
 //go:noescape
-func sampleAVX2(p0 *strip, p1 int32, p2 int32, p3 int, p4 int)
+func averageRowsAVX2(p0 *strip)
+
+// sample runs sampleKernel on the best vector unit.
+func sample(s *strip, x int32, lumaAt int, cbAt int) {
+	if simd.Active == simd.AVX512 {
+		sampleAVX512(s, x, lumaAt, cbAt)
+		return
+	}
+	if simd.Active == simd.AVX2 {
+		sampleAVX2(s, x, lumaAt, cbAt)
+		return
+	}
+	sampleKernel(s, x, lumaAt, cbAt)
+}
+
+//go:noescape
+func sampleAVX512(p0 *strip, p1 int32, p2 int, p3 int)
+
+//go:noescape
+func sampleAVX2(p0 *strip, p1 int32, p2 int, p3 int)
 
 // dct runs dctKernel on the best vector unit.
 func dct(v []float32, stride int, count int) {

@@ -6,17 +6,29 @@ import (
 	"gswam/core/simd"
 )
 
-// sample runs sampleKernel on the best vector unit.
-func sample(s *strip, rowStart int32, x int32, lumaAt int, cbAt int) {
+// averageRows runs averageRowsKernel on the best vector unit.
+func averageRows(s *strip) {
 	if simd.Active == simd.NEON {
-		sampleNEON(s, rowStart, x, lumaAt, cbAt)
+		averageRowsNEON(s)
 		return
 	}
-	sampleKernel(s, rowStart, x, lumaAt, cbAt)
+	averageRowsKernel(s)
 }
 
 //go:noescape
-func sampleNEON(p0 *strip, p1 int32, p2 int32, p3 int, p4 int)
+func averageRowsNEON(p0 *strip)
+
+// sample runs sampleKernel on the best vector unit.
+func sample(s *strip, x int32, lumaAt int, cbAt int) {
+	if simd.Active == simd.NEON {
+		sampleNEON(s, x, lumaAt, cbAt)
+		return
+	}
+	sampleKernel(s, x, lumaAt, cbAt)
+}
+
+//go:noescape
+func sampleNEON(p0 *strip, p1 int32, p2 int, p3 int)
 
 // dct runs dctKernel on the best vector unit.
 func dct(v []float32, stride int, count int) {

@@ -6,9 +6,14 @@ package fastjpeg
 
 import ()
 
+// averageRows runs averageRowsKernel on the best vector unit.
+func averageRows(s *strip) {
+	averageRowsKernel(s)
+}
+
 // sample runs sampleKernel on the best vector unit.
-func sample(s *strip, rowStart int32, x int32, lumaAt int, cbAt int) {
-	sampleKernel(s, rowStart, x, lumaAt, cbAt)
+func sample(s *strip, x int32, lumaAt int, cbAt int) {
+	sampleKernel(s, x, lumaAt, cbAt)
 }
 
 // dct runs dctKernel on the best vector unit.

@@ -2,7 +2,6 @@ package fastjpeg
 
 import (
 	"math"
-	"slices"
 
 	"gswam/core/img"
 	"gswam/core/simd"
@@ -26,8 +25,9 @@ type strip struct {
 	pix                   []uint8
 	height, units, lanes  int
 	shrink, rowBytes      int
-	lastColumn, lastWord  int32
-	weight                float32        // of one of the picture's pixels in one of the file's
+	lastColumn            int32
+	rows, meanRow         []uint8        // those of the picture for one row of the file, and their mean, with room for whole vectors
+	weight                float32        // one over shrink
 	gains                 [2][64]float32 // from the DCT's output to quantisation steps, in coding order
 	samples               []float32
 	coefficients, nonzero []int32 // in coding order; 64 bits for each block, as two words
@@ -35,14 +35,14 @@ type strip struct {
 
 func (s *strip) reset(picture *img.RGB, shrink int, steps *[2][64]byte) {
 	s.pix = picture.Pix
-	if len(s.pix) < 4 { // pixels are read as words
-		s.pix = append(slices.Clip(s.pix), 0)
-	}
 	width := picture.Width / shrink
 	s.height, s.units = picture.Height/shrink, (width+unitPx-1)/unitPx
 	s.lanes = simd.Lanes(s.units)
-	s.shrink, s.rowBytes, s.weight = shrink, 3*picture.Width, 1/float32(shrink*shrink)
-	s.lastColumn, s.lastWord = int32(width-1), int32(len(s.pix)-4)
+	s.shrink, s.rowBytes, s.weight = shrink, 3*picture.Width, 1/float32(shrink)
+	s.lastColumn = int32(width - 1)
+	if count := shrink*s.rowBytes + simd.LaneGroup; len(s.rows) < count {
+		s.rows, s.meanRow = make([]uint8, count), make([]uint8, count)
+	}
 	if count := unitBlocks * 64 * s.lanes; len(s.samples) < count {
 		s.samples, s.coefficients, s.nonzero = make([]float32, count), make([]int32, count), make([]int32, count/32)
 	}
@@ -65,10 +65,11 @@ func dctScale(frequency int) float64 {
 func (s *strip) transform(top int) {
 	clear(s.samples[cbBlock*64*s.lanes:])
 	for y := range unitPx {
-		start := int32(min(top+y, s.height-1) * s.shrink * s.rowBytes)
+		copy(s.rows, s.pix[min(top+y, s.height-1)*s.shrink*s.rowBytes:][:s.shrink*s.rowBytes])
+		averageRows(s)
 		for x := range unitPx {
 			lumaAt, cbAt := 64*(y/8*2+x/8)+y%8*8+x%8, 64*cbBlock+y/2*8+x/2
-			sample(s, start, int32(x), lumaAt*s.lanes, cbAt*s.lanes)
+			sample(s, int32(x), lumaAt*s.lanes, cbAt*s.lanes)
 		}
 	}
 	for block := range unitBlocks {
@@ -85,22 +86,31 @@ func (s *strip) transform(top int) {
 	}
 }
 
+// averageRowsKernel shrinks vertically. That needs no gather, and leaves fewer for sampleKernel.
+//
+//simd:kernel
+func averageRowsKernel(s *strip) {
+	for i := range simd.Lanes(s.rowBytes) {
+		var sum int32
+		for dy := range s.shrink {
+			sum += int32(s.rows[dy*s.rowBytes+i])
+		}
+		s.meanRow[i] = uint8(int32(s.weight*float32(sum) + 0.5))
+	}
+}
+
 // sampleKernel converts one pixel of each unit to YCbCr about zero. It sets the luma and adds its quarter of the chroma.
 //
 //simd:kernel
-func sampleKernel(s *strip, rowStart, x int32, lumaAt, cbAt int) {
+func sampleKernel(s *strip, x int32, lumaAt, cbAt int) {
 	for unit := range simd.Lanes(s.units) {
-		first := rowStart + int32(3*s.shrink)*min(unitPx*int32(unit)+x, s.lastColumn)
+		first := int32(3*s.shrink) * min(unitPx*int32(unit)+x, s.lastColumn)
 		var redSum, greenSum, blueSum uint32
-		for dy := range s.shrink {
-			for dx := range s.shrink {
-				offset := first + int32(dy*s.rowBytes+3*dx)
-				word := simd.Word(s.pix, min(offset, s.lastWord))
-				word = simd.Pick(offset > s.lastWord, word>>8, word)
-				redSum += word & 0xff
-				greenSum += word >> 8 & 0xff
-				blueSum += word >> 16 & 0xff
-			}
+		for dx := range s.shrink {
+			word := simd.Word(s.meanRow, first+int32(3*dx))
+			redSum += word & 0xff
+			greenSum += word >> 8 & 0xff
+			blueSum += word >> 16 & 0xff
 		}
 		r, g, b := s.weight*float32(int32(redSum)), s.weight*float32(int32(greenSum)), s.weight*float32(int32(blueSum))
 		y := img.Luma(r, g, b)
