@@ -150,12 +150,17 @@ func (a *album) due(index int) bool { return index%a.stride == 0 }
 
 // realImages returns the part of a frame that is worth holding until it is known whether the frame needs pictures.
 func realImages(frame *replay.Frame) *replay.Frame {
-	light := &replay.Frame{Camera: frame.Camera, Real: frame.Real, Stale: frame.Stale, Others: slices.Clone(frame.Others)}
+	light := &replay.Frame{Camera: frame.Camera, Real: frame.Real, Stale: frame.Stale, Others: withoutPredictions(frame.Others)}
 	light.Record.Camera = frame.Record.Camera
-	for i := range light.Others {
-		light.Others[i].Predictions = nil
-	}
 	return light
+}
+
+func withoutPredictions(views []replay.OtherView) []replay.OtherView {
+	views = slices.Clone(views)
+	for i := range views {
+		views[i].Predictions = nil
+	}
+	return views
 }
 
 // take compresses whatever images the frame has.

@@ -99,13 +99,16 @@ func (b *Builder) Add(frame *Frame) {
 	taken := &recentFrame{shot: shot{scene: newScene(frame.Frame, now)}}
 	b.recent = append(b.recent, taken)
 	due, bad := b.album.due(now.index), b.worstPSNR.admits(frame.PSNR)
-	if due || bad {
+	switch {
+	case due:
 		taken.pictures = b.album.take(frame.Frame, &b.packer)
-	} else {
-		taken.real = realImages(frame.Frame)
-	}
-	if due {
 		b.album.keep(taken.shot)
+	case bad: // by the reference camera's predictions, so the others' can go
+		light := *frame.Frame
+		light.Others = withoutPredictions(frame.Others)
+		taken.pictures = b.album.take(&light, &b.packer)
+	default:
+		taken.real = realImages(frame.Frame)
 	}
 	if bad {
 		b.worstPSNR.add(newCandidate(taken.shot, frame.PSNR))
