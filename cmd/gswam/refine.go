@@ -10,7 +10,7 @@ import (
 )
 
 func refineCommand() *cobra.Command {
-	const defaultSteps, mostSteps = 30, 10000
+	const defaultSteps, mostSteps = 20, 10000
 	cmd := &cobra.Command{
 		Use:     "refine MAP INPUT --out DIR",
 		Short:   "Optimise a saved map against the recording that made it",

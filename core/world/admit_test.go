@@ -11,7 +11,7 @@ import (
 
 var (
 	camera = boxes.Rig.Resized(155, 47)
-	limits = scene.Limits{MemoryBytes: 64 << 20, FineShare: 0.3}
+	limits = scene.Limits{MemoryBytes: 64 << 20, FineShare: 0.3, SceneSteps: 1}
 )
 
 func TestWhichFramesEnterTheMap(t *testing.T) {

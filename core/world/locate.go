@@ -144,7 +144,7 @@ func (l *locator) add(p knownPlace) {
 
 // nearby returns the places of earlier passes through the same submap that a view may show, and whether none is from just its pose.
 func (l *locator) nearby(seen *place.Place, stampS float64) (candidates []*place.Place, isNew bool) {
-	const earlierS, reachM, reachRad, sameM, sameRad, most = 15, 12, 0.6, 0.5, 0.2, 3
+	const reachM, reachRad, sameM, sameRad, most = 12, 0.6, 0.5, 0.2, 3
 	isNew = true
 	distanceM := func(p *place.Place) float64 { return p.MapFromCamera.T.Sub(seen.MapFromCamera.T).Norm() }
 	for _, p := range l.places {
@@ -153,7 +153,7 @@ func (l *locator) nearby(seen *place.Place, stampS float64) (candidates []*place
 		}
 		turnRad := p.MapFromCamera.R.Inverse().Mul(seen.MapFromCamera.R).Vector().Norm()
 		isNew = isNew && (distanceM(p.Place) > sameM || turnRad > sameRad)
-		if turnRad < reachRad && p.stampS < stampS-earlierS {
+		if turnRad < reachRad && p.stampS < stampS-scene.EarlierPassS {
 			candidates = append(candidates, p.Place)
 		}
 	}

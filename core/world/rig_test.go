@@ -18,6 +18,10 @@ type drive struct {
 	rig []scene.RigCamera
 	// laneM moves the vehicle to the left of its usual path.
 	laneM float64
+	// lateS delays the stamps, as on a later pass, and odomFromStreet is the frame that the poses are given in.
+	lateS          float64
+	odomFromStreet geom.Pose
+	gain           float64 // of the light
 }
 
 // facing returns a camera that is turned to the left of the reference camera.
@@ -29,7 +33,7 @@ func facing(name string, yawDegrees, offsetS float64) scene.RigCamera {
 }
 
 func newDrive(traffic []street.RoadUser, rig ...scene.RigCamera) *drive {
-	return &drive{Street: street.New(street.Options{Seed: 1, Width: 8, Height: 8, Staged: traffic}), rig: rig}
+	return &drive{Street: street.New(street.Options{Seed: 1, Width: 8, Height: 8, Staged: traffic}), rig: rig, odomFromStreet: geom.Identity(), gain: 1}
 }
 
 func (d *drive) pose(stampS float64) geom.Pose {
@@ -39,7 +43,11 @@ func (d *drive) pose(stampS float64) geom.Pose {
 func (d *drive) shoot(camera, frame int) street.Frame {
 	c := d.rig[camera]
 	stampS := float64(frame)*street.PeriodS + c.OffsetS
-	return d.Shoot(geom.Rig{Camera: c.Camera}, d.pose(stampS).Mul(c.ReferenceFromCamera), stampS, frame)
+	shot := d.Shoot(geom.Rig{Camera: c.Camera}, d.pose(stampS).Mul(c.ReferenceFromCamera), stampS, frame)
+	for i, level := range shot.Left.Pix {
+		shot.Left.Pix[i] = uint8(min(d.gain*float64(level), 255))
+	}
+	return shot
 }
 
 func (d *drive) observe(frame int) (views []*scene.Observation) {
@@ -52,8 +60,8 @@ func (d *drive) observe(frame int) (views []*scene.Observation) {
 			}
 		}
 		o := &scene.Observation{
-			StampS: float64(frame) * street.PeriodS, Name: c.Name, Camera: c.Camera, ReferenceFromCamera: c.ReferenceFromCamera, OffsetS: c.OffsetS,
-			WorldFromCamera: shot.WorldFromCamera, Colour: shot.Left, Actors: actors,
+			StampS: d.lateS + float64(frame)*street.PeriodS, Name: c.Name, Camera: c.Camera, ReferenceFromCamera: c.ReferenceFromCamera, OffsetS: c.OffsetS,
+			WorldFromCamera: d.odomFromStreet.Mul(shot.WorldFromCamera), Colour: shot.Left, Actors: actors,
 			InverseDepth: make([]float32, pixels), InstanceID: make([]uint8, pixels), Measured: slices.Repeat([]uint8{1}, pixels),
 			ResidualU: make([]float32, pixels), ResidualV: make([]float32, pixels), FlowSigma: make([]float32, pixels),
 		}
@@ -71,7 +79,7 @@ func (d *drive) forecast(w *world.World, o *scene.Observation) *world.Forecast {
 	p := &scene.Prediction{Camera: o.Camera, Others: d.rig[1:], FramePeriodS: street.PeriodS}
 	for n := range 12 {
 		aheadS := float64(n) * street.PeriodS
-		p.CameraTrajectory = append(p.CameraTrajectory, geom.Waypoint{TimeS: aheadS, Pose: d.pose(o.StampS + aheadS)})
+		p.CameraTrajectory = append(p.CameraTrajectory, geom.Waypoint{TimeS: aheadS, Pose: d.odomFromStreet.Mul(d.pose(o.StampS - d.lateS + aheadS))})
 	}
 	for _, a := range o.Actors {
 		p.Actors = append(p.Actors, scene.ActorTrajectory{ID: a.ID, Trajectory: geom.Trajectory{{Pose: a.Pose}, {TimeS: 1, Pose: a.Pose.Mul(a.Twist.Exp())}}})

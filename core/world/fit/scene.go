@@ -54,7 +54,7 @@ type Scene struct {
 // Fit takes so many steps against each shot, in a shuffled order that is the same every time. It stops early if ctx ends.
 func (s *Scene) Fit(ctx context.Context, rounds int) {
 	// The rates fall to lastShare. Each splitting adds a share of the splats.
-	const lastShare, splitShare = 0.08, 0.12
+	const lastShare, splitShare = 0.08, 0.1
 	s.StructureWeight, s.Negligible = 0.03, 0.002
 	for _, p := range s.Patches {
 		if p.Splats.Harmonics == nil {

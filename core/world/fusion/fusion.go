@@ -29,6 +29,8 @@ func sameSurface(perM, otherPerM float32) bool {
 type Patch struct {
 	Splats        *splat.Set
 	CameraFromSet geom.Pose
+	// Settled splats are from an earlier pass, and have had all its views. It takes a much closer one to replace them.
+	Settled bool
 }
 
 // Result is what a keyframe makes of a body's patches.

@@ -34,8 +34,8 @@ type Keyframe struct {
 	inverseDepth *img.Plane
 	// measured is the share of each cell whose depth was measured.
 	measured *img.Plane
-	// nearest is the greatest inverse depth around each cell.
-	nearest *img.Plane
+	// nearest is the greatest inverse depth around each cell, and beside the greatest weight.
+	nearest, beside *img.Plane
 }
 
 // CellSide returns the side, in pixels, of the cells of a camera's keyframes.
@@ -55,7 +55,7 @@ func (k *Keyframe) Set(v *View) {
 		Width: (v.Window.Dx() + side - 1) / side, Height: (v.Window.Dy() + side - 1) / side, Fx: c.Fx / scale, Fy: c.Fy / scale,
 		Cx: (c.Cx - float64(v.Window.Min.X) - centre) / scale, Cy: (c.Cy - float64(v.Window.Min.Y) - centre) / scale,
 	}
-	img.Reshape(k.Camera.Width, k.Camera.Height, &k.Colour.R, &k.Colour.G, &k.Colour.B, &k.Weight, &k.inverseDepth, &k.measured, &k.nearest)
+	img.Reshape(k.Camera.Width, k.Camera.Height, &k.Colour.R, &k.Colour.G, &k.Colour.B, &k.Weight, &k.inverseDepth, &k.measured, &k.nearest, &k.beside)
 	parallel.Rows(k.Camera.Height, func(y int) { k.sampleRow(v, side, y) })
 	for _, plane := range k.Colour.Planes() {
 		plane.Extend()
@@ -64,8 +64,10 @@ func (k *Keyframe) Set(v *View) {
 		k.markSky(v.Up)
 	}
 	k.inverseDepth.Extend()
+	k.Weight.Extend()
 	for y := range k.Camera.Height {
-		nearestRow(k.nearest, k.inverseDepth, k.nearest.Index(0, y))
+		dilateRow(k.nearest, k.inverseDepth, k.nearest.Index(0, y))
+		dilateRow(k.beside, k.Weight, k.beside.Index(0, y))
 	}
 }
 
@@ -100,14 +102,13 @@ func (k *Keyframe) sampleRow(v *View, side, y int) {
 }
 
 //simd:kernel
-func nearestRowKernel(nearest, inverseDepth *img.Plane, at int) {
-	stride := nearest.Stride
-	for x := range simd.Lanes(nearest.Width) {
+func dilateRowKernel(dst, src *img.Plane, at int) {
+	for x := range simd.Lanes(dst.Width) {
 		most := float32(0)
 		for row := range 3 {
-			i := at + x + (row-1)*stride
-			most = max(most, inverseDepth.Pix[i-1], inverseDepth.Pix[i], inverseDepth.Pix[i+1])
+			i := at + x + (row-1)*dst.Stride
+			most = max(most, src.Pix[i-1], src.Pix[i], src.Pix[i+1])
 		}
-		nearest.Pix[at+x] = most
+		dst.Pix[at+x] = most
 	}
 }

@@ -27,24 +27,24 @@ func exposeAVX512(p0 []float32, p1 int, p2 float32)
 //go:noescape
 func exposeAVX2(p0 []float32, p1 int, p2 float32)
 
-// nearestRow runs nearestRowKernel on the best vector unit.
-func nearestRow(nearest *img.Plane, inverseDepth *img.Plane, at int) {
+// dilateRow runs dilateRowKernel on the best vector unit.
+func dilateRow(dst *img.Plane, src *img.Plane, at int) {
 	if simd.Active == simd.AVX512 {
-		nearestRowAVX512(nearest, inverseDepth, at)
+		dilateRowAVX512(dst, src, at)
 		return
 	}
 	if simd.Active == simd.AVX2 {
-		nearestRowAVX2(nearest, inverseDepth, at)
+		dilateRowAVX2(dst, src, at)
 		return
 	}
-	nearestRowKernel(nearest, inverseDepth, at)
+	dilateRowKernel(dst, src, at)
 }
 
 //go:noescape
-func nearestRowAVX512(p0 *img.Plane, p1 *img.Plane, p2 int)
+func dilateRowAVX512(p0 *img.Plane, p1 *img.Plane, p2 int)
 
 //go:noescape
-func nearestRowAVX2(p0 *img.Plane, p1 *img.Plane, p2 int)
+func dilateRowAVX2(p0 *img.Plane, p1 *img.Plane, p2 int)
 
 // surfels runs surfelsKernel on the best vector unit.
 func surfels(b *splat.Block, cells *[16]int32, p *surfelParams) {

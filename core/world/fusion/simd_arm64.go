@@ -20,17 +20,17 @@ func expose(levels []float32, count int, gain float32) {
 //go:noescape
 func exposeNEON(p0 []float32, p1 int, p2 float32)
 
-// nearestRow runs nearestRowKernel on the best vector unit.
-func nearestRow(nearest *img.Plane, inverseDepth *img.Plane, at int) {
+// dilateRow runs dilateRowKernel on the best vector unit.
+func dilateRow(dst *img.Plane, src *img.Plane, at int) {
 	if simd.Active == simd.NEON {
-		nearestRowNEON(nearest, inverseDepth, at)
+		dilateRowNEON(dst, src, at)
 		return
 	}
-	nearestRowKernel(nearest, inverseDepth, at)
+	dilateRowKernel(dst, src, at)
 }
 
 //go:noescape
-func nearestRowNEON(p0 *img.Plane, p1 *img.Plane, p2 int)
+func dilateRowNEON(p0 *img.Plane, p1 *img.Plane, p2 int)
 
 // surfels runs surfelsKernel on the best vector unit.
 func surfels(b *splat.Block, cells *[16]int32, p *surfelParams) {

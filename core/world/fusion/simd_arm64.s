@@ -35,24 +35,24 @@ L1:
 L2:
 	RET
 
-TEXT ·nearestRowNEON(SB), 0, $0-24
-	MOVD p0+0(FP), R8
+TEXT ·dilateRowNEON(SB), 0, $0-24
+	MOVD p0+0(FP), R7
 	MOVD p1+8(FP), R4
 	MOVD p2+16(FP), R6
 	MOVW $0, R16
 	VDUP R16, V5.S4
-	MOVD 16(R8), R7
-	MOVD 0(R8), R0
+	MOVD 0(R7), R0
 	MOVD $15(R0), R1
 	MOVD $15, R0
-	BIC R0, R1, R9
+	BIC R0, R1, R8
 	MOVD $0, R5
 L1:
-	CMP R9, R5
+	CMP R8, R5
 	BGE L2
 	ADD R5, R6, R3
+	MOVD 16(R7), R2
 	MOVD $-1, R0
-	MUL R7, R0, R1
+	MUL R2, R0, R1
 	ADD R1, R3, R2
 	MOVD 24(R4), R0
 	ADD R2<<2, R0, R17
@@ -80,8 +80,9 @@ L1:
 	WORD $0x4e23c401 // fmaxnm v1.4s, v0.4s, v3.4s
 	WORD $0x4e22c424 // fmaxnm v4.4s, v1.4s, v2.4s
 	ADD R5, R6, R3
+	MOVD 16(R7), R2
 	MOVD $1, R0
-	MUL R7, R0, R1
+	MUL R2, R0, R1
 	ADD R1, R3, R2
 	MOVD 24(R4), R0
 	ADD R2<<2, R0, R17
@@ -96,7 +97,7 @@ L1:
 	WORD $0x4e23c401 // fmaxnm v1.4s, v0.4s, v3.4s
 	WORD $0x4e22c420 // fmaxnm v0.4s, v1.4s, v2.4s
 	ADD R5, R6, R1
-	MOVD 24(R8), R0
+	MOVD 24(R7), R0
 	ADD R1<<2, R0, R17
 	FMOVQ F0, 0(R17)
 	MOVD $4(R5), R5
@@ -104,30 +105,41 @@ L1:
 L2:
 	RET
 
-TEXT ·surfelsNEON(SB), 0, $64-24
+TEXT ·surfelsNEON(SB), 0, $128-24
 	ADD $16, RSP, R26
 	MOVD p0+0(FP), R4
 	MOVD p1+8(FP), R5
 	MOVD p2+16(FP), R2
 	MOVW $65535, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 32(R26)
+	FMOVQ F0, 96(R26)
 	MOVW $1065353216, R16
 	VDUP R16, V15.S4
 	MOVW $973279855, R16
 	VDUP R16, V0.S4
-	FMOVQ F0, 16(R26)
+	FMOVQ F0, 80(R26)
 	MOVW $1056964608, R16
 	VDUP R16, V17.S4
 	MOVW $1063675494, R16
-	VDUP R16, V28.S4
-	MOVW $1, R16
-	VDUP R16, V19.S4
-	MOVW $0, R16
-	VDUP R16, V18.S4
-	MOVW $1048576000, R16
 	VDUP R16, V0.S4
 	FMOVQ F0, 0(R26)
+	MOVW $1, R16
+	VDUP R16, V20.S4
+	MOVW $0, R16
+	VDUP R16, V19.S4
+	MOVW $1048576000, R16
+	VDUP R16, V0.S4
+	FMOVQ F0, 64(R26)
+	MOVW $1073741824, R16
+	VDUP R16, V31.S4
+	MOVW $814313567, R16
+	VDUP R16, V30.S4
+	MOVW $-2147483648, R16
+	VDUP R16, V18.S4
+	MOVW $1055286886, R16
+	VDUP R16, V29.S4
+	MOVW $1079334229, R16
+	VDUP R16, V28.S4
 	MOVW $-1097229926, R16
 	VDUP R16, V27.S4
 	MOVW $1050253722, R16
@@ -135,15 +147,16 @@ TEXT ·surfelsNEON(SB), 0, $64-24
 	MOVW $1090519040, R16
 	VDUP R16, V25.S4
 	MOVW $1058977874, R16
-	VDUP R16, V31.S4
-	MOVW $-2147483648, R16
-	VDUP R16, V20.S4
+	VDUP R16, V0.S4
+	FMOVQ F0, 48(R26)
 	MOVW $730643660, R16
 	VDUP R16, V24.S4
 	MOVW $1008981770, R16
-	VDUP R16, V30.S4
+	VDUP R16, V0.S4
+	FMOVQ F0, 32(R26)
 	MOVW $1045220557, R16
-	VDUP R16, V29.S4
+	VDUP R16, V0.S4
+	FMOVQ F0, 16(R26)
 	MOVD $16, R6
 	MOVD $0, R3
 L1:
@@ -151,7 +164,7 @@ L1:
 	BGE L2
 	ADD R3<<2, R5, R17
 	FMOVQ 0(R17), F1
-	FMOVQ 32(R26), F0
+	FMOVQ 96(R26), F0
 	VAND V0.B16, V1.B16, V5.B16
 	FMOVQ 0(R17), F0
 	WORD $0x4f300403 // sshr v3.4s, v0.4s, #16
@@ -161,15 +174,15 @@ L1:
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09c61 // mul v1.4s, v3.4s, v0.4s
 	VADD V1.S4, V2.S4, V0.S4
-	VADD V5.S4, V0.S4, V6.S4
+	VADD V5.S4, V0.S4, V8.S4
 	FMOVS 48(R2), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4e21d810 // scvtf v16.4s, v0.4s
 	MOVD 24(R2), R0
 	MOVD 24(R0), R1
-	GATHER(R1, V6, 2, V1)
+	GATHER(R1, V8, 2, V1)
 	WORD $0x6e21fdee // fdiv v14.4s, v15.4s, v1.4s
-	FMOVQ 16(R26), F0
+	FMOVQ 80(R26), F0
 	WORD $0x6e21e417 // fcmge v23.4s, v0.4s, v1.4s
 	WORD $0x4e21d8a0 // scvtf v0.4s, v5.4s
 	WORD $0x4e31d401 // fadd v1.4s, v0.4s, v17.4s
@@ -197,7 +210,8 @@ L1:
 	FMOVQ F0, 0(R17)
 	FMOVQ F1, 64(R17)
 	FMOVQ F14, 128(R17)
-	FMOVQ F28, 640(R17)
+	FMOVQ 0(R26), F0
+	FMOVQ F0, 640(R17)
 	FMOVQ F15, 1088(R17)
 	FMOVS 96(R2), F4
 	VDUP V4.S[0], V4.S4
@@ -208,7 +222,7 @@ L1:
 	FMOVS 108(R2), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
-	WORD $0x4ea16662 // smax v2.4s, v19.4s, v1.4s
+	WORD $0x4ea16682 // smax v2.4s, v20.4s, v1.4s
 	FMOVS 100(R2), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09c41 // mul v1.4s, v2.4s, v0.4s
@@ -220,55 +234,81 @@ L1:
 	FMOVS 104(R2), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
-	WORD $0x4ea16660 // smax v0.4s, v19.4s, v1.4s
-	VADD V0.S4, V3.S4, V5.S4
-	FMOVQ 0(R26), F0
+	WORD $0x4ea16680 // smax v0.4s, v20.4s, v1.4s
+	VADD V0.S4, V3.S4, V7.S4
+	FMOVQ 64(R26), F0
 	WORD $0x6e20ddc1 // fmul v1.4s, v14.4s, v0.4s
-	VMOV V23.B16, V7.B16
-	VBSL V1.B16, V18.B16, V7.B16
+	VMOV V23.B16, V9.B16
+	VBSL V1.B16, V19.B16, V9.B16
 	MOVD 72(R2), R0
-	GATHER(R0, V5, 2, V3)
-	VSUB V19.S4, V5.S4, V0.S4
+	GATHER(R0, V7, 2, V3)
+	VSUB V20.S4, V7.S4, V0.S4
 	GATHER(R0, V0, 2, V1)
 	WORD $0x4ea1d464 // fsub v4.4s, v3.4s, v1.4s
-	VADD V19.S4, V5.S4, V0.S4
+	VADD V20.S4, V7.S4, V0.S4
 	GATHER(R0, V0, 2, V1)
 	WORD $0x4ea3d422 // fsub v2.4s, v1.4s, v3.4s
 	WORD $0x4ea2c480 // fminnm v0.4s, v4.4s, v2.4s
-	WORD $0x4e20c643 // fmaxnm v3.4s, v18.4s, v0.4s
+	WORD $0x4e20c663 // fmaxnm v3.4s, v19.4s, v0.4s
 	WORD $0x4e22c480 // fmaxnm v0.4s, v4.4s, v2.4s
-	WORD $0x4ea0c641 // fminnm v1.4s, v18.4s, v0.4s
-	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4ea0c661 // fminnm v1.4s, v19.4s, v0.4s
+	WORD $0x4e21d466 // fadd v6.4s, v3.4s, v1.4s
+	WORD $0x6e26dfe5 // fmul v5.4s, v31.4s, v6.4s
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	WORD $0x4e22d481 // fadd v1.4s, v4.4s, v2.4s
+	WORD $0x4e721fc2 // bic v2.16b, v30.16b, v18.16b
+	VAND V18.B16, V1.B16, V0.B16
+	VORR V0.B16, V2.B16, V1.B16
+	WORD $0x4e21d460 // fadd v0.4s, v3.4s, v1.4s
+	WORD $0x6e20fca1 // fdiv v1.4s, v5.4s, v0.4s
+	WORD $0x4ebdd420 // fsub v0.4s, v1.4s, v29.4s
+	WORD $0x6e3cdc01 // fmul v1.4s, v0.4s, v28.4s
+	WORD $0x4e33c420 // fmaxnm v0.4s, v1.4s, v19.4s
+	WORD $0x4eafc401 // fminnm v1.4s, v0.4s, v15.4s
+	WORD $0x6e21dcc2 // fmul v2.4s, v6.4s, v1.4s
 	FMOVS 52(R2), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
-	WORD $0x6e27dc2c // fmul v12.4s, v1.4s, v7.4s
+	WORD $0x6e29dc2d // fmul v13.4s, v1.4s, v9.4s
 	MOVD 72(R2), R0
 	FMOVS 100(R2), F2
 	VDUP V2.S[0], V2.S4
-	GATHER(R0, V5, 2, V3)
-	VSUB V2.S4, V5.S4, V0.S4
+	GATHER(R0, V7, 2, V3)
+	VSUB V2.S4, V7.S4, V0.S4
 	GATHER(R0, V0, 2, V1)
 	WORD $0x4ea1d464 // fsub v4.4s, v3.4s, v1.4s
-	VADD V2.S4, V5.S4, V0.S4
+	VADD V2.S4, V7.S4, V0.S4
 	GATHER(R0, V0, 2, V1)
 	WORD $0x4ea3d422 // fsub v2.4s, v1.4s, v3.4s
 	WORD $0x4ea2c480 // fminnm v0.4s, v4.4s, v2.4s
-	WORD $0x4e20c643 // fmaxnm v3.4s, v18.4s, v0.4s
+	WORD $0x4e20c663 // fmaxnm v3.4s, v19.4s, v0.4s
 	WORD $0x4e22c480 // fmaxnm v0.4s, v4.4s, v2.4s
-	WORD $0x4ea0c641 // fminnm v1.4s, v18.4s, v0.4s
-	WORD $0x4e21d462 // fadd v2.4s, v3.4s, v1.4s
+	WORD $0x4ea0c661 // fminnm v1.4s, v19.4s, v0.4s
+	WORD $0x4e21d466 // fadd v6.4s, v3.4s, v1.4s
+	WORD $0x6e26dfe5 // fmul v5.4s, v31.4s, v6.4s
+	WORD $0x4e22d483 // fadd v3.4s, v4.4s, v2.4s
+	WORD $0x4e22d481 // fadd v1.4s, v4.4s, v2.4s
+	WORD $0x4e721fc2 // bic v2.16b, v30.16b, v18.16b
+	VAND V18.B16, V1.B16, V0.B16
+	VORR V0.B16, V2.B16, V1.B16
+	WORD $0x4e21d460 // fadd v0.4s, v3.4s, v1.4s
+	WORD $0x6e20fca1 // fdiv v1.4s, v5.4s, v0.4s
+	WORD $0x4ebdd420 // fsub v0.4s, v1.4s, v29.4s
+	WORD $0x6e3cdc01 // fmul v1.4s, v0.4s, v28.4s
+	WORD $0x4e33c420 // fmaxnm v0.4s, v1.4s, v19.4s
+	WORD $0x4eafc401 // fminnm v1.4s, v0.4s, v15.4s
+	WORD $0x6e21dcc2 // fmul v2.4s, v6.4s, v1.4s
 	FMOVS 56(R2), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e20dc41 // fmul v1.4s, v2.4s, v0.4s
-	WORD $0x6e27dc2a // fmul v10.4s, v1.4s, v7.4s
-	WORD $0x6e2cdd80 // fmul v0.4s, v12.4s, v12.4s
+	WORD $0x6e29dc2a // fmul v10.4s, v1.4s, v9.4s
+	WORD $0x6e2ddda0 // fmul v0.4s, v13.4s, v13.4s
 	VMOV V0.B16, V1.B16
 	VFMLA V10.S4, V10.S4, V1.S4
 	WORD $0x6ea1f82b // fsqrt v11.4s, v1.4s
-	WORD $0x6e2cdf61 // fmul v1.4s, v27.4s, v12.4s
+	WORD $0x6e2ddf61 // fmul v1.4s, v27.4s, v13.4s
 	WORD $0x4e3ad560 // fadd v0.4s, v11.4s, v26.4s
-	WORD $0x6e20fc28 // fdiv v8.4s, v1.4s, v0.4s
+	WORD $0x6e20fc27 // fdiv v7.4s, v1.4s, v0.4s
 	WORD $0x6e2adf61 // fmul v1.4s, v27.4s, v10.4s
 	WORD $0x4e3ad560 // fadd v0.4s, v11.4s, v26.4s
 	WORD $0x6e20fc29 // fdiv v9.4s, v1.4s, v0.4s
@@ -276,93 +316,95 @@ L1:
 	MOVD 24(R0), R1
 	FMOVS 44(R2), F4
 	VDUP V4.S[0], V4.S4
-	GATHER(R1, V6, 2, V5)
-	VADD V19.S4, V6.S4, V0.S4
+	GATHER(R1, V8, 2, V5)
+	VADD V20.S4, V8.S4, V0.S4
 	GATHER(R1, V0, 2, V2)
-	VSUB V19.S4, V6.S4, V0.S4
+	VSUB V20.S4, V8.S4, V0.S4
 	GATHER(R1, V0, 2, V1)
 	WORD $0x4ea1d440 // fsub v0.4s, v2.4s, v1.4s
-	WORD $0x6e20dd03 // fmul v3.4s, v8.4s, v0.4s
-	VADD V4.S4, V6.S4, V0.S4
+	WORD $0x6e20dce3 // fmul v3.4s, v7.4s, v0.4s
+	VADD V4.S4, V8.S4, V0.S4
 	GATHER(R1, V0, 2, V2)
-	VSUB V4.S4, V6.S4, V0.S4
+	VSUB V4.S4, V8.S4, V0.S4
 	GATHER(R1, V0, 2, V1)
 	WORD $0x4ea1d440 // fsub v0.4s, v2.4s, v1.4s
 	VMOV V3.B16, V1.B16
 	VFMLA V0.S4, V9.S4, V1.S4
 	VMOV V5.B16, V0.B16
 	VFMLA V1.S4, V17.S4, V0.S4
-	WORD $0x4e32c401 // fmaxnm v1.4s, v0.4s, v18.4s
-	WORD $0x4eafc42d // fminnm v13.4s, v1.4s, v15.4s
+	WORD $0x4e33c401 // fmaxnm v1.4s, v0.4s, v19.4s
+	WORD $0x4eafc42c // fminnm v12.4s, v1.4s, v15.4s
 	MOVD 8(R2), R0
 	MOVD 24(R0), R1
 	FMOVS 44(R2), F4
 	VDUP V4.S[0], V4.S4
-	GATHER(R1, V6, 2, V5)
-	VADD V19.S4, V6.S4, V0.S4
+	GATHER(R1, V8, 2, V5)
+	VADD V20.S4, V8.S4, V0.S4
 	GATHER(R1, V0, 2, V2)
-	VSUB V19.S4, V6.S4, V0.S4
+	VSUB V20.S4, V8.S4, V0.S4
 	GATHER(R1, V0, 2, V1)
 	WORD $0x4ea1d440 // fsub v0.4s, v2.4s, v1.4s
-	WORD $0x6e20dd03 // fmul v3.4s, v8.4s, v0.4s
-	VADD V4.S4, V6.S4, V0.S4
+	WORD $0x6e20dce3 // fmul v3.4s, v7.4s, v0.4s
+	VADD V4.S4, V8.S4, V0.S4
 	GATHER(R1, V0, 2, V2)
-	VSUB V4.S4, V6.S4, V0.S4
+	VSUB V4.S4, V8.S4, V0.S4
 	GATHER(R1, V0, 2, V1)
 	WORD $0x4ea1d440 // fsub v0.4s, v2.4s, v1.4s
 	VMOV V3.B16, V1.B16
 	VFMLA V0.S4, V9.S4, V1.S4
 	VMOV V5.B16, V0.B16
 	VFMLA V1.S4, V17.S4, V0.S4
-	WORD $0x4e32c401 // fmaxnm v1.4s, v0.4s, v18.4s
-	WORD $0x4eafc427 // fminnm v7.4s, v1.4s, v15.4s
+	WORD $0x4e33c401 // fmaxnm v1.4s, v0.4s, v19.4s
+	WORD $0x4eafc426 // fminnm v6.4s, v1.4s, v15.4s
 	MOVD 16(R2), R0
 	MOVD 24(R0), R1
 	FMOVS 44(R2), F4
 	VDUP V4.S[0], V4.S4
-	GATHER(R1, V6, 2, V5)
-	VADD V19.S4, V6.S4, V0.S4
+	GATHER(R1, V8, 2, V5)
+	VADD V20.S4, V8.S4, V0.S4
 	GATHER(R1, V0, 2, V2)
-	VSUB V19.S4, V6.S4, V0.S4
+	VSUB V20.S4, V8.S4, V0.S4
 	GATHER(R1, V0, 2, V1)
 	WORD $0x4ea1d440 // fsub v0.4s, v2.4s, v1.4s
-	WORD $0x6e20dd03 // fmul v3.4s, v8.4s, v0.4s
-	VADD V4.S4, V6.S4, V0.S4
+	WORD $0x6e20dce3 // fmul v3.4s, v7.4s, v0.4s
+	VADD V4.S4, V8.S4, V0.S4
 	GATHER(R1, V0, 2, V2)
-	VSUB V4.S4, V6.S4, V0.S4
+	VSUB V4.S4, V8.S4, V0.S4
 	GATHER(R1, V0, 2, V1)
 	WORD $0x4ea1d440 // fsub v0.4s, v2.4s, v1.4s
 	VMOV V3.B16, V1.B16
 	VFMLA V0.S4, V9.S4, V1.S4
 	VMOV V5.B16, V0.B16
 	VFMLA V1.S4, V17.S4, V0.S4
-	WORD $0x4e32c401 // fmaxnm v1.4s, v0.4s, v18.4s
+	WORD $0x4e33c401 // fmaxnm v1.4s, v0.4s, v19.4s
 	WORD $0x4eafc420 // fminnm v0.4s, v1.4s, v15.4s
 	ADD R3<<2, R4, R17
-	FMOVQ F13, 704(R17)
-	FMOVQ F7, 768(R17)
+	FMOVQ F12, 704(R17)
+	FMOVQ F6, 768(R17)
 	FMOVQ F0, 832(R17)
 	WORD $0x4e39c560 // fmaxnm v0.4s, v11.4s, v25.4s
 	WORD $0x6e20ff21 // fdiv v1.4s, v25.4s, v0.4s
-	WORD $0x6e2cdc23 // fmul v3.4s, v1.4s, v12.4s
+	WORD $0x6e2ddc23 // fmul v3.4s, v1.4s, v13.4s
 	WORD $0x6e2adc24 // fmul v4.4s, v1.4s, v10.4s
-	VMOV V23.B16, V0.B16
-	VBSL V31.B16, V28.B16, V0.B16
-	WORD $0x6e30dc01 // fmul v1.4s, v0.4s, v16.4s
-	WORD $0x6e2edc22 // fmul v2.4s, v1.4s, v14.4s
+	FMOVQ 0(R26), F0
+	FMOVQ 48(R26), F1
+	VMOV V23.B16, V2.B16
+	VBSL V1.B16, V0.B16, V2.B16
+	WORD $0x6e30dc40 // fmul v0.4s, v2.4s, v16.4s
+	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
 	FMOVS 52(R2), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6e20fc50 // fdiv v16.4s, v2.4s, v0.4s
+	WORD $0x6e20fc30 // fdiv v16.4s, v1.4s, v0.4s
 	VMOV V15.B16, V11.B16
 	VFMLS V3.S4, V22.S4, V11.S4
-	VEOR V20.B16, V21.B16, V0.B16
+	VEOR V18.B16, V21.B16, V0.B16
 	WORD $0x6e23dc09 // fmul v9.4s, v0.4s, v3.4s
-	VEOR V20.B16, V3.B16, V8.B16
-	VEOR V20.B16, V22.B16, V0.B16
+	VEOR V18.B16, V3.B16, V8.B16
+	VEOR V18.B16, V22.B16, V0.B16
 	WORD $0x6e24dc06 // fmul v6.4s, v0.4s, v4.4s
 	VMOV V15.B16, V7.B16
 	VFMLS V4.S4, V21.S4, V7.S4
-	VEOR V20.B16, V4.B16, V10.B16
+	VEOR V18.B16, V4.B16, V10.B16
 	WORD $0x6e2add20 // fmul v0.4s, v9.4s, v10.4s
 	VMOV V0.B16, V5.B16
 	VFMLS V7.S4, V8.S4, V5.S4
@@ -380,8 +422,8 @@ L1:
 	WORD $0x4e38d401 // fadd v1.4s, v0.4s, v24.4s
 	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
 	WORD $0x6e20fde1 // fdiv v1.4s, v15.4s, v0.4s
-	WORD $0x4e741c22 // bic v2.16b, v1.16b, v20.16b
-	VAND V20.B16, V3.B16, V0.B16
+	WORD $0x4e721c22 // bic v2.16b, v1.16b, v18.16b
+	VAND V18.B16, V3.B16, V0.B16
 	VORR V0.B16, V2.B16, V1.B16
 	WORD $0x6e25dc2c // fmul v12.4s, v1.4s, v5.4s
 	WORD $0x6e24dc2d // fmul v13.4s, v1.4s, v4.4s
@@ -423,49 +465,51 @@ L1:
 	VFMLS V2.S4, V2.S4, V1.S4
 	WORD $0x6e21de26 // fmul v6.4s, v17.4s, v1.4s
 	WORD $0x6e23dca0 // fmul v0.4s, v5.4s, v3.4s
-	VMOV V0.B16, V5.B16
-	VFMLA V2.S4, V4.S4, V5.S4
+	VMOV V0.B16, V8.B16
+	VFMLA V2.S4, V4.S4, V8.S4
 	WORD $0x6e26dcc0 // fmul v0.4s, v6.4s, v6.4s
 	VMOV V0.B16, V1.B16
-	VFMLA V5.S4, V5.S4, V1.S4
+	VFMLA V8.S4, V8.S4, V1.S4
 	WORD $0x4e38d420 // fadd v0.4s, v1.4s, v24.4s
-	WORD $0x6ea1f803 // fsqrt v3.4s, v0.4s
-	WORD $0x4ea3d4e0 // fsub v0.4s, v7.4s, v3.4s
-	WORD $0x4e3ec401 // fmaxnm v1.4s, v0.4s, v30.4s
+	WORD $0x6ea1f804 // fsqrt v4.4s, v0.4s
+	WORD $0x4ea4d4e2 // fsub v2.4s, v7.4s, v4.4s
+	FMOVQ 32(R26), F0
+	WORD $0x4e20c441 // fmaxnm v1.4s, v2.4s, v0.4s
 	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
-	WORD $0x6e20de02 // fmul v2.4s, v16.4s, v0.4s
-	WORD $0x4e23d4e0 // fadd v0.4s, v7.4s, v3.4s
+	WORD $0x6e20de03 // fmul v3.4s, v16.4s, v0.4s
+	WORD $0x4e24d4e0 // fadd v0.4s, v7.4s, v4.4s
 	WORD $0x6ea1f801 // fsqrt v1.4s, v0.4s
-	WORD $0x6e21de00 // fmul v0.4s, v16.4s, v1.4s
-	WORD $0x6e22dfa1 // fmul v1.4s, v29.4s, v2.4s
-	FMOVQ F0, 448(R17)
-	FMOVQ F2, 512(R17)
+	WORD $0x6e21de02 // fmul v2.4s, v16.4s, v1.4s
+	FMOVQ 16(R26), F0
+	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
+	FMOVQ F2, 448(R17)
+	FMOVQ F3, 512(R17)
 	FMOVQ F1, 576(R17)
 	WORD $0x6e26de20 // fmul v0.4s, v17.4s, v6.4s
-	WORD $0x6e23fc01 // fdiv v1.4s, v0.4s, v3.4s
+	WORD $0x6e24fc01 // fdiv v1.4s, v0.4s, v4.4s
 	WORD $0x4e21d620 // fadd v0.4s, v17.4s, v1.4s
-	WORD $0x4e20c641 // fmaxnm v1.4s, v18.4s, v0.4s
-	WORD $0x6ea1f824 // fsqrt v4.4s, v1.4s
+	WORD $0x4e20c661 // fmaxnm v1.4s, v19.4s, v0.4s
+	WORD $0x6ea1f825 // fsqrt v5.4s, v1.4s
 	WORD $0x6e26de20 // fmul v0.4s, v17.4s, v6.4s
-	WORD $0x6e23fc01 // fdiv v1.4s, v0.4s, v3.4s
+	WORD $0x6e24fc01 // fdiv v1.4s, v0.4s, v4.4s
 	WORD $0x4ea1d620 // fsub v0.4s, v17.4s, v1.4s
-	WORD $0x4e20c641 // fmaxnm v1.4s, v18.4s, v0.4s
+	WORD $0x4e20c661 // fmaxnm v1.4s, v19.4s, v0.4s
 	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
-	WORD $0x4e741c01 // bic v1.16b, v0.16b, v20.16b
-	VAND V20.B16, V5.B16, V0.B16
+	WORD $0x4e721c01 // bic v1.16b, v0.16b, v18.16b
+	VAND V18.B16, V8.B16, V0.B16
 	VORR V0.B16, V1.B16, V3.B16
 	WORD $0x4e2ed5e1 // fadd v1.4s, v15.4s, v14.4s
-	WORD $0x4e24d5e0 // fadd v0.4s, v15.4s, v4.4s
+	WORD $0x4e25d5e0 // fadd v0.4s, v15.4s, v5.4s
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
 	WORD $0x4e2ed5e0 // fadd v0.4s, v15.4s, v14.4s
 	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
 	FMOVQ F2, 192(R17)
 	FMOVQ F1, 384(R17)
 	WORD $0x6e23dd81 // fmul v1.4s, v12.4s, v3.4s
-	WORD $0x4e24d5e0 // fadd v0.4s, v15.4s, v4.4s
+	WORD $0x4e25d5e0 // fadd v0.4s, v15.4s, v5.4s
 	VMOV V1.B16, V2.B16
 	VFMLS V0.S4, V13.S4, V2.S4
-	WORD $0x4e24d5e0 // fadd v0.4s, v15.4s, v4.4s
+	WORD $0x4e25d5e0 // fadd v0.4s, v15.4s, v5.4s
 	WORD $0x6e20dd81 // fmul v1.4s, v12.4s, v0.4s
 	VMOV V1.B16, V0.B16
 	VFMLA V3.S4, V13.S4, V0.S4
@@ -476,43 +520,52 @@ L1:
 L2:
 	RET
 
-TEXT ·updateNEON(SB), 0, $0-64
+TEXT ·updateNEON(SB), 0, $80-64
+	ADD $16, RSP, R26
 	MOVD p0_base+0(FP), R6
 	MOVD p1_base+24(FP), R9
 	MOVD p2+48(FP), R11
-	MOVD p3+56(FP), R4
+	MOVD p3+56(FP), R5
 	MOVW $0, R16
 	VDUP R16, V12.S4
 	MOVW $1065353216, R16
-	VDUP R16, V20.S4
-	MOVW $1050253722, R16
-	VDUP R16, V26.S4
-	MOVW $1056964608, R16
 	VDUP R16, V22.S4
+	MOVW $1050253722, R16
+	VDUP R16, V29.S4
+	MOVW $1056964608, R16
+	VDUP R16, V26.S4
 	MOVW $814313567, R16
 	VDUP R16, V25.S4
 	MOVW $1031127695, R16
-	VDUP R16, V21.S4
-	MOVW $994352038, R16
 	VDUP R16, V24.S4
+	MOVW $994352038, R16
+	VDUP R16, V28.S4
 	MOVW $1098907648, R16
-	VDUP R16, V31.S4
+	VDUP R16, V0.S4
+	FMOVQ F0, 48(R26)
+	MOVW $1073741824, R16
+	VDUP R16, V27.S4
 	MOVW $-2147483648, R16
 	VDUP R16, V23.S4
+	MOVW $1061997773, R16
+	VDUP R16, V0.S4
+	FMOVQ F0, 32(R26)
 	MOVW $-1116355953, R16
-	VDUP R16, V30.S4
+	VDUP R16, V0.S4
+	FMOVQ F0, 16(R26)
 	MOVW $1086324736, R16
-	VDUP R16, V29.S4
+	VDUP R16, V0.S4
+	FMOVQ F0, 0(R26)
 	MOVW $2, R16
-	VDUP R16, V28.S4
+	VDUP R16, V31.S4
 	MOVW $1, R16
-	VDUP R16, V27.S4
+	VDUP R16, V30.S4
 	MOVD $0, R10
 L1:
 	CMP R11, R10
 	BGE L2
 	MOVD $1152, R0
-	MUL R0, R10, R5
+	MUL R0, R10, R4
 	MOVD $64, R0
 	MUL R0, R10, R8
 	MOVD $16, R7
@@ -520,195 +573,272 @@ L1:
 L3:
 	CMP R7, R3
 	BGE L4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 0(R17), F3
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 64(R17), F4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 128(R17), F5
-	FMOVS 24(R4), F0
+	FMOVS 24(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
-	FMOVS 28(R4), F0
+	FMOVS 28(R5), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V1.B16, V2.B16
 	VFMLA V4.S4, V0.S4, V2.S4
-	FMOVS 32(R4), F0
+	FMOVS 32(R5), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V7.B16
 	VFMLA V5.S4, V0.S4, V7.S4
-	FMOVS 40(R4), F0
+	FMOVS 40(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
-	FMOVS 44(R4), F0
+	FMOVS 44(R5), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V1.B16, V2.B16
 	VFMLA V4.S4, V0.S4, V2.S4
-	FMOVS 48(R4), F0
+	FMOVS 48(R5), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V6.B16
 	VFMLA V5.S4, V0.S4, V6.S4
-	FMOVS 56(R4), F0
+	FMOVS 56(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
-	FMOVS 60(R4), F0
+	FMOVS 60(R5), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V1.B16, V2.B16
 	VFMLA V4.S4, V0.S4, V2.S4
-	FMOVS 64(R4), F0
+	FMOVS 64(R5), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V1.B16
 	VFMLA V5.S4, V0.S4, V1.S4
-	FMOVS 36(R4), F0
+	FMOVS 36(R5), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4e20d4ed // fadd v13.4s, v7.4s, v0.4s
-	FMOVS 52(R4), F0
+	WORD $0x4e20d4e8 // fadd v8.4s, v7.4s, v0.4s
+	FMOVS 52(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4e20d4c7 // fadd v7.4s, v6.4s, v0.4s
-	FMOVS 68(R4), F0
+	FMOVS 68(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4e20d430 // fadd v16.4s, v1.4s, v0.4s
-	WORD $0x4e3ac600 // fmaxnm v0.4s, v16.4s, v26.4s
-	WORD $0x6e20fe88 // fdiv v8.4s, v20.4s, v0.4s
-	FMOVS 92(R4), F2
+	WORD $0x4e3dc600 // fmaxnm v0.4s, v16.4s, v29.4s
+	WORD $0x6e20feca // fdiv v10.4s, v22.4s, v0.4s
+	FMOVS 92(R5), F2
 	VDUP V2.S[0], V2.S4
-	FMOVS 84(R4), F0
+	FMOVS 84(R5), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6e2ddc01 // fmul v1.4s, v0.4s, v13.4s
+	WORD $0x6e28dc01 // fmul v1.4s, v0.4s, v8.4s
 	VMOV V2.B16, V0.B16
-	VFMLA V8.S4, V1.S4, V0.S4
-	WORD $0x4e36d405 // fadd v5.4s, v0.4s, v22.4s
-	FMOVS 96(R4), F2
+	VFMLA V10.S4, V1.S4, V0.S4
+	WORD $0x4e3ad405 // fadd v5.4s, v0.4s, v26.4s
+	FMOVS 96(R5), F2
 	VDUP V2.S[0], V2.S4
-	FMOVS 88(R4), F0
+	FMOVS 88(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6e27dc01 // fmul v1.4s, v0.4s, v7.4s
 	VMOV V2.B16, V0.B16
-	VFMLA V8.S4, V1.S4, V0.S4
-	WORD $0x4e36d404 // fadd v4.4s, v0.4s, v22.4s
-	WORD $0x6ebae601 // fcmgt v1.4s, v16.4s, v26.4s
+	VFMLA V10.S4, V1.S4, V0.S4
+	WORD $0x4e3ad404 // fadd v4.4s, v0.4s, v26.4s
+	WORD $0x6ebde601 // fcmgt v1.4s, v16.4s, v29.4s
 	WORD $0x6e2ce4a0 // fcmge v0.4s, v5.4s, v12.4s
 	VAND V0.B16, V1.B16, V2.B16
 	WORD $0x6e2ce480 // fcmge v0.4s, v4.4s, v12.4s
 	VAND V0.B16, V2.B16, V3.B16
-	FMOVS 100(R4), F0
+	FMOVS 100(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6ea5e401 // fcmgt v1.4s, v0.4s, v5.4s
 	VAND V1.B16, V3.B16, V2.B16
-	FMOVS 104(R4), F0
+	FMOVS 104(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x6ea4e401 // fcmgt v1.4s, v0.4s, v4.4s
 	VAND V1.B16, V2.B16, V3.B16
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 640(R17), F0
 	WORD $0x6eace401 // fcmgt v1.4s, v0.4s, v12.4s
-	VAND V1.B16, V3.B16, V10.B16
+	VAND V1.B16, V3.B16, V11.B16
 	WORD $0x4ea1b8a0 // fcvtzs v0.4s, v5.4s
-	VMOV V10.B16, V3.B16
+	VMOV V11.B16, V3.B16
 	VBSL V12.B16, V0.B16, V3.B16
 	WORD $0x4ea1b880 // fcvtzs v0.4s, v4.4s
-	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V2.B16
 	VBSL V12.B16, V0.B16, V2.B16
-	FMOVS 108(R4), F0
+	FMOVS 108(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09c41 // mul v1.4s, v2.4s, v0.4s
 	VADD V3.S4, V1.S4, V9.S4
-	MOVD 216(R4), R0
-	GATHER(R0, V9, 2, V14)
-	MOVD 264(R4), R0
-	GATHER(R0, V9, 2, V17)
-	MOVD 240(R4), R0
+	MOVD 216(R5), R0
 	GATHER(R0, V9, 2, V15)
-	MOVD 144(R4), R0
+	MOVD 264(R5), R0
+	GATHER(R0, V9, 2, V20)
+	MOVD 240(R5), R0
+	GATHER(R0, V9, 2, V19)
+	MOVD 144(R5), R0
 	GATHER(R0, V9, 2, V18)
-	MOVD 192(R4), R0
+	MOVD 288(R5), R0
+	GATHER(R0, V9, 2, V0)
+	WORD $0x4e2ce401 // fcmeq v1.4s, v0.4s, v12.4s
+	VAND V11.B16, V1.B16, V21.B16
+	MOVD 192(R5), R0
 	GATHER(R0, V9, 2, V0)
 	WORD $0x6eace401 // fcmgt v1.4s, v0.4s, v12.4s
-	VAND V10.B16, V1.B16, V11.B16
+	VAND V11.B16, V1.B16, V14.B16
 	WORD $0x4f3e0441 // sshr v1.4s, v2.4s, #2
-	FMOVS 112(R4), F0
+	FMOVS 112(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea09c22 // mul v2.4s, v1.4s, v0.4s
 	WORD $0x4f3e0460 // sshr v0.4s, v3.4s, #2
 	VADD V0.S4, V2.S4, V1.S4
-	MOVD 288(R4), R0
+	MOVD 312(R5), R0
 	GATHER(R0, V1, 2, V0)
-	WORD $0x6eace405 // fcmgt v5.4s, v0.4s, v12.4s
-	ADD R5<<0, R6, R17
+	WORD $0x6eace411 // fcmgt v17.4s, v0.4s, v12.4s
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 0(R17), F1
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 0(R17), F0
 	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 64(R17), F1
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 64(R17), F0
 	VMOV V2.B16, V3.B16
 	VFMLA V0.S4, V1.S4, V3.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 128(R17), F1
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 128(R17), F0
 	VMOV V3.B16, V2.B16
 	VFMLA V0.S4, V1.S4, V2.S4
-	WORD $0x6e2ddda0 // fmul v0.4s, v13.4s, v13.4s
+	WORD $0x6e28dd00 // fmul v0.4s, v8.4s, v8.4s
 	VMOV V0.B16, V1.B16
 	VFMLA V7.S4, V7.S4, V1.S4
 	VMOV V1.B16, V0.B16
 	VFMLA V16.S4, V16.S4, V0.S4
 	WORD $0x4e39d401 // fadd v1.4s, v0.4s, v25.4s
-	WORD $0x6e21fc44 // fdiv v4.4s, v2.4s, v1.4s
-	WORD $0x6e28dea2 // fmul v2.4s, v21.4s, v8.4s
-	WORD $0x4e34c480 // fmaxnm v0.4s, v4.4s, v20.4s
-	WORD $0x4ebfc401 // fminnm v1.4s, v0.4s, v31.4s
-	VMOV V2.B16, V6.B16
-	VFMLA V1.S4, V24.S4, V6.S4
-	VAND V5.B16, V11.B16, V3.B16
-	WORD $0x4ea8d5c0 // fsub v0.4s, v14.4s, v8.4s
-	WORD $0x6ea0e4c1 // fcmgt v1.4s, v6.4s, v0.4s
-	VAND V1.B16, V3.B16, V2.B16
-	WORD $0x6eb6e480 // fcmgt v0.4s, v4.4s, v22.4s
-	VAND V0.B16, V2.B16, V19.B16
-	WORD $0x6eace5e0 // fcmgt v0.4s, v15.4s, v12.4s
-	VAND V0.B16, V10.B16, V3.B16
-	WORD $0x4eb1d502 // fsub v2.4s, v8.4s, v17.4s
-	VMOV V24.B16, V0.B16
-	VFMLA V8.S4, V21.S4, V0.S4
-	WORD $0x6ea0e441 // fcmgt v1.4s, v2.4s, v0.4s
-	VAND V1.B16, V3.B16, V7.B16
-	WORD $0x4ea8d5c0 // fsub v0.4s, v14.4s, v8.4s
-	WORD $0x4e771c01 // bic v1.16b, v0.16b, v23.16b
-	WORD $0x6ea1e4c0 // fcmgt v0.4s, v6.4s, v1.4s
-	VAND V0.B16, V11.B16, V13.B16
-	FMOVS 0(R4), F0
+	WORD $0x6e21fc48 // fdiv v8.4s, v2.4s, v1.4s
+	WORD $0x6e2adf03 // fmul v3.4s, v24.4s, v10.4s
+	WORD $0x4e36c502 // fmaxnm v2.4s, v8.4s, v22.4s
+	FMOVQ 48(R26), F0
+	WORD $0x4ea0c441 // fminnm v1.4s, v2.4s, v0.4s
+	VMOV V3.B16, V13.B16
+	VFMLA V1.S4, V28.S4, V13.S4
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 192(R17), F5
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 256(R17), F4
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 320(R17), F3
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 384(R17), F2
+	WORD $0x6e22dc80 // fmul v0.4s, v4.4s, v2.4s
+	VMOV V0.B16, V1.B16
+	VFMLA V3.S4, V5.S4, V1.S4
+	WORD $0x6e21df67 // fmul v7.4s, v27.4s, v1.4s
+	WORD $0x6e22dc60 // fmul v0.4s, v3.4s, v2.4s
+	VMOV V0.B16, V1.B16
+	VFMLS V4.S4, V5.S4, V1.S4
+	WORD $0x6e21df66 // fmul v6.4s, v27.4s, v1.4s
+	WORD $0x6e25dca0 // fmul v0.4s, v5.4s, v5.4s
+	VMOV V0.B16, V1.B16
+	VFMLS V4.S4, V4.S4, V1.S4
+	VMOV V1.B16, V0.B16
+	VFMLS V3.S4, V3.S4, V0.S4
+	VMOV V0.B16, V5.B16
+	VFMLA V2.S4, V2.S4, V5.S4
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 0(R17), F0
+	WORD $0x6e20dce1 // fmul v1.4s, v7.4s, v0.4s
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 64(R17), F0
+	VMOV V1.B16, V2.B16
+	VFMLA V0.S4, V6.S4, V2.S4
+	ADD R4<<0, R6, R17
+	MOVD $0(R17), R0
+	ADD R3<<2, R0, R17
+	FMOVQ 128(R17), F0
+	VMOV V2.B16, V4.B16
+	VFMLA V0.S4, V5.S4, V4.S4
+	FMOVS 72(R5), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x4e20c481 // fmaxnm v1.4s, v4.4s, v0.4s
-	WORD $0x4eb4c425 // fminnm v5.4s, v1.4s, v20.4s
-	FMOVS 8(R4), F3
+	WORD $0x6e20dce1 // fmul v1.4s, v7.4s, v0.4s
+	FMOVS 76(R5), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V1.B16, V2.B16
+	VFMLA V0.S4, V6.S4, V2.S4
+	FMOVS 80(R5), F0
+	VDUP V0.S[0], V0.S4
+	VMOV V2.B16, V3.B16
+	VFMLA V0.S4, V5.S4, V3.S4
+	WORD $0x4e771f22 // bic v2.16b, v25.16b, v23.16b
+	VAND V23.B16, V4.B16, V0.B16
+	VORR V0.B16, V2.B16, V1.B16
+	WORD $0x4e21d480 // fadd v0.4s, v4.4s, v1.4s
+	WORD $0x6e20fc61 // fdiv v1.4s, v3.4s, v0.4s
+	WORD $0x4ea1d6c2 // fsub v2.4s, v22.4s, v1.4s
+	WORD $0x6ea1f900 // fsqrt v0.4s, v8.4s
+	WORD $0x6e20dc44 // fmul v4.4s, v2.4s, v0.4s
+	VAND V17.B16, V14.B16, V3.B16
+	WORD $0x4eaad5e0 // fsub v0.4s, v15.4s, v10.4s
+	WORD $0x6ea0e5a1 // fcmgt v1.4s, v13.4s, v0.4s
+	VAND V1.B16, V3.B16, V2.B16
+	WORD $0x6ebae500 // fcmgt v0.4s, v8.4s, v26.4s
+	VAND V0.B16, V2.B16, V3.B16
+	FMOVQ 32(R26), F0
+	WORD $0x6ea0e481 // fcmgt v1.4s, v4.4s, v0.4s
+	VAND V1.B16, V3.B16, V17.B16
+	WORD $0x6eace660 // fcmgt v0.4s, v19.4s, v12.4s
+	VAND V0.B16, V11.B16, V3.B16
+	WORD $0x4eb4d542 // fsub v2.4s, v10.4s, v20.4s
+	VMOV V28.B16, V0.B16
+	VFMLA V10.S4, V24.S4, V0.S4
+	WORD $0x6ea0e441 // fcmgt v1.4s, v2.4s, v0.4s
+	VAND V1.B16, V3.B16, V5.B16
+	WORD $0x6eace480 // fcmgt v0.4s, v4.4s, v12.4s
+	VAND V0.B16, V14.B16, V2.B16
+	WORD $0x4eaad5e0 // fsub v0.4s, v15.4s, v10.4s
+	WORD $0x4e771c01 // bic v1.16b, v0.16b, v23.16b
+	WORD $0x6ea1e5a0 // fcmgt v0.4s, v13.4s, v1.4s
+	VAND V0.B16, V2.B16, V11.B16
+	FMOVS 0(R5), F0
+	VDUP V0.S[0], V0.S4
+	WORD $0x4e20c501 // fmaxnm v1.4s, v8.4s, v0.4s
+	WORD $0x4eb6c424 // fminnm v4.4s, v1.4s, v22.4s
+	FMOVS 8(R5), F3
 	VDUP V3.S[0], V3.S4
-	FMOVS 12(R4), F2
+	FMOVS 12(R5), F2
 	VDUP V2.S[0], V2.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 768(R17), F0
@@ -716,117 +846,116 @@ L3:
 	WORD $0x4e771c20 // bic v0.16b, v1.16b, v23.16b
 	VMOV V3.B16, V1.B16
 	VFMLA V0.S4, V2.S4, V1.S4
-	WORD $0x6e21dca0 // fmul v0.4s, v5.4s, v1.4s
-	VMOV V7.B16, V4.B16
-	VBSL V12.B16, V0.B16, V4.B16
-	WORD $0x6e205960 // not v0.16b, v11.16b
-	VAND V0.B16, V10.B16, V3.B16
-	WORD $0x4ea8d5c0 // fsub v0.4s, v14.4s, v8.4s
-	WORD $0x6ea0e4c1 // fcmgt v1.4s, v6.4s, v0.4s
-	VAND V1.B16, V3.B16, V2.B16
-	FMOVS 16(R4), F0
+	WORD $0x6e21dc80 // fmul v0.4s, v4.4s, v1.4s
+	VMOV V5.B16, V3.B16
+	VBSL V12.B16, V0.B16, V3.B16
+	WORD $0x4eaad5e0 // fsub v0.4s, v15.4s, v10.4s
+	WORD $0x6ea0e5a1 // fcmgt v1.4s, v13.4s, v0.4s
+	VAND V1.B16, V21.B16, V2.B16
+	FMOVS 16(R5), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V1.B16
 	VBSL V12.B16, V0.B16, V1.B16
-	WORD $0x4e21d488 // fadd v8.4s, v4.4s, v1.4s
-	VMOV V13.B16, V7.B16
-	VBSL V12.B16, V5.B16, V7.B16
-	ADD R5<<0, R6, R17
+	WORD $0x4e21d468 // fadd v8.4s, v3.4s, v1.4s
+	VMOV V11.B16, V7.B16
+	VBSL V12.B16, V4.B16, V7.B16
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 1088(R17), F0
 	WORD $0x4e27d401 // fadd v1.4s, v0.4s, v7.4s
 	WORD $0x4e39d420 // fadd v0.4s, v1.4s, v25.4s
-	WORD $0x6e20fce3 // fdiv v3.4s, v7.4s, v0.4s
-	ADD R5<<0, R6, R17
+	WORD $0x6e20fce4 // fdiv v4.4s, v7.4s, v0.4s
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 704(R17), F2
-	MOVD 120(R4), R0
+	MOVD 120(R5), R0
 	GATHER(R0, V9, 2, V0)
 	WORD $0x4ea2d401 // fsub v1.4s, v0.4s, v2.4s
 	VMOV V2.B16, V5.B16
-	VFMLA V3.S4, V1.S4, V5.S4
-	ADD R5<<0, R6, R17
+	VFMLA V4.S4, V1.S4, V5.S4
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 768(R17), F0
 	WORD $0x4ea0d641 // fsub v1.4s, v18.4s, v0.4s
-	VMOV V0.B16, V4.B16
-	VFMLA V3.S4, V1.S4, V4.S4
-	ADD R5<<0, R6, R17
+	VMOV V0.B16, V3.B16
+	VFMLA V4.S4, V1.S4, V3.S4
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 832(R17), F2
-	MOVD 168(R4), R0
+	MOVD 168(R5), R0
 	GATHER(R0, V9, 2, V0)
 	WORD $0x4ea2d401 // fsub v1.4s, v0.4s, v2.4s
 	VMOV V2.B16, V0.B16
-	VFMLA V3.S4, V1.S4, V0.S4
-	ADD R5<<0, R6, R17
+	VFMLA V4.S4, V1.S4, V0.S4
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R1
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R2
 	ADD R3<<2, R0, R17
 	FMOVQ F5, 704(R17)
 	ADD R3<<2, R1, R17
-	FMOVQ F4, 768(R17)
+	FMOVQ F3, 768(R17)
 	ADD R3<<2, R2, R17
 	FMOVQ F0, 832(R17)
-	FMOVS 4(R4), F0
+	FMOVS 4(R5), F0
 	VDUP V0.S[0], V0.S4
-	WORD $0x6e23dc02 // fmul v2.4s, v0.4s, v3.4s
-	VMOV V20.B16, V0.B16
-	VFMLS V16.S4, V14.S4, V0.S4
-	WORD $0x4e3ec401 // fmaxnm v1.4s, v0.4s, v30.4s
-	WORD $0x4eb5c420 // fminnm v0.4s, v1.4s, v21.4s
-	WORD $0x6e20dc44 // fmul v4.4s, v2.4s, v0.4s
-	ADD R5<<0, R6, R17
+	WORD $0x6e24dc03 // fmul v3.4s, v0.4s, v4.4s
+	VMOV V22.B16, V2.B16
+	VFMLS V16.S4, V15.S4, V2.S4
+	FMOVQ 16(R26), F0
+	WORD $0x4e20c441 // fmaxnm v1.4s, v2.4s, v0.4s
+	WORD $0x4eb8c420 // fminnm v0.4s, v1.4s, v24.4s
+	WORD $0x6e20dc64 // fmul v4.4s, v3.4s, v0.4s
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 0(R17), F3
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 0(R17), F2
-	FMOVS 72(R4), F0
+	FMOVS 72(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
 	VMOV V3.B16, V6.B16
 	VFMLA V1.S4, V4.S4, V6.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 64(R17), F3
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 64(R17), F2
-	FMOVS 76(R4), F0
+	FMOVS 76(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
 	VMOV V3.B16, V5.B16
 	VFMLA V1.S4, V4.S4, V5.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 128(R17), F3
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 128(R17), F2
-	FMOVS 80(R4), F0
+	FMOVS 80(R5), F0
 	VDUP V0.S[0], V0.S4
 	WORD $0x4ea0d441 // fsub v1.4s, v2.4s, v0.4s
 	VMOV V3.B16, V0.B16
 	VFMLA V1.S4, V4.S4, V0.S4
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R1
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R2
 	ADD R3<<2, R0, R17
 	FMOVQ F6, 0(R17)
@@ -834,31 +963,32 @@ L3:
 	FMOVQ F5, 64(R17)
 	ADD R3<<2, R2, R17
 	FMOVQ F0, 128(R17)
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 1088(R17), F0
-	WORD $0x4e27d401 // fadd v1.4s, v0.4s, v7.4s
-	WORD $0x4ebdc420 // fminnm v0.4s, v1.4s, v29.4s
-	WORD $0x4ea8d401 // fsub v1.4s, v0.4s, v8.4s
-	ADD R5<<0, R6, R17
+	WORD $0x4e27d402 // fadd v2.4s, v0.4s, v7.4s
+	FMOVQ 0(R26), F0
+	WORD $0x4ea0c441 // fminnm v1.4s, v2.4s, v0.4s
+	WORD $0x4ea8d420 // fsub v0.4s, v1.4s, v8.4s
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
-	FMOVQ F1, 1088(R17)
+	FMOVQ F0, 1088(R17)
 	WORD $0x6eace502 // fcmgt v2.4s, v8.4s, v12.4s
-	ADD R5<<0, R6, R17
+	ADD R4<<0, R6, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17
 	FMOVQ 1088(R17), F0
 	WORD $0x6e20e581 // fcmge v1.4s, v12.4s, v0.4s
 	VAND V1.B16, V2.B16, V0.B16
-	VORR V0.B16, V19.B16, V2.B16
+	VORR V0.B16, V17.B16, V2.B16
 	WORD $0x6eace500 // fcmgt v0.4s, v8.4s, v12.4s
-	VORR V0.B16, V13.B16, V1.B16
+	VORR V0.B16, V11.B16, V1.B16
 	VMOV V1.B16, V0.B16
-	VBSL V12.B16, V27.B16, V0.B16
+	VBSL V12.B16, V30.B16, V0.B16
 	VMOV V2.B16, V1.B16
-	VBSL V0.B16, V28.B16, V1.B16
+	VBSL V0.B16, V31.B16, V1.B16
 	ADD R8<<0, R9, R17
 	MOVD $0(R17), R0
 	ADD R3<<2, R0, R17

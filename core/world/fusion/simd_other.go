@@ -14,9 +14,9 @@ func expose(levels []float32, count int, gain float32) {
 	exposeKernel(levels, count, gain)
 }
 
-// nearestRow runs nearestRowKernel on the best vector unit.
-func nearestRow(nearest *img.Plane, inverseDepth *img.Plane, at int) {
-	nearestRowKernel(nearest, inverseDepth, at)
+// dilateRow runs dilateRowKernel on the best vector unit.
+func dilateRow(dst *img.Plane, src *img.Plane, at int) {
+	dilateRowKernel(dst, src, at)
 }
 
 // surfels runs surfelsKernel on the best vector unit.

@@ -4,7 +4,6 @@ import (
 	"image"
 
 	"gswam/core/geom"
-	"gswam/core/simd"
 )
 
 // SkyM is the depth at which the sky is kept: far enough to show no parallax.
@@ -49,16 +48,23 @@ func (k *Keyframe) markSky(up geom.Vec3) {
 	}
 }
 
-// looksLikeSky reports whether a cell is above the horizon, white or blue, and either clipped or featureless.
+// looksLikeSky reports whether a cell is above the horizon, white or blue, and plain.
 // What is measured to be low or near, as a room's walls and ceiling are, is not.
 func (k *Keyframe) looksLikeSky(x, y int, up geom.Vec3) bool {
 	const leastRise, leastHeightM, leastDepthM = 0.03, 1, 5
-	const leastBlue, clipped, mostWarmth, mostContrast, mostClippedContrast = 0.55, 0.92, 0.03, 0.02, 0.6
+	const leastBlue, mostWarmth = 0.55, 0.03
 	at := k.Weight.Index(x, y)
 	red, blue, perM := k.Colour.R.Pix[at], k.Colour.B.Pix[at], k.inverseDepth.Pix[at]
 	if k.Weight.Pix[at] == 0 || blue < leastBlue || red > blue+mostWarmth || perM > 1.0/leastDepthM && k.measured.Pix[at] > 0 {
 		return false
 	}
+	// The brighter or the bluer it is, the less doubt there is, and the more contrast it may have.
+	mostContrast := float32(0.02)
+	if blue > 0.92 || blue > red+0.2 {
+		mostContrast = 0.6
+	} else if blue > 0.8 {
+		mostContrast = 0.15
+	}
 	rise := float32(k.Camera.Ray(float64(x), float64(y)).Dot(up))
-	return rise > max(leastRise, leastHeightM*perM) && contrast(k.Colour.G, at) < simd.Pick[float32](blue > clipped, mostClippedContrast, mostContrast)
+	return rise > max(leastRise, leastHeightM*perM) && contrast(k.Colour.G, at) < mostContrast
 }

@@ -23,11 +23,15 @@ func (s *seeder) surfelParams(k *Keyframe, n int) *surfelParams {
 	}
 }
 
-// slope returns how inverse depth changes from one tile to the next. Of the two sides it takes the gentler, which is not across an edge.
+// slope returns how inverse depth changes from one tile to the next. It is zero unless the two sides agree,
+// as on a plane: at an edge or in foliage a slanted splat would be a needle.
 func slope(inverseDepth []float32, at, step int32) float32 {
+	const leastAgreement, fullAgreement = 0.45, 0.75
 	own := inverseDepth[at]
 	before, after := own-inverseDepth[at-step], inverseDepth[at+step]-own
-	return max(0, min(before, after)) + min(0, max(before, after))
+	gentler := max(0, min(before, after)) + min(0, max(before, after))
+	agreement := 2 * gentler / (before + after + simd.CopySign(1e-9, before+after))
+	return gentler * simd.Clamp((agreement-leastAgreement)*(1/(fullAgreement-leastAgreement)), 0, 1)
 }
 
 // shifted returns a plane's value a little way from a cell.

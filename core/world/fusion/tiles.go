@@ -3,7 +3,6 @@ package fusion
 import (
 	"image"
 
-	"gswam/core/geom"
 	"gswam/core/img"
 	"gswam/core/raster"
 	"gswam/core/simd"
@@ -30,15 +29,11 @@ func (t *tiles) choose(k *Keyframe, drawn *raster.Image, patches []Patch, change
 	columns, rows := img.LevelSize(k.Camera.Width, k.Camera.Height, tileShift)
 	img.Reshape(columns, rows, &t.renewed)
 	img.Reshape(k.Camera.Width, k.Camera.Height, &t.wanted)
-	origins := make([]geom.Vec3, 1+len(patches))
-	for i, p := range patches {
-		origins[1+i] = p.CameraFromSet.T
-	}
 	parallel.Rows(rows, func(row int) {
 		renewed := t.renewed.Row(row)
 		for column := range renewed {
 			tile := image.Rect(column*tileSide, row*tileSide, min((column+1)*tileSide, k.Camera.Width), min((row+1)*tileSide, k.Camera.Height))
-			renewed[column] = simd.Pick[float32](k.needsRenewing(tile, drawn, origins, changedContrast), 1, 0)
+			renewed[column] = simd.Pick[float32](k.needsRenewing(tile, drawn, patches, changedContrast), 1, 0)
 		}
 		for y := row * tileSide; y < min((row+1)*tileSide, k.Camera.Height); y++ {
 			alpha, weight, wanted := drawn.Alpha.Row(y), k.Weight.Row(y), t.wanted.Row(y)
@@ -50,9 +45,8 @@ func (t *tiles) choose(k *Keyframe, drawn *raster.Image, patches []Patch, change
 }
 
 // needsRenewing reports whether a tile is now seen from closer, or has changed.
-// origins are where the patches were seen from, by their labels.
-func (k *Keyframe) needsRenewing(tile image.Rectangle, drawn *raster.Image, origins []geom.Vec3, changedContrast float32) bool {
-	const closer, asClose, leastMeasured = 1.2, 0.9, 0.3
+func (k *Keyframe) needsRenewing(tile image.Rectangle, drawn *raster.Image, patches []Patch, changedContrast float32) bool {
+	const closer, muchCloser, asClose, leastMeasured = 1.2, 1.7, 0.9, 0.3
 	var cells, holes, elsewhere, last int
 	var difference, measured float32
 	for y := tile.Min.Y; y < tile.Max.Y; y++ {
@@ -75,8 +69,13 @@ func (k *Keyframe) needsRenewing(tile image.Rectangle, drawn *raster.Image, orig
 		return cells == 0 && holes > 0
 	}
 	point := k.Camera.Ray(float64(tile.Min.X+tileSide/2), float64(tile.Min.Y+tileSide/2)).Scale(1 / float64(k.inverseDepth.Pix[last]))
-	magnification := point.Sub(origins[drawn.Owner.Pix[last]]).Norm() / point.Norm()
+	patch := patches[max(drawn.Owner.Pix[last], 1)-1]
+	magnification := point.Sub(patch.CameraFromSet.T).Norm() / point.Norm()
 	// Something new shows in depth, and a little in colour. Errors of depth alone are left to be averaged away.
 	contrast, moved := simd.Abs(difference)/float32(cells), 2*elsewhere > cells
-	return magnification > closer || magnification > asClose && (holes > 0 || contrast > changedContrast) || moved && contrast > changedContrast/3
+	changed := magnification > asClose && contrast > changedContrast || moved && contrast > changedContrast/3
+	if patch.Settled {
+		return changed || magnification > muchCloser
+	}
+	return changed || magnification > closer || magnification > asClose && holes > 0
 }

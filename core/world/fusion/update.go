@@ -41,7 +41,7 @@ type updateParams struct {
 	stride, tileStride              int32
 	red, green, blue, weight        []float32
 	inverseDepth, measured, nearest []float32
-	renewed                         []float32
+	beside, renewed                 []float32
 }
 
 // The states that updateKernel gives a splat.
@@ -57,7 +57,7 @@ func (k *Keyframe) updateParams(p Patch, renewed *img.Plane, r rules) *updatePar
 		rules: r, cameraFromSet: p.CameraFromSet.Rows32(), eye: [3]float32{float32(eye.X), float32(eye.Y), float32(eye.Z)},
 		fx: float32(c.Fx), fy: float32(c.Fy), cx: float32(c.Cx), cy: float32(c.Cy), right: float32(c.Width), bottom: float32(c.Height), stride: int32(k.Weight.Stride),
 		red: k.Colour.R.Pix[origin:], green: k.Colour.G.Pix[origin:], blue: k.Colour.B.Pix[origin:], weight: k.Weight.Pix[origin:],
-		inverseDepth: k.inverseDepth.Pix[origin:], measured: k.measured.Pix[origin:], nearest: k.nearest.Pix[origin:],
+		inverseDepth: k.inverseDepth.Pix[origin:], measured: k.measured.Pix[origin:], nearest: k.nearest.Pix[origin:], beside: k.beside.Pix[origin:],
 	}
 	if renewed == nil {
 		params.renewed = make([]float32, c.Width)
@@ -106,7 +106,7 @@ func (k *Keyframe) update(p Patch, renewed *img.Plane, r rules) *splat.Set {
 
 //simd:kernel
 func updateKernel(blocks []splat.Block, states [][splat.BlockSize]int32, count int, p *updateParams) {
-	const mostUncertainty, finer = 16, 0.5
+	const mostUncertainty, finer, grazing = 16, 0.5, 0.8
 	for n := range count {
 		b, state := &blocks[n], &states[n]
 		for i := range simd.Lanes(splat.BlockSize) {
@@ -117,19 +117,22 @@ func updateKernel(blocks []splat.Block, states [][splat.BlockSize]int32, count i
 			column, row := simd.Pick(inView, int32(u), 0), simd.Pick(inView, int32(v), 0)
 			at := row*p.stride + column
 			seenPerM, nearestPerM, measured, green := p.inverseDepth[at], p.nearest[at], p.measured[at], p.green[at]
+			outside := p.beside[at] == 0 && inView
 			own := p.weight[at] > 0 && inView
 			renewed := p.renewed[row>>tileShift*p.tileStride+column>>tileShift] > 0
 
 			// A splat that was made from farther away has a less certain depth.
 			resolution := (b.X[i]*b.X[i] + b.Y[i]*b.Y[i] + b.Z[i]*b.Z[i]) / (x*x + y*y + z*z + 1e-9)
 			tolerance := depthShare*perM + depthPerM*simd.Clamp(resolution, 1, mostUncertainty)
-			replaced := own && renewed && seenPerM-perM < tolerance && resolution > finer
+			// A view that grazes a splat has less of it to show than the one that made it, and one from behind has another surface.
+			facing := facingRatio(b, i, &p.eye) * simd.Sqrt(resolution)
+			replaced := own && renewed && seenPerM-perM < tolerance && resolution > finer && facing > grazing
 			seenThrough := inView && measured > 0 && perM-nearestPerM > depthShare*perM+depthPerM
-			agrees := own && simd.Abs(seenPerM-perM) < tolerance
+			agrees := own && facing > 0 && simd.Abs(seenPerM-perM) < tolerance
 
 			worth := simd.Clamp(resolution, p.leastWorth, 1)
 			lost := simd.Pick(seenThrough, worth*(p.carving+p.carvingPerContrast*simd.Abs(green-b.G[i])), 0)
-			lost += simd.Pick(inView && !own && seenPerM-perM < tolerance, p.silhouette, 0)
+			lost += simd.Pick(outside && seenPerM-perM < tolerance, p.silhouette, 0)
 			gained := simd.Pick(agrees, worth, 0)
 			share := gained / (b.Growth[i] + gained + 1e-9)
 			b.R[i], b.G[i], b.B[i] = simd.Lerp(b.R[i], p.red[at], share), simd.Lerp(b.G[i], green, share), simd.Lerp(b.B[i], p.blue[at], share)
@@ -139,4 +142,12 @@ func updateKernel(blocks []splat.Block, states [][splat.BlockSize]int32, count i
 			state[i] = simd.Pick(replaced || lost > 0 && b.Growth[i] <= 0, ended, simd.Pick[int32](agrees || lost > 0, changed, untouched))
 		}
 	}
+}
+
+// facingRatio returns the distance of eye from the plane of splat i, over that of the camera that made it.
+func facingRatio(b *splat.Block, i int, eye *[3]float32) float32 {
+	w, x, y, z := b.QuatW[i], b.QuatX[i], b.QuatY[i], b.QuatZ[i]
+	nx, ny, nz := 2*(x*z+w*y), 2*(y*z-w*x), w*w-x*x-y*y+z*z
+	own := nx*b.X[i] + ny*b.Y[i] + nz*b.Z[i]
+	return 1 - (nx*eye[0]+ny*eye[1]+nz*eye[2])/(own+simd.CopySign(1e-9, own))
 }

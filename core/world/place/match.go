@@ -20,21 +20,25 @@ type Fix struct {
 type match struct{ then, now geom.Vec3 }
 
 // Locate returns the pose of a view that shows the place, or false unless many corners prove it, in both direction and depth.
+// Road markings and the sky are alike from one street to the next, so enough of them must be landmarks.
 func (p *Place) Locate(view *Appearance) (Fix, bool) {
-	const fewestInliers, leastInlierShare, mostSigmaM = 30, 0.4, 0.1
+	const fewestInliers, fewestLandmarks, leastInlierShare, mostSigmaM = 30, 16, 0.4, 0.1
 	matches := matchFeatures(p.Features, view.Features)
 	if len(matches) < fewestInliers {
 		return Fix{}, false
 	}
 	cameraFromPlace, system := solvePose(matches)
-	inliers := 0
+	inliers, landmarks := 0, 0
 	for _, m := range matches {
 		if m.agrees(cameraFromPlace) {
 			inliers++
+			if m.isLandmark() {
+				landmarks++
+			}
 		}
 	}
 	covariance, solved := system.Covariance()
-	if !solved || inliers < fewestInliers || float64(inliers) < leastInlierShare*float64(len(matches)) {
+	if !solved || inliers < fewestInliers || landmarks < fewestLandmarks || float64(inliers) < leastInlierShare*float64(len(matches)) {
 		return Fix{}, false
 	}
 	sigmaM := math.Sqrt(covariance.At(0, 0) + covariance.At(1, 1) + covariance.At(2, 2))
@@ -109,4 +113,10 @@ func (m match) agrees(cameraFromPlace geom.Pose) bool {
 	const depthShare, depthPerM = 0.3, 0.01
 	p := cameraFromPlace.Apply(m.then)
 	return p.Z > 0 && math.Hypot(m.now.X/m.now.Z-p.X/p.Z, m.now.Y/m.now.Z-p.Y/p.Z) < 3*sigmaRad && math.Abs(1/p.Z-1/m.now.Z) < depthPerM+depthShare/p.Z
+}
+
+// isLandmark reports whether the corner is near, and not far below the camera as the road is.
+func (m match) isLandmark() bool {
+	const farthestM, lowestM = 80, 0.7
+	return m.now.Z < farthestM && m.now.Y < lowestM
 }

@@ -52,7 +52,7 @@ func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *rast
 	u.advanceM = float32(-origin.Z)
 	u.groups = nil
 	for _, group := range fused {
-		const closer, magnified, coarser, mostBrightening = 0.6, 1.2, 1.5, 0.25
+		const closer, magnified, coarser, mostBrightening = 0.7, 1.15, 1.5, 0.25
 		layers := s.Bodies[group.Owner].Layers
 		layer := layers[slices.IndexFunc(layers, func(l *Layer) bool { return l.Splats == group.Splats })]
 		centre := layer.Bounds.Low.Lerp(layer.Bounds.High, 0.5)
@@ -135,7 +135,7 @@ func composeKernel(surface, fused *raster.Image, at, fusedAt, count int, p *comp
 	// Fused splats are less exact than the surface, so they are blended with the fill, and leave its cracks to the fill alone.
 	const confidence, crackAlpha = 0.3, 0.03
 	// What was seen from closer replaces the surface as that is magnified from the first of these to the second.
-	const sharp, blurred = 1.2, 1.6
+	const sharp, blurred = 1.1, 1.4
 	for x := range simd.Lanes(count) {
 		i, j := at+x, fusedAt+x
 		frontAlpha, backAlpha := max(surface.Alpha.Pix[i], tiny), max(fused.Alpha.Pix[j], tiny)

@@ -173,12 +173,16 @@ func (b *Body) fusedInView(camera geom.Camera, cameraFromBody geom.Pose) (indice
 	return indices
 }
 
+// EarlierPassS is the age from which what was seen counts as from an earlier pass.
+const EarlierPassS = 15
+
 // merge fuses a keyframe into a body's layers, and returns the new splats that it needs besides.
 func (m *Map) merge(index int, k *fusion.Keyframe, cameraFromBody geom.Pose, body *Body, change *Change) []*splat.Set {
 	shown := body.fusedInView(k.Camera, cameraFromBody)
 	patches := make([]fusion.Patch, len(shown))
 	for n, i := range shown {
-		patches[n] = fusion.Patch{Splats: body.Layers[i].Splats, CameraFromSet: cameraFromBody.Mul(body.Layers[i].BodyFromSet)}
+		layer := body.Layers[i]
+		patches[n] = fusion.Patch{Splats: layer.Splats, CameraFromSet: cameraFromBody.Mul(layer.BodyFromSet), Settled: layer.BornS < change.StampS-EarlierPassS}
 	}
 	exposure := &change.Exposures[index]
 	result := m.fuser.Fuse(k, patches, cmp.Or(exposure.Gain, 1), body.ID == StaticID)

@@ -35,6 +35,9 @@ type Saved struct {
 // Adopt adds a saved scene, in which Relocate may then place the vehicle. Call it before the first update.
 func (m *Map) Adopt(saved *Saved) {
 	m.shelf, m.lastID, m.lastSubmap = slices.Clone(saved.Layers), saved.LastID, saved.LastSubmap
+	for i := range m.shelf { // its clock has nothing to do with this run's
+		m.shelf[i].BornS, m.shelf[i].SeenUntilS = -EarlierPassS, -EarlierPassS
+	}
 	m.current.Submap = m.newSubmap()
 }
 
