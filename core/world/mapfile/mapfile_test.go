@@ -1,7 +1,9 @@
 package mapfile_test
 
 import (
+	"cmp"
 	"encoding/binary"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -13,7 +15,9 @@ import (
 	"gswam/core/img"
 	"gswam/core/img/metrics"
 	"gswam/core/internal/boxes"
+	"gswam/core/raster"
 	"gswam/core/simd/simdtest"
+	"gswam/core/world"
 	"gswam/core/world/mapfile"
 	"gswam/core/world/scene"
 )
@@ -46,10 +50,13 @@ func recordRestarting(t testing.TB, path string, restart int) (w *mapfile.Writer
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := scene.NewMap(scene.Limits{MemoryBytes: 1 << 26, FineShare: 0.5})
+	m := world.New(scene.Limits{MemoryBytes: 1 << 26, FineShare: 0.5}, nil, nil)
 	for frame := range frames {
 		o := observe(float64(frame))
-		o.Reset = frame == restart
+		if frame >= restart {
+			o.Epoch = 1
+		}
+		m.Admit(o)
 		entry := mapfile.Entry{Number: firstNumber + frame, StampS: o.StampS, Prediction: &scene.Prediction{
 			Camera: camera, FramePeriodS: periodS, CameraTrajectory: straight(o.WorldFromCamera, speed),
 			Actors: []scene.ActorTrajectory{{ID: 5, Trajectory: straight(o.Actors[0].Pose, carSpeed)}},
@@ -131,16 +138,82 @@ func TestAWithheldFrameGainsFromTheNextUnlessThePoseWasReset(t *testing.T) {
 	}
 }
 
-// The file was written by record when version 1 was new. It must never be written again.
-func TestVersion1StillOpens(t *testing.T) {
-	pictures, err := drawAll("testdata/version1.gswam")
-	if err != nil || len(pictures) != frames {
-		t.Fatalf("%d frames: %v", len(pictures), err)
-	}
-	for frame, rendering := range pictures {
-		if psnr := metrics.PSNR(rendering, observe(float64(frame)).Colour); psnr < 27 {
-			t.Errorf("frame %d is within %.1f dB", frame, psnr)
+// Each file was written by record when its version was new. None may ever be written again.
+func TestEveryVersionStillOpens(t *testing.T) {
+	for version := 1; version <= mapfile.Version; version++ {
+		pictures, err := drawAll(fmt.Sprintf("testdata/version%d.gswam", version))
+		if err != nil || len(pictures) != frames {
+			t.Fatalf("version %d has %d frames: %v", version, len(pictures), err)
 		}
+		for frame, rendering := range pictures {
+			if psnr := metrics.PSNR(rendering, observe(float64(frame)).Colour); psnr < 27 {
+				t.Errorf("frame %d of version %d is within %.1f dB", frame, version, psnr)
+			}
+		}
+	}
+}
+
+// sceneAt draws a map's fused static scene alone, as another viewer would, at the withheld frame.
+func sceneAt(t *testing.T, path string) *img.RGB {
+	t.Helper()
+	m, err := mapfile.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer m.Close()
+	var groups []raster.Group
+	for _, layer := range m.Fused(scene.StaticID, nil) {
+		splats, err := layer.Load()
+		if err != nil {
+			t.Fatal(err)
+		}
+		groups = append(groups, raster.Group{Splats: splats, CameraFromSet: observe(withheld).WorldFromCamera.Inverse().Mul(layer.BodyFromSet)})
+	}
+	drawn := raster.NewImage(camera)
+	new(raster.Renderer).Draw(drawn, raster.NewView(camera), groups)
+	return drawn.RGB()
+}
+
+func refined(t *testing.T, path string) (copyPath string) {
+	t.Helper()
+	m, err := mapfile.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer m.Close()
+	copyPath = filepath.Join(t.TempDir(), "refined.gswam")
+	r, err := m.Refine(copyPath)
+	r.Steps = 10
+	for frame := range frames {
+		err = cmp.Or(err, r.Add(t.Context(), firstNumber+frame, observe(float64(frame)).Colour))
+	}
+	if err = cmp.Or(err, r.Close(t.Context())); err != nil {
+		t.Fatal(err)
+	}
+	return copyPath
+}
+
+func TestRefiningImprovesTheSceneAtAWithheldFrame(t *testing.T) {
+	const path = "testdata/version2.gswam"
+	o := observe(withheld)
+	static := make([]bool, len(o.InstanceID))
+	for i, id := range o.InstanceID {
+		static[i] = id == 0
+	}
+	was, is := metrics.MaskedError(sceneAt(t, path), o.Colour, static).PSNR(), metrics.MaskedError(sceneAt(t, refined(t, path)), o.Colour, static).PSNR()
+	if was < 24 || is < was+1 {
+		t.Errorf("it goes from %.1f to %.1f dB", was, is)
+	}
+}
+
+func TestAMapOfVersion1CanStillBeRefined(t *testing.T) {
+	before, _ := drawAll("testdata/version1.gswam")
+	after, err := drawAll(refined(t, "testdata/version1.gswam"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if was, is := metrics.PSNR(before[1], observe(1).Colour), metrics.PSNR(after[1], observe(1).Colour); is <= was {
+		t.Errorf("it goes from %.1f to %.1f dB", was, is)
 	}
 }
 
@@ -261,11 +334,13 @@ func TestRefiningImprovesTheFramesGivenAndKeepsTheRest(t *testing.T) {
 }
 
 func FuzzOpen(f *testing.F) {
-	whole, err := os.ReadFile("testdata/version1.gswam")
-	if err != nil {
-		f.Fatal(err)
+	for version := 1; version <= mapfile.Version; version++ {
+		whole, err := os.ReadFile(fmt.Sprintf("testdata/version%d.gswam", version))
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(whole)
 	}
-	f.Add(whole)
 	f.Fuzz(func(t *testing.T, content []byte) {
 		path := filepath.Join(t.TempDir(), "map.gswam")
 		if err := os.WriteFile(path, content, 0o600); err != nil {

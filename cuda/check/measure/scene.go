@@ -35,8 +35,8 @@ func loadScene(mapPath string, splats, width, height int) (geom.Camera, *splat.S
 	if err != nil {
 		return geom.Camera{}, nil, err
 	}
-	surface, bank := snapshot.Groups(request)
-	return request.Camera.Resized(width, height), flatten(append(surface, bank...)), nil
+	surface, fused := snapshot.Groups(request)
+	return request.Camera.Resized(width, height), flatten(append(surface, fused...)), nil
 }
 
 // flatten returns the splats of groups as one still set in the camera's frame, which is all that gsplat takes.
