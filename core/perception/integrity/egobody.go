@@ -8,6 +8,7 @@ import (
 	"gswam/core/geom"
 	"gswam/core/img"
 	"gswam/core/perception/view"
+	"gswam/core/simd"
 	"gswam/internal/parallel"
 )
 
@@ -27,8 +28,10 @@ type EgoBody struct {
 type bodyCell struct {
 	// evidence grows to 1, at which the cell is fixed, and on to maxEvidence.
 	evidence float32
-	blank    bool // and unchanged in this frame
-	member   bool
+	// changing and lasting are the shares of the recent frames in motion in which its texture changed, and in which it did not.
+	changing, lasting float32
+	blank             bool // and unchanged in this frame
+	member            bool
 }
 
 const maxEvidence = 2
@@ -42,14 +45,23 @@ func NewEgoBody(camera geom.Camera) *EgoBody {
 // Update takes a pair whose motion is known, and the actors' pixels. ranged says that its depth was measured in this frame.
 func (b *EgoBody) Update(pair view.Pair, instanceIDs *img.Grid[int32], ranged bool) {
 	motion := pair.PreviousFromCurrent()
-	parallel.Rows(b.rows, func(row int) {
+	firstRow := 0
+	if !ranged {
+		firstRow = b.firstBonnetRow(&pair)
+	}
+	parallel.For(b.rows-firstRow, func(_, job int) {
+		row := firstRow + job
 		for column := range b.columns {
 			x, y := min(column*cellPx+cellPx/2, pair.Rig.Width-1), min(row*cellPx+cellPx/2, pair.Rig.Height-1)
 			id := instanceIDs.At(x, y)
 			b.cells[row*b.columns+column].observe(&pair, motion, x, y, ranged, id != 0 && id != actor.EgoBody)
 		}
 	})
-	b.grow(ranged)
+	if ranged {
+		b.grow()
+	} else {
+		b.fitBonnet(firstRow)
+	}
 }
 
 func (c *bodyCell) observe(pair *view.Pair, motion geom.Pose, x, y int, ranged, onActor bool) {
@@ -60,6 +72,11 @@ func (c *bodyCell) observe(pair *view.Pair, motion geom.Pose, x, y int, ranged, 
 	)
 	still := pair.Correlate(x, y, cellPx, 0, 0)
 	c.blank = still.Contrast() < minContrast
+	// The road in a cell is replaced by a travel of about this share of the camera's height.
+	const replacedHeights, mostGain = 0.15, 0.3
+	gain := float32(mostGain * min(motion.T.Norm()/(replacedHeights*pair.Current.Ground.CameraHeightM), 1))
+	c.changing += gain * (simd.Pick[float32](!c.blank && still.Value() < changedCorrelation, 1, 0) - c.changing)
+	c.lasting += gain * (simd.Pick[float32](!c.blank && still.Value() > sameCorrelation, 1, 0) - c.lasting)
 	if !c.blank && still.Value() < changedCorrelation {
 		c.evidence = max(c.evidence-0.5, 0)
 	}
@@ -71,7 +88,7 @@ func (c *bodyCell) observe(pair *view.Pair, motion geom.Pose, x, y int, ranged, 
 	u, v := pair.Rig.Project(geom.V(was.X, was.Y, max(was.Z, point.Z/5)))
 	du, dv := u-float64(x), v-float64(y)
 	flowing := pair.Correlate(x, y, cellPx, float32(du), float32(dv))
-	if math.Hypot(du, dv) < minFlowPx || flowing.Value() > still.Value()-0.3 {
+	if flowPx := math.Hypot(du, dv); flowPx < minFlowPx && (ranged || flowPx < minFlowPx/2) || flowing.Value() > still.Value()-0.3 {
 		return
 	}
 	confirmed := ranged && pair.Current.Disparity.Measured.At(x, y) > 0 && !pair.Current.Contradicted(&pair.Rig.Camera, x, y, cellPx)
@@ -80,21 +97,22 @@ func (c *bodyCell) observe(pair *view.Pair, motion geom.Pose, x, y int, ranged, 
 		c.evidence = min(c.evidence+1.01/nearFrames, maxEvidence)
 	case confirmed || onActor:
 		c.evidence = max(c.evidence-0.25, 0)
+	case !ranged: // the outline will discard what stands alone
+		c.evidence = min(c.evidence+1.01/nearFrames, maxEvidence)
 	default:
 		c.evidence = min(c.evidence+float32(min(pair.ElapsedS/otherS, 1.0/minFrames)), maxEvidence)
 	}
 }
 
 // grow finds the members: clusters of fixed cells, and the gaps that they enclose.
-func (b *EgoBody) grow(ranged bool) {
+func (b *EgoBody) grow() {
 	const minNeighbours, enclosingNeighbours, rounds = 2, 5, 3
 	fixed := func(c *bodyCell) bool { return c.evidence >= 1 }
 	member := func(c *bodyCell) bool { return c.member }
 	b.members = b.members[:0]
 	for i := range b.cells {
 		c := &b.cells[i]
-		// Without depth, a vehicle ahead looks the same as the body, which however lies low in the image.
-		c.member = fixed(c) && b.count(i, fixed) >= minNeighbours && (ranged || 3*(i/b.columns) >= 2*b.rows)
+		c.member = fixed(c) && b.count(i, fixed) >= minNeighbours
 		if c.member {
 			b.members = append(b.members, i)
 		}
