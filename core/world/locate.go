@@ -161,7 +161,7 @@ func (l *locator) nearby(seen *place.Place, stampS float64) (candidates []*place
 	return candidates[:min(len(candidates), most)], isNew
 }
 
-// elsewhere returns a few places of other submaps: those most like a view, and others in turn.
+// elsewhere returns a few places of earlier submaps: those most like a view, and others in turn.
 func (l *locator) elsewhere(seen *place.Place) []*place.Place {
 	const alike, inTurn, hintM = 6, 4, 30
 	type scored struct {
@@ -170,7 +170,7 @@ func (l *locator) elsewhere(seen *place.Place) []*place.Place {
 	}
 	var all []scored
 	for _, p := range l.places {
-		if hinted := l.hint != nil && p.Submap < l.savedSubmaps; p.Submap != seen.Submap {
+		if hinted := l.hint != nil && p.Submap < l.savedSubmaps; p.Submap < seen.Submap {
 			s := scored{p.Place, p.Likeness(&seen.Appearance)}
 			if hinted && p.MapFromCamera.T.Sub(*l.hint).Norm() < hintM {
 				s.likeness += 2
