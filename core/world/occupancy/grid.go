@@ -67,7 +67,9 @@ func (g *Grid) Add(f Frame) {
 		sensors, m.GroundZ = append(sensors, s), s.foot.Z
 	}
 	g.followMovers(m, f.Actors)
-	m.Strays = g.strays.step(m, g.votes, g.ray.hits, sensors)
+	m.Strays = slices.DeleteFunc(g.strays.step(m, g.votes, g.ray.hits, sensors), func(stray Actor) bool {
+		return slices.ContainsFunc(g.movers, func(a Actor) bool { return a.Outline().distanceTo(stray.Path[0].Pose().T) < blobGapM })
+	})
 	g.update(m, sensors)
 	g.clearFootprint(m, &f)
 	g.latest = m
