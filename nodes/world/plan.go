@@ -106,7 +106,7 @@ func (n *Node) plan(f *Forecast, views []*scene.Observation, admitted bool) {
 		}
 		p.grid.Add(gridFrame(&f.Observation.Tracks, views, n.settings.Footprint))
 		now.Actors = append(now.Actors, p.grid.Map().Strays...)
-		p.traffic = append(frames, now)
+		p.traffic = append(slices.Clip(frames), now)
 	} else {
 		now.Actors = coasted(p.traffic, stampS)
 		p.grid.Coast(stampS, !n.world.Adrift())

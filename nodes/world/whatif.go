@@ -76,7 +76,7 @@ func (f *Forecast) draw(r *msgs.WhatIfRequest, q *query, ego geom.Trajectory, ca
 	for i, a := range prediction.Actors {
 		// A prediction's trajectory starts where the map holds the actor, at the map's stamp.
 		if proposed := q.proposed[a.ID]; proposed != nil {
-			prediction.Actors[i].Trajectory = append(a.Trajectory[:1:1], later(proposed)...)
+			prediction.Actors[i].Trajectory = slices.Concat(a.Trajectory[:1], later(proposed))
 		} else if r.React {
 			prediction.Actors[i].Trajectory = shifted(a.Trajectory, f.Plan.Actors[i].Path, q.Actors[i].Path)
 		}

@@ -52,7 +52,7 @@ type Node struct {
 // New starts the node on b. Close it once b has stopped.
 func New(b bus.Bus, s Settings, hooks Hooks, log *slog.Logger) (*Node, error) {
 	n := &Node{bus: b, hooks: hooks, log: log, futures: futureTopics{}}
-	mapErr := n.mapping.start(s, log)
+	mapErr := n.start(s, log)
 	n.planner.network = sync.OnceValues(func() (*policy.Network, error) { return weights.Policy(s.PolicyWeights) })
 	var pointsErr error
 	gridErr := n.planner.topics.advertise(b)

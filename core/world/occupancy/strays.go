@@ -86,14 +86,15 @@ type lastSeen struct {
 
 // confirm notes a stray in place of what it was before. Only one that has been found twice is carried on for long.
 func (t *strayTracker) confirm(stray Actor, stampS float64) {
-	others := slices.DeleteFunc(t.coasting, func(old lastSeen) bool {
+	before := len(t.coasting)
+	t.coasting = slices.DeleteFunc(t.coasting, func(old lastSeen) bool {
 		return old.ID == stray.ID || old.Path.At(stampS-old.stampS).MoveM(stray.Path[0].Place, 0) < largestBlobM
 	})
 	untilS := stampS + lostS/2
-	if len(others) < len(t.coasting) {
+	if len(t.coasting) < before {
 		untilS = stampS + coastS
 	}
-	t.coasting = append(others, lastSeen{stampS, untilS, stray})
+	t.coasting = append(t.coasting, lastSeen{stampS, untilS, stray})
 }
 
 // blobs groups the cells that have an obstacle and count, by flood fill from hits. It returns the small groups, and the cells of the rest.
@@ -148,8 +149,8 @@ func (t *strayTracker) associate(blob sighting) {
 		t.trails, t.started = append(t.trails, trail{FirstStrayID | t.started, []sighting{blob}}), t.started+1
 		return
 	}
-	recent := slices.DeleteFunc(t.trails[nearest].sightings, func(s sighting) bool { return blob.stampS-s.stampS > trailS })
-	t.trails[nearest].sightings = append(recent, blob)
+	list := &t.trails[nearest].sightings
+	*list = append(slices.DeleteFunc(*list, func(s sighting) bool { return blob.stampS-s.stampS > trailS }), blob)
 }
 
 // stray fits a line to the trail. Depth errs along the line of sight, so only steady motion across that line counts.

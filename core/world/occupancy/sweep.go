@@ -167,16 +167,16 @@ func (w *Sweeper) timeInLeg(leg int, share float64) float64 {
 }
 
 // lastClear bisects between a share of a leg that is clear and one that is not.
-func (w *Sweeper) lastClear(layer, leg int, clear, touching float64) float64 {
+func (w *Sweeper) lastClear(layer, leg int, apart, touching float64) float64 {
 	for range 3 {
-		middle := (clear + touching) / 2
+		middle := (apart + touching) / 2
 		if pose := poseOf(w.poses[leg].Lerp(w.poses[leg+1].Place, middle)); w.distanceM(layer, &pose, w.RangeM, math.Inf(1)) > 0 {
-			clear = middle
+			apart = middle
 		} else {
 			touching = middle
 		}
 	}
-	return clear
+	return apart
 }
 
 // distanceM returns the distance from the body to a layer's cells, or limitM if that is less.
