@@ -29,7 +29,8 @@
     # rule that out. From 0 to 1.
     camera.depth_unit_m: 0.0
 
-    # Larger images are scaled down until the whole rig has this many pixels. From 10000 to 16777216.
+    # Larger images are scaled down to this many pixels; the cameras of a surround rig share 1.65 times as many.
+    # From 10000 to 16777216.
     camera.max_pixels: 600000
 
     # The most seconds between the stamps of a left and a right image that form a pair. From 0 to 1.

@@ -18,7 +18,7 @@ type Settings struct {
 	CalibrationFile string   `mapstructure:"calibration_file" help:"a calibration to use instead of the camera_info topics: one file, or LEFT,RIGHT"`
 	BaselineM       float64  `mapstructure:"baseline_m" min:"0" max:"10" help:"metres between the cameras; 0 takes them from camera_info, else from TF"`
 	DepthUnitM      float64  `mapstructure:"depth_unit_m" min:"0" max:"1" help:"metres in one unit of a depth image; 0 is a millimetre for integers and a metre for floats, unless the values rule that out"`
-	MaxPixels       int      `mapstructure:"max_pixels" min:"10000" max:"16777216" help:"larger images are scaled down until the whole rig has this many pixels"`
+	MaxPixels       int      `mapstructure:"max_pixels" min:"10000" max:"16777216" help:"larger images are scaled down to this many pixels; the cameras of a surround rig share 1.65 times as many"`
 	MaxSkewS        float64  `mapstructure:"max_skew_s" min:"0" max:"1" help:"the most seconds between the stamps of a left and a right image that form a pair"`
 	BaseFrame       string   `mapstructure:"base_frame" help:"the vehicle's TF frame, on which the camera is placed"`
 

@@ -226,7 +226,7 @@ func TestTheRigSharesOneBudgetOfPixels(t *testing.T) {
 		for i := range cameras {
 			total += pixelBudget(600_000, cameras, i)
 		}
-		if total > 600_000 || total < 599_900 || cameras > 1 && pixelBudget(600_000, cameras, 0) <= pixelBudget(600_000, cameras, 1) {
+		if reference := pixelBudget(600_000, cameras, 0); total > rigGrowth*600_000 || total < 600_000 || reference > 600_000 || cameras > 1 && reference <= pixelBudget(600_000, cameras, 1) {
 			t.Errorf("%d cameras have %d pixels", cameras, total)
 		}
 	}

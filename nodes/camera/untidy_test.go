@@ -176,3 +176,30 @@ func TestLiveVideo(t *testing.T) {
 		t.Errorf("%d frames: %v", len(b.frames), b.Err())
 	}
 }
+
+func TestASlowNodeSkipsPicturesAndASlowBagLosesFew(t *testing.T) {
+	const period, packets = 100 * time.Millisecond, 300
+	for name, c := range map[string]struct {
+		arrival, work       time.Duration
+		leastKept, mostKept int
+	}{
+		"keeping up":  {period, period / 2, packets, packets},
+		"a slow node": {period, 3 * period, packets / 4, packets / 2},
+		"a slow bag":  {2 * period, period / 2, packets * 9 / 10, packets},
+	} {
+		var b backlog
+		kept, now := 0, time.Hour
+		for n := range time.Duration(packets) {
+			arrived := time.Hour + n*c.arrival
+			if now = max(now, arrived); !b.skips(n*period, now) {
+				if kept++; now-arrived > 3*period {
+					t.Fatalf("%s: picture %d waited %v", name, n, now-arrived)
+				}
+				now += c.work
+			}
+		}
+		if kept < c.leastKept || kept > c.mostKept {
+			t.Errorf("%s: %d of %d pictures were kept", name, kept, packets)
+		}
+	}
+}

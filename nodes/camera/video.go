@@ -16,9 +16,8 @@ const pictureWait = 50 * time.Millisecond
 // liveVideo is the decoding of one stream's packets as they come.
 type liveVideo struct {
 	video.Decoder
-	last     time.Duration // the stamp of the last packet
-	leastLag time.Duration // between a stamp and the wall clock
-	reorders bool          // a picture has come out behind a later packet
+	backlog  backlog
+	reorders bool // a picture has come out behind a later packet
 }
 
 // listenToVideo subscribes to the two video transports, where their packages are installed.
@@ -69,7 +68,7 @@ func (v *liveVideo) decode(m *msgs.CompressedImage) (newest *msgs.Image, _ error
 	if number < 0 {
 		return nil, err
 	}
-	behind := v.behind(time.Duration(m.Header.Stamp.Nanos()), number)
+	behind := v.backlog.skips(time.Duration(m.Header.Stamp.Nanos()), time.Duration(time.Now().UnixNano()))
 	for timeout := time.After(pictureWait); ; {
 		select {
 		case picture, open := <-v.Pictures():
@@ -89,13 +88,26 @@ func (v *liveVideo) decode(m *msgs.CompressedImage) (newest *msgs.Image, _ error
 	}
 }
 
-// behind reports whether a packet has waited for so long that the next must have come.
-func (v *liveVideo) behind(stamp time.Duration, number int) bool {
-	lag, period := time.Duration(time.Now().UnixNano())-stamp, stamp-v.last
-	// The least lag follows a clock that runs slow, such as a paused bag's.
-	if v.leastLag += period / 4; number == 0 || lag < v.leastLag || lag > v.leastLag+time.Second {
-		v.leastLag = lag
+// backlog tells when packets are queueing up, from how the wall clock runs against their stamps.
+type backlog struct {
+	stamp, handled time.Duration // of the last packet
+	debt           time.Duration // how far the handling has fallen behind
+	pace           time.Duration // how slowly packets come, where that is slower than their stamps, as from a slowed bag
+	skipped        bool
+}
+
+// skips reports whether a packet that is handled now has waited for so long that its picture should be dropped.
+func (b *backlog) skips(stamp, now time.Duration) bool {
+	period, step := stamp-b.stamp, now-b.handled
+	switch {
+	case b.handled == 0 || period <= 0:
+		b.debt = 0
+	case b.skipped && step > period*3/4: // skipping gained nothing, so no packet was waiting
+		b.debt, b.pace = 0, min(step, time.Second)
+	default:
+		b.debt = max(0, b.debt+step-max(period, b.pace))
+		b.pace -= b.pace / 256
 	}
-	v.last = stamp
-	return period > 0 && lag > v.leastLag+2*period
+	b.stamp, b.handled, b.skipped = stamp, now, b.debt > 2*max(period, b.pace) && period > 0
+	return b.skipped
 }
