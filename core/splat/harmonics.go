@@ -5,9 +5,10 @@ import "gswam/core/simd"
 const (
 	// HarmonicTerms is the number of real spherical harmonics of degrees one to three.
 	HarmonicTerms = 15
-	// FirstDegreeTerms is how many of them are of degree one, and FirstHarmonic is the factor of those.
+	// FirstDegreeTerms is how many of them are of degree one.
 	FirstDegreeTerms = 3
-	FirstHarmonic    = 0.4886025119029199
+	// FirstHarmonic is the factor of those.
+	FirstHarmonic = 0.4886025119029199
 	// ConstantHarmonic is that of degree zero. A splat's Colour is 0.5 plus this times its coefficient.
 	ConstantHarmonic = 0.28209479177387814
 )

@@ -86,10 +86,10 @@ func TestASecondLapAddsLittleAndPredictsBetter(t *testing.T) {
 	lap := func() (psnr float64, splats int) {
 		var forecasts []*world.Forecast
 		for frame := range frames {
-			var real *img.RGB
-			f := d.run(w, frame, frame+1, func(views []*scene.Observation) { real = views[0].Colour })
+			var seen *img.RGB
+			f := d.run(w, frame, frame+1, func(views []*scene.Observation) { seen = views[0].Colour })
 			if forecasts = append(forecasts, f); frame >= horizon {
-				psnr += metrics.PSNR(forecasts[frame-horizon].Predicted(horizon).Colour, real) / (frames - horizon)
+				psnr += metrics.PSNR(forecasts[frame-horizon].Predicted(horizon).Colour, seen) / (frames - horizon)
 			}
 			_, splats = fused(f.Snapshot, geom.Identity())
 		}

@@ -109,8 +109,8 @@
     # preset makes it 24.
     # refine_steps: 0
 
-    # How many steps of optimisation against recent keyframes the fused static scene gets at each new one. From 0 to
-    # 1000. The quality preset makes it 8.
+    # How many steps of optimisation against recent keyframes the fused static scene gets at a time. From 0 to 1000.
+    # The quality preset makes it 8.
     # scene_steps: 1
 
     # A saved map to start in. Once its place there is found, the node publishes the transform from map_frame to

@@ -14,7 +14,7 @@ type Settings struct {
 	MemoryMB    int     `mapstructure:"memory_mb" min:"64" max:"65536" help:"The most memory that the map's splats may take, in megabytes. The farthest leave first, for the map file if one is being recorded."`
 	FineShare   float64 `mapstructure:"fine_share" min:"0" max:"1" quality:"1" help:"The share of each image, where it has most detail, that gets a splat for every pixel."`
 	RefineSteps int     `mapstructure:"refine_steps" min:"0" max:"1000" quality:"24" help:"How many steps of optimisation against the images each frame's new splats get."`
-	SceneSteps  int     `mapstructure:"scene_steps" min:"0" max:"1000" quality:"8" help:"How many steps of optimisation against recent keyframes the fused static scene gets at each new one."`
+	SceneSteps  int     `mapstructure:"scene_steps" min:"0" max:"1000" quality:"8" help:"How many steps of optimisation against recent keyframes the fused static scene gets at a time."`
 	StartMap    string  `mapstructure:"start_map" flag:"map" help:"A saved map to start in. Once its place there is found, the node publishes the transform from map_frame to odometry's frame."`
 	MapFrame    string  `mapstructure:"map_frame" help:"The name of the frame of start_map."`
 	MapPath     string  `mapstructure:"map_path" help:"A file to record the whole map in. Empty for none."`

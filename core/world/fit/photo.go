@@ -120,8 +120,8 @@ func ssimSlopesRowKernel(constant, perX, perY, meanX, meanY, meanSquares, meanPr
 }
 
 // residual is zero where both are clipped.
-func residual(drawn, real, gain float32) float32 {
-	return simd.Pick(real > 0.99, min(gain*drawn, 1), gain*drawn) - real
+func residual(drawn, seen, gain float32) float32 {
+	return simd.Pick(seen > 0.99, min(gain*drawn, 1), gain*drawn) - seen
 }
 
 //simd:kernel

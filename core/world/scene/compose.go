@@ -61,12 +61,12 @@ func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *rast
 		if group.Owner == 0 && seen && centre.Norm() < closer*fromSurfaceM && fromSurfaceM > magnified*point.Norm() {
 			group.Owner = u.closerLabel
 		}
+		// What is hidden keeps its old exposure. If that has changed, or it was seen only from far away, it is a worse guess than the fill.
+		stale := math.Abs(s.ExposureOf(layer.Camera).Brightening-layer.Brightening) > mostBrightening || centre.Norm() > coarser*fromSurfaceM
 		if group.Owner != 0 {
 			u.want(layer.Bounds.window(request.Camera, group.CameraFromSet))
-		} else if seen && math.Abs(s.ExposureOf(layer.Camera).Brightening-layer.Brightening) > mostBrightening {
-			continue // what is hidden keeps its old exposure, and is then a worse guess than the fill
-		} else if seen && centre.Norm() > coarser*fromSurfaceM {
-			continue // and so is what was seen only from far away
+		} else if seen && stale {
+			continue
 		}
 		u.groups = append(u.groups, group)
 	}

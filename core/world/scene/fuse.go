@@ -67,9 +67,9 @@ func extentsOf(o *Observation) []extent {
 }
 
 // fuse merges those of a frame's views that are keyframes into the fused splats, and notes their cameras in change.
-// The cameras of a rig take turns, the most urgent first, so that a frame's cost has a bound.
+// So that its cost has a bound at any speed, the cameras of a rig take turns, the most urgent first, and each job has a least period.
 func (m *Map) fuse(views []*Observation, change *Change) {
-	const refreshS, hurriedPeriodS = 1, 0.35
+	const refreshS, leastPeriodS, hurriedPeriodS, optimisingPeriodS = 1, 0.15, 0.35, 0.28
 	urgencies, extents := make([]float64, len(views)), make([][]extent, len(views))
 	var due []int
 	for i, o := range views {
@@ -77,7 +77,7 @@ func (m *Map) fuse(views []*Observation, change *Change) {
 			extents[i] = extentsOf(o)
 			urgencies[i] = m.cameras[i].urgency(o, change.Bodies[0], extents[i][0].perM(), refreshS)
 		}
-		if urgencies[i] >= 1 {
+		if last, seen := m.cameras[i].sightings[StaticID]; urgencies[i] >= 1 && (!seen || o.StampS-last.stampS > leastPeriodS) {
 			due = append(due, i)
 		}
 	}
@@ -90,7 +90,11 @@ func (m *Map) fuse(views []*Observation, change *Change) {
 		}
 	}
 	for _, i := range due[:min(len(due), turns)] {
-		m.fuseStatic(i, views[i], change, watched && !views[i].SkipRefinement)
+		optimises := watched && !views[i].SkipRefinement && change.StampS >= m.nextOptimisingS
+		if optimises {
+			m.nextOptimisingS = change.StampS + optimisingPeriodS
+		}
+		m.fuseStatic(i, views[i], change, optimises)
 		change.Keyframes, m.nextHurriedS = append(change.Keyframes, i), change.StampS+hurriedPeriodS
 	}
 	for i, o := range views {
@@ -120,7 +124,7 @@ const keptKeyframes, fewestKeptKeyframes = 12, 4
 // earlier returns the keyframe so many before the camera's newest, or else its oldest.
 func (c *camera) earlier(age int) *staticKeyframe { return c.keyframes[max(0, len(c.keyframes)-1-age)] }
 
-func (m *Map) fuseStatic(index int, o *Observation, change *Change, spareTime bool) {
+func (m *Map) fuseStatic(index int, o *Observation, change *Change, optimises bool) {
 	c, body, k := m.cameras[index], &change.Bodies[0], new(staticKeyframe)
 	if len(c.keyframes) >= max(keptKeyframes/len(m.cameras), fewestKeptKeyframes) {
 		k, c.keyframes = c.keyframes[0], slices.Delete(c.keyframes, 0, 1)
@@ -138,7 +142,7 @@ func (m *Map) fuseStatic(index int, o *Observation, change *Change, spareTime bo
 		}
 	}
 	m.addFused(index, o, born, k.cameraFromStatic, body, change)
-	for step := 0; spareTime && step < m.limits.SceneSteps; step++ {
+	for step := 0; optimises && step < m.limits.SceneSteps; step++ {
 		ages := [...]int{2, 10, 1, 6, 3, 11, 2, 8}
 		m.optimise(c.earlier(ages[c.steps%len(ages)]), body)
 		c.steps++

@@ -62,7 +62,7 @@ type Limits struct {
 	FineShare float64
 	// RefineSteps is how many steps of optimisation each frame's new splats get.
 	RefineSteps int
-	// SceneSteps is how many the fused static scene gets at each keyframe.
+	// SceneSteps is how many the fused static scene gets at a time.
 	SceneSteps int
 }
 
@@ -81,7 +81,8 @@ type Map struct {
 	fuser         fusion.Fuser
 	trainer       fit.Trainer
 	actorKeyframe fusion.Keyframe
-	nextHurriedS  float64
+	// The earliest times for an unwatched keyframe, and for optimising the scene.
+	nextHurriedS, nextOptimisingS float64
 	// unshared are the fused sets made in this update, which no snapshot has yet.
 	unshared map[*splat.Set]bool
 
