@@ -29,6 +29,8 @@ type composeParams struct {
 	closerLabel uint32
 	// advanceM is how far the camera has gone along its axis since it saw the surface.
 	advanceM float32
+	// confidence is the weight of fused splats against the fill, in the surface's gaps.
+	confidence float32
 }
 
 // underlay chooses the bins in which fused splats may show, and labels the groups that were seen from closer.
@@ -39,17 +41,21 @@ func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *rast
 	u.surfaceGain, u.closerLabel = exposure.gain(atS), uint32(len(s.Bodies))
 	u.fusedGain = u.surfaceGain * float32(math.Pow(float64(cmp.Or(exposure.Gain, 1)), fusion.ExposureShare))
 	if request.OffPath {
-		u.staticNearer, u.actorNearer = 0.6, 0.95
+		u.staticNearer, u.actorNearer, u.confidence = 0.6, 0.95, 1
 		u.want(image.Rect(0, 0, request.Camera.Width, request.Camera.Height))
 		return u
 	}
+	// Near the path fused splats are less exact than the surface around them, and blending with the fill softens them.
+	u.confidence = 0.17
 	u.wantGaps(surface)
 	const instantS = 1e-3
 	if math.Abs(atS-exposure.StampS) < instantS {
 		return u // the surface shows this very moment
 	}
 	origin, seen := s.surfaceOrigin(request)
-	u.advanceM = float32(-origin.Z)
+	if u.advanceM = float32(-origin.Z); !seen {
+		u.confidence = 1
+	}
 	u.groups = nil
 	for _, group := range fused {
 		const closer, magnified, coarser, mostBrightening = 0.7, 1.15, 1.5, 0.25
@@ -93,7 +99,7 @@ func (u *underlay) want(window image.Rectangle) {
 
 // wantGaps adds the bins in which the surface has more than a crack.
 func (u *underlay) wantGaps(surface *raster.Image) {
-	const stride, fewest = 2, 10
+	const stride, fewest = 2, 3
 	gaps := make([]int, len(u.bins))
 	for y := 0; y < surface.Alpha.Height; y += stride {
 		alpha, row := surface.Alpha.Row(y), gaps[y/raster.BinSize*u.columns:]
@@ -132,8 +138,6 @@ func composeKernel(surface, fused *raster.Image, at, fusedAt, count int, p *comp
 	const tiny, solid = 1e-6, 0.5
 	// An actor comes out from behind another body where its depth is under this share of the surface's.
 	const emerged = 0.9
-	// Fused splats are less exact than the surface, so they are blended with the fill, and leave its cracks to the fill alone.
-	const confidence, crackAlpha = 0.3, 0.03
 	// What was seen from closer replaces the surface as that is magnified from the first of these to the second.
 	const sharp, blurred = 1.1, 1.4
 	for x := range simd.Lanes(count) {
@@ -147,7 +151,7 @@ func composeKernel(surface, fused *raster.Image, at, fusedAt, count int, p *comp
 		replaced := simd.Pick(closer && frontOwner == 0, simd.Clamp((1+p.advanceM/max(backM, nearM)-sharp)*(1/(blurred-sharp)), 0, 1), 0)
 		replaced = simd.Pick(backAlpha > solid, simd.Pick(backM < nearer*frontM, 1, replaced), 0)
 		front := (1 - replaced) * cover(frontAlpha)
-		back := (1 - front) * cover(backAlpha) * simd.Pick[float32](closer || replaced > 0 && frontAlpha > coveredAlpha, 1, confidence*max(0, 1-frontAlpha*(1/crackAlpha)))
+		back := (1 - front) * cover(backAlpha) * simd.Pick[float32](closer || replaced > 0 && frontAlpha > coveredAlpha, 1, p.confidence)
 
 		perFront, perBack := 1/frontAlpha, 1/backAlpha
 		surface.R.Pix[i] = front*exposed(perFront*surface.R.Pix[i], p.surfaceGain) + back*exposed(perBack*fused.R.Pix[j], p.fusedGain)

@@ -450,7 +450,7 @@ TEXT ·composeNEON(SB), 0, $0-48
 	MOVD p2+16(FP), R10
 	MOVD p3+24(FP), R9
 	MOVD p4+32(FP), R0
-	MOVD p5+40(FP), R5
+	MOVD p5+40(FP), R4
 	MOVW $897988541, R16
 	VDUP R16, V22.S4
 	MOVW $0, R16
@@ -460,19 +460,17 @@ TEXT ·composeNEON(SB), 0, $0-48
 	MOVW $1065353216, R16
 	VDUP R16, V6.S4
 	MOVW $1050253722, R16
-	VDUP R16, V19.S4
-	MOVW $1066192077, R16
-	VDUP R16, V26.S4
-	MOVW $1079334229, R16
-	VDUP R16, V25.S4
-	MOVW $1056964608, R16
-	VDUP R16, V24.S4
-	MOVW $1008981770, R16
 	VDUP R16, V21.S4
-	MOVW $1079816333, R16
-	VDUP R16, V20.S4
-	MOVW $1107645781, R16
+	MOVW $1066192077, R16
+	VDUP R16, V25.S4
+	MOVW $1079334229, R16
+	VDUP R16, V24.S4
+	MOVW $1056964608, R16
 	VDUP R16, V23.S4
+	MOVW $1008981770, R16
+	VDUP R16, V20.S4
+	MOVW $1079816333, R16
+	VDUP R16, V19.S4
 	MOVW $1092616192, R16
 	VDUP R16, V14.S4
 	MOVD $15(R0), R1
@@ -483,49 +481,49 @@ L1:
 	CMP R8, R7
 	BGE L2
 	ADD R7, R10, R2
-	ADD R7, R9, R4
+	ADD R7, R9, R5
 	MOVD 32(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x4e36c409 // fmaxnm v9.4s, v0.4s, v22.4s
+	WORD $0x4e36c40b // fmaxnm v11.4s, v0.4s, v22.4s
 	MOVD 32(R6), R0
 	MOVD 24(R0), R1
-	ADD R4<<2, R1, R17
+	ADD R5<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x4e36c40b // fmaxnm v11.4s, v0.4s, v22.4s
+	WORD $0x4e36c409 // fmaxnm v9.4s, v0.4s, v22.4s
 	MOVD 24(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e29fc12 // fdiv v18.4s, v0.4s, v9.4s
+	WORD $0x6e2bfc12 // fdiv v18.4s, v0.4s, v11.4s
 	MOVD 24(R6), R0
 	MOVD 24(R0), R1
-	ADD R4<<2, R1, R17
+	ADD R5<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e2bfc10 // fdiv v16.4s, v0.4s, v11.4s
+	WORD $0x6e29fc10 // fdiv v16.4s, v0.4s, v9.4s
 	MOVD 40(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F17
 	MOVD 40(R6), R0
 	MOVD 24(R0), R1
-	ADD R4<<2, R1, R17
+	ADD R5<<2, R1, R17
 	FMOVQ 0(R17), F1
-	FMOVS 16(R5), F0
+	FMOVS 16(R4), F0
 	VDUP V0.S[0], V0.S4
 	VCMEQ V0.S4, V1.S4, V7.S4
 	MOVD 40(R6), R0
 	MOVD 24(R0), R1
-	ADD R4<<2, R1, R17
+	ADD R5<<2, R1, R17
 	FMOVQ 0(R17), F0
 	VMOV V7.B16, V15.B16
 	VBSL V0.B16, V8.B16, V15.B16
 	VCMEQ V8.S4, V15.S4, V4.S4
-	FMOVS 8(R5), F3
+	FMOVS 8(R4), F3
 	VDUP V3.S[0], V3.S4
 	VCMEQ V17.S4, V15.S4, V2.S4
-	FMOVS 12(R5), F0
+	FMOVS 12(R4), F0
 	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V1.B16
 	VBSL V13.B16, V0.B16, V1.B16
@@ -533,18 +531,18 @@ L1:
 	VBSL V1.B16, V3.B16, V5.B16
 	VCMEQ V8.S4, V17.S4, V0.S4
 	VAND V0.B16, V7.B16, V3.B16
-	FMOVS 20(R5), F2
+	FMOVS 20(R4), F2
 	VDUP V2.S[0], V2.S4
-	WORD $0x4e33c600 // fmaxnm v0.4s, v16.4s, v19.4s
+	WORD $0x4e35c600 // fmaxnm v0.4s, v16.4s, v21.4s
 	WORD $0x6e20fc41 // fdiv v1.4s, v2.4s, v0.4s
 	WORD $0x4e21d4c0 // fadd v0.4s, v6.4s, v1.4s
-	WORD $0x4ebad401 // fsub v1.4s, v0.4s, v26.4s
-	WORD $0x6e39dc20 // fmul v0.4s, v1.4s, v25.4s
+	WORD $0x4eb9d401 // fsub v1.4s, v0.4s, v25.4s
+	WORD $0x6e38dc20 // fmul v0.4s, v1.4s, v24.4s
 	WORD $0x4e28c401 // fmaxnm v1.4s, v0.4s, v8.4s
 	WORD $0x4ea6c420 // fminnm v0.4s, v1.4s, v6.4s
 	VMOV V3.B16, V2.B16
 	VBSL V8.B16, V0.B16, V2.B16
-	WORD $0x6eb8e563 // fcmgt v3.4s, v11.4s, v24.4s
+	WORD $0x6eb7e523 // fcmgt v3.4s, v9.4s, v23.4s
 	WORD $0x6e32dca0 // fmul v0.4s, v5.4s, v18.4s
 	WORD $0x6eb0e401 // fcmgt v1.4s, v0.4s, v16.4s
 	VMOV V1.B16, V0.B16
@@ -552,36 +550,34 @@ L1:
 	VMOV V3.B16, V4.B16
 	VBSL V8.B16, V0.B16, V4.B16
 	WORD $0x4ea4d4c2 // fsub v2.4s, v6.4s, v4.4s
-	WORD $0x4eb5d520 // fsub v0.4s, v9.4s, v21.4s
-	WORD $0x6e34dc01 // fmul v1.4s, v0.4s, v20.4s
+	WORD $0x4eb4d560 // fsub v0.4s, v11.4s, v20.4s
+	WORD $0x6e33dc01 // fmul v1.4s, v0.4s, v19.4s
 	WORD $0x4e28c420 // fmaxnm v0.4s, v1.4s, v8.4s
 	WORD $0x4ea6c401 // fminnm v1.4s, v0.4s, v6.4s
 	WORD $0x6e21dc4a // fmul v10.4s, v2.4s, v1.4s
 	WORD $0x4eaad4c2 // fsub v2.4s, v6.4s, v10.4s
-	WORD $0x4eb5d560 // fsub v0.4s, v11.4s, v21.4s
-	WORD $0x6e34dc01 // fmul v1.4s, v0.4s, v20.4s
+	WORD $0x4eb4d520 // fsub v0.4s, v9.4s, v20.4s
+	WORD $0x6e33dc01 // fmul v1.4s, v0.4s, v19.4s
 	WORD $0x4e28c420 // fmaxnm v0.4s, v1.4s, v8.4s
 	WORD $0x4ea6c401 // fminnm v1.4s, v0.4s, v6.4s
 	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
 	WORD $0x6ea8e482 // fcmgt v2.4s, v4.4s, v8.4s
-	WORD $0x6eb3e520 // fcmgt v0.4s, v9.4s, v19.4s
+	WORD $0x6eb5e560 // fcmgt v0.4s, v11.4s, v21.4s
 	VAND V0.B16, V2.B16, V1.B16
 	VORR V1.B16, V7.B16, V2.B16
-	VMOV V6.B16, V0.B16
-	VFMLS V23.S4, V9.S4, V0.S4
-	WORD $0x4e20c501 // fmaxnm v1.4s, v8.4s, v0.4s
-	WORD $0x6e21de60 // fmul v0.4s, v19.4s, v1.4s
+	FMOVS 24(R4), F0
+	VDUP V0.S[0], V0.S4
 	VMOV V2.B16, V1.B16
 	VBSL V0.B16, V6.B16, V1.B16
 	WORD $0x6e21dc67 // fmul v7.4s, v3.4s, v1.4s
-	WORD $0x6e29fccc // fdiv v12.4s, v6.4s, v9.4s
-	WORD $0x6e2bfcc9 // fdiv v9.4s, v6.4s, v11.4s
+	WORD $0x6e2bfccc // fdiv v12.4s, v6.4s, v11.4s
+	WORD $0x6e29fccb // fdiv v11.4s, v6.4s, v9.4s
 	MOVD 0(R3), R0
 	MOVD 24(R0), R1
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
 	WORD $0x6e20dd84 // fmul v4.4s, v12.4s, v0.4s
-	FMOVS 0(R5), F3
+	FMOVS 0(R4), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x4eadd480 // fsub v0.4s, v4.4s, v13.4s
 	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
@@ -594,10 +590,10 @@ L1:
 	WORD $0x6e20dd45 // fmul v5.4s, v10.4s, v0.4s
 	MOVD 0(R6), R0
 	MOVD 24(R0), R1
-	ADD R4<<2, R1, R17
+	ADD R5<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dd24 // fmul v4.4s, v9.4s, v0.4s
-	FMOVS 4(R5), F3
+	WORD $0x6e20dd64 // fmul v4.4s, v11.4s, v0.4s
+	FMOVS 4(R4), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x4eadd480 // fsub v0.4s, v4.4s, v13.4s
 	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
@@ -618,7 +614,7 @@ L1:
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
 	WORD $0x6e20dd84 // fmul v4.4s, v12.4s, v0.4s
-	FMOVS 0(R5), F3
+	FMOVS 0(R4), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x4eadd480 // fsub v0.4s, v4.4s, v13.4s
 	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
@@ -631,10 +627,10 @@ L1:
 	WORD $0x6e20dd45 // fmul v5.4s, v10.4s, v0.4s
 	MOVD 8(R6), R0
 	MOVD 24(R0), R1
-	ADD R4<<2, R1, R17
+	ADD R5<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dd24 // fmul v4.4s, v9.4s, v0.4s
-	FMOVS 4(R5), F3
+	WORD $0x6e20dd64 // fmul v4.4s, v11.4s, v0.4s
+	FMOVS 4(R4), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x4eadd480 // fsub v0.4s, v4.4s, v13.4s
 	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
@@ -655,7 +651,7 @@ L1:
 	ADD R2<<2, R1, R17
 	FMOVQ 0(R17), F0
 	WORD $0x6e20dd84 // fmul v4.4s, v12.4s, v0.4s
-	FMOVS 0(R5), F3
+	FMOVS 0(R4), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x4eadd480 // fsub v0.4s, v4.4s, v13.4s
 	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
@@ -668,10 +664,10 @@ L1:
 	WORD $0x6e20dd45 // fmul v5.4s, v10.4s, v0.4s
 	MOVD 16(R6), R0
 	MOVD 24(R0), R1
-	ADD R4<<2, R1, R17
+	ADD R5<<2, R1, R17
 	FMOVQ 0(R17), F0
-	WORD $0x6e20dd24 // fmul v4.4s, v9.4s, v0.4s
-	FMOVS 4(R5), F3
+	WORD $0x6e20dd64 // fmul v4.4s, v11.4s, v0.4s
+	FMOVS 4(R4), F3
 	VDUP V3.S[0], V3.S4
 	WORD $0x4eadd480 // fsub v0.4s, v4.4s, v13.4s
 	WORD $0x6e2edc01 // fmul v1.4s, v0.4s, v14.4s
