@@ -47,7 +47,11 @@ func (s *stereoSource) Measure(current, previous *view.View, in Input) fault.Fau
 
 	agreement, farOff := s.aligner.Check(current.Image, current.Right, current.Disparity)
 	if farOff || agreement.Aligned < minAlignedShare || diagnose(agreement) != "" || s.problem != "" {
-		agreement = s.realign(current, in.Right)
+		// A blind search makes many false matches in fog, so it overrules a sound check only with a finding of its own.
+		searched, changed := s.realign(current, in.Right)
+		if changed || farOff || diagnose(agreement) != "" || diagnose(searched) == fault.CamerasSwapped {
+			agreement = searched
+		}
 	}
 	current.RightBias = s.unshiftedBias()
 	current.RightBias.AddTo(current.Disparity.Px, s.rig.Camera)
@@ -57,13 +61,13 @@ func (s *stereoSource) Measure(current, previous *view.View, in Input) fault.Fau
 }
 
 // realign searches the pair afresh, and matches it again if its rows turn out to be off.
-func (s *stereoSource) realign(current *view.View, right *img.RGB) stereo.Agreement {
-	agreement, changed := s.aligner.Search(current.Image, current.Right)
+func (s *stereoSource) realign(current *view.View, right *img.RGB) (agreement stereo.Agreement, changed bool) {
+	agreement, changed = s.aligner.Search(current.Image, current.Right)
 	if changed {
 		current.Right.Set(s.aligner.Correct(right))
 		s.matcher.Match(current.Disparity, current.Image, current.Right)
 	}
-	return agreement
+	return agreement, changed
 }
 
 // diagnose names the fault that keeps two images from being a stereo pair, if there is one.
