@@ -24,6 +24,8 @@ type track struct {
 	free, still state
 	covariance  *mat.SymDense // of free
 	moving      bool
+	// stands says that it has been seen not to move, which is more than not having been seen to.
+	stands bool
 
 	outlines       []outline // oldest first
 	shifts         []shift
@@ -108,6 +110,9 @@ func (k *track) fit(egoVelocity geom.Vec3) {
 	if k.moving = k.moves(recent.linearise(&k.still).cost-e.cost, egoVelocity); wasMoving && !k.moving {
 		k.outlines = all.outlines
 	}
+	const restingMPerS = 2.5
+	c := k.velocityCovariance()
+	k.stands = !k.moving && (k.stands || k.free.velocity().Norm()+math.Sqrt(c[0].X+c[1].Y) < restingMPerS)
 	k.fits++
 }
 
@@ -203,7 +208,7 @@ func (k *track) actor(nowS float64) actor.Actor {
 	s = s.moved(nowS)
 	a := actor.Actor{
 		Box: s.box(nowS), ID: k.id, Class: k.votes.Class, ClassProbabilities: k.votes.Probabilities(),
-		Existence: 1 / (1 + math.Exp(1-k.logOdds)), Confirmed: true, Moving: k.moving, Visible: nowS-k.seenS < visibleS,
+		Existence: math.Exp(min(k.seenS-nowS, 0)/standingMemoryS) / (1 + math.Exp(1-k.logOdds)), Confirmed: true, Moving: k.moving, Visible: nowS-k.seenS < visibleS,
 	}
 	if a.Velocity = s.velocity(); k.moving {
 		heading := math.Atan2(a.Velocity.Y, a.Velocity.X)

@@ -57,7 +57,7 @@ const (
 	// A track is reported from confirmedLogOdds on, and ends below zero.
 	confirmedLogOdds, maxLogOdds = 2.5, 6
 	birthScore                   = 0.35
-	// A track that is not detected lasts this long, though a mover that nothing measures is reported only for coastS.
+	// A track that is not detected lasts this long, though one that may move is reported unmeasured only for coastS.
 	movingMemoryS, standingMemoryS, coastS = 1.5, 10, 0.8
 	farthestM                              = 80
 	maxTracks                              = 2 * actor.MaxCount
@@ -100,14 +100,14 @@ func (t *Tracker) Update(pictures []Picture, nowS float64, egoPosition, egoVeloc
 	rangeM := func(p geom.Vec3) float64 { return p.Sub(egoPosition).Norm() }
 	t.tracks = slices.DeleteFunc(t.tracks, func(k *track) bool {
 		memoryS := float64(standingMemoryS)
-		if k.moving || !k.confirmed || k.votes.Class == actor.Pedestrian {
+		if !k.stands || !k.confirmed || k.votes.Class == actor.Pedestrian {
 			memoryS = movingMemoryS
 		}
 		return k.logOdds < 0 || nowS-k.detectedS > memoryS || !(rangeM(k.state().base(nowS)) < farthestM) || k.isEgo()
 	})
 	for _, k := range t.tracks {
 		k.confirmed = k.confirmed || k.logOdds >= confirmedLogOdds && k.sureHits > 1
-		if k.confirmed && (!k.moving || nowS-k.seenS < coastS) {
+		if k.confirmed && (k.stands || nowS-k.seenS < coastS) {
 			actors = append(actors, k.actor(nowS))
 		}
 	}
