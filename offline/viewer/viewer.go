@@ -61,7 +61,7 @@ func (v *View) request(moment *mapfile.Moment) (scene.Request, error) {
 		return scene.Request{}, fmt.Errorf("frame %d: %w", moment.Number, err)
 	}
 	request := moment.RequestFor(camera, v.FramesAhead)
-	request.OffPath = v.Camera != geom.Identity() || len(v.Actors) > 0
+	request.OffPath, request.Displaced = v.Camera != geom.Identity(), slices.Collect(maps.Keys(v.Actors))
 	viewpoint := v.camera(ply.Viewpoint{Camera: request.Camera, WorldFromCamera: request.WorldFromCamera})
 	request.Camera, request.WorldFromCamera, request.Without = viewpoint.Camera, viewpoint.WorldFromCamera, v.Without
 	for _, actor := range moment.Prediction.Actors {

@@ -40,7 +40,7 @@ const (
 var gridSteps = [gridFields]struct{ step, tolerance int32 }{
 	gridSquare: {1, 0}, gridLevel: {1, 0}, gridDepth: {2, 2}, gridOpacity: {4, 3},
 	gridGreen: {5, 2}, gridRed: {6, 5}, gridBlue: {6, 5},
-	gridSpeedU: {5, 4}, gridSpeedV: {5, 4}, gridGrowth: {6, 5},
+	gridSpeedU: {2, 1}, gridSpeedV: {2, 1}, gridGrowth: {4, 3},
 }
 
 // gridCamera starts the payload.

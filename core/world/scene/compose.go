@@ -40,8 +40,9 @@ func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *rast
 	u := &underlay{groups: fused, bins: make([]bool, columns*rows), columns: columns}
 	u.surfaceGain, u.closerLabel = exposure.gain(atS), uint32(len(s.Bodies))
 	u.fusedGain = u.surfaceGain * float32(math.Pow(float64(cmp.Or(exposure.Gain, 1)), fusion.ExposureShare))
+	const actorNearer = 0.95
 	if request.OffPath {
-		u.staticNearer, u.actorNearer, u.confidence = 0.6, 0.95, 1
+		u.staticNearer, u.actorNearer, u.confidence = 0.6, actorNearer, 1
 		u.want(image.Rect(0, 0, request.Camera.Width, request.Camera.Height))
 		return u
 	}
@@ -49,9 +50,7 @@ func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *rast
 	u.confidence = 0.17
 	u.wantGaps(surface)
 	const instantS = 1e-3
-	if math.Abs(atS-exposure.StampS) < instantS {
-		return u // the surface shows this very moment
-	}
+	instant := math.Abs(atS-exposure.StampS) < instantS // the surface shows this very moment
 	origin, seen := s.surfaceOrigin(request)
 	if u.advanceM = float32(-origin.Z); !seen {
 		u.confidence = 1
@@ -69,9 +68,13 @@ func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *rast
 		}
 		// What is hidden keeps its old exposure. If that has changed, or it was seen only from far away, it is a worse guess than the fill.
 		stale := math.Abs(s.ExposureOf(layer.Camera).Brightening-layer.Brightening) > mostBrightening || centre.Norm() > coarser*fromSurfaceM
-		if group.Owner != 0 {
+		displaced := slices.Contains(request.Displaced, layer.BodyID)
+		if displaced {
+			u.actorNearer = actorNearer
+		}
+		if displaced || group.Owner != 0 && !instant {
 			u.want(layer.Bounds.window(request.Camera, group.CameraFromSet))
-		} else if seen && stale {
+		} else if group.Owner == 0 && seen && stale {
 			continue
 		}
 		u.groups = append(u.groups, group)

@@ -28,8 +28,10 @@ type Request struct {
 	Moves map[uint32]geom.Pose
 	// Without lists actors to leave out.
 	Without []uint32
-	// OffPath says that the camera, or an actor, is far from where it was seen. Fused splats may then hide the surface anywhere.
+	// OffPath says that the camera is far from where it was. Fused splats may then hide the surface anywhere.
 	OffPath bool
+	// Displaced lists actors that are far from where they were seen, so that their fused splats may hide their surfaces.
+	Displaced []uint32
 }
 
 // Rendering is a rendered request. Its lists run over the image by rows.
