@@ -95,7 +95,8 @@ func (p *problem) recency(ageS float64) float64 {
 	if !p.moving {
 		return 1
 	}
-	return 1 / (1 + math.Pow(ageS/(windowS/2), 2))
+	halves := ageS / (windowS / 2)
+	return 1 / (1 + halves*halves)
 }
 
 func (p *problem) addOutlines(e *equations, s *state) {
