@@ -22,7 +22,7 @@ var ablations = []ablation{
 	{name: "Covariance growth by the flow's sigma", anchor: "o.FlowSigma}", replacement: "make([]float32, len(o.FlowSigma))}"},
 	{
 		name:   "Each splat's velocity, from the residual flow",
-		anchor: "o.ResidualU, o.ResidualV,", replacement: "make([]float32, len(o.ResidualU)), make([]float32, len(o.ResidualV)),",
+		anchor: "o.InverseDepth, o.ResidualU, o.ResidualV,", replacement: "o.InverseDepth, make([]float32, len(o.ResidualU)), make([]float32, len(o.ResidualV)),",
 	},
 	{name: "Chroma denoising", anchor: "chromaBlur = img.Gaussian(1.1)", replacement: "chromaBlur = img.Gaussian(0.1)"},
 	{name: "Extrapolating the change of exposure", anchor: "kept, memoryS = 0.8,", replacement: "kept, memoryS = 0,"},

@@ -9,8 +9,8 @@ import (
 	"gswam/core/world/scene"
 )
 
-// A fused layer changes with every keyframe that shows it. It is written once it has not changed for settledS,
-// when it leaves the map, or, so that a killed writer loses little, when its changes have waited for mostUnsavedS.
+// A fused layer changes with every keyframe that shows it. It is written when it is born, so that a prediction can be drawn again. It is
+// written anew once it has not changed for settledS, when it leaves the map, or, so that a killed writer loses little, when its changes have waited for mostUnsavedS.
 const settledS, mostUnsavedS = 4, 30
 
 // followed is a fused layer of the last snapshot.
@@ -32,7 +32,7 @@ func (w *Writer) followFused(change *scene.Change) {
 			if layer.OnSurface() {
 				continue
 			}
-			f := before[layer.ID]
+			f, known := before[layer.ID]
 			delete(before, layer.ID)
 			if (f.Layer == nil || f.Splats != layer.Splats) && (layer.Load == nil || w.standsAlone) {
 				if !f.unsaved {
@@ -41,7 +41,7 @@ func (w *Writer) followFused(change *scene.Change) {
 				f.unsaved, f.changedS = true, change.StampS
 			}
 			f.Layer = layer
-			if change.StampS > min(f.changedS+settledS, f.sinceS+mostUnsavedS) {
+			if !known || change.StampS > min(f.changedS+settledS, f.sinceS+mostUnsavedS) {
 				w.save(&f)
 			}
 			now = append(now, f)

@@ -38,8 +38,8 @@ const (
 // gridSteps says how each field is stored: it keeps its last value until the true one is more than
 // tolerance away, and then changes by whole steps.
 var gridSteps = [gridFields]struct{ step, tolerance int32 }{
-	gridSquare: {1, 0}, gridLevel: {1, 0}, gridDepth: {2, 2}, gridOpacity: {4, 3},
-	gridGreen: {5, 2}, gridRed: {6, 5}, gridBlue: {6, 5},
+	gridSquare: {1, 0}, gridLevel: {1, 0}, gridDepth: {2, 2}, gridOpacity: {2, 1},
+	gridGreen: {4, 2}, gridRed: {4, 3}, gridBlue: {4, 3},
 	gridSpeedU: {2, 1}, gridSpeedV: {2, 1}, gridGrowth: {4, 3},
 }
 

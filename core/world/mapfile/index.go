@@ -100,7 +100,9 @@ func (x *index) read() error {
 		kind, description, payload, err := x.next(in)
 		switch {
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-			return x.endEarly()
+			if !x.hasEndRecord(in.Size()) { // with one, it is a damaged length that points past the end
+				return x.endEarly()
+			}
 		case err != nil:
 		case kind == layerRecord:
 			err = x.addLayer(description, payload, byID)
@@ -114,7 +116,7 @@ func (x *index) read() error {
 			err = binary.Read(description, binary.LittleEndian, &x.links[len(x.links)-1])
 		case kind == planningRecord:
 			x.planning = payload
-		case kind == endRecord:
+		case kind == endRecord && payload.end()-payload.record == int64(binary.Size(recordHeader{})):
 			return nil
 		default:
 			err = errDamaged
@@ -124,6 +126,12 @@ func (x *index) read() error {
 		}
 		x.end = payload.end()
 	}
+}
+
+func (x *index) hasEndRecord(fileBytes int64) bool {
+	var last recordHeader
+	size := int64(binary.Size(last))
+	return binary.Read(io.NewSectionReader(x.file, fileBytes-size, size), binary.LittleEndian, &last) == nil && last == recordHeader{Kind: endRecord}
 }
 
 // endEarly keeps the whole frames of a file that is cut short, without the surface of the frame that was being written.

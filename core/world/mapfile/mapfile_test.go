@@ -109,7 +109,7 @@ func TestEveryPastMomentIsDrawnAsItWasLive(t *testing.T) {
 			t.Fatalf("%d frames: %v", len(pictures), err)
 		}
 		for frame, rendering := range pictures {
-			if psnr := metrics.PSNR(rendering, live[frame]); psnr < 43 && frame != withheld {
+			if psnr := metrics.PSNR(rendering, live[frame]); psnr < 45 && frame != withheld {
 				t.Errorf("frame %d is within %.1f dB", frame, psnr)
 			}
 		}
@@ -286,7 +286,7 @@ func TestACutFileOpensWithItsWholeFrames(t *testing.T) {
 			if len(pictures) != count || (err != nil) != (count == 0) {
 				t.Fatalf("%d bytes give %d frames, want %d: %v", len(content), len(pictures), count, err)
 			}
-			if last := count - 1; last >= 0 && last != withheld && metrics.PSNR(pictures[last], sound[last]) < 45 { // the fused splats in its gaps may be lost
+			if last := count - 1; last >= 0 && last != withheld && !slices.Equal(pictures[last].Pix, sound[last].Pix) {
 				t.Errorf("%d bytes draw frame %d otherwise", len(content), last)
 			}
 		}
@@ -310,6 +310,7 @@ func TestRefiningImprovesTheFramesGivenAndKeepsTheRest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	r.Steps = 20
 	if err := r.Add(t.Context(), firstNumber, img.NewRGB(camera.Width, camera.Height)); err == nil {
 		t.Error("another drive's image is accepted")
 	}
@@ -327,7 +328,7 @@ func TestRefiningImprovesTheFramesGivenAndKeepsTheRest(t *testing.T) {
 	}
 	for _, frame := range []int{1, 4} {
 		truth := observe(float64(frame)).Colour
-		if was, is := metrics.PSNR(before[frame], truth), metrics.PSNR(after[frame], truth); is < was+0.4 {
+		if was, is := metrics.PSNR(before[frame], truth), metrics.PSNR(after[frame], truth); is < was+2 {
 			t.Errorf("frame %d goes from %.1f to %.1f dB", frame, was, is)
 		}
 	}

@@ -23,7 +23,7 @@ const mostWindowPixels = 1 << 27
 
 // Refiner writes a copy of a map that has been fitted to the images that it came from: the static scene to all of them, and each surface to its own.
 type Refiner struct {
-	// Steps is how many the static scene gets for each image.
+	// Steps is how many each image gives to its surface, and to the static scene.
 	Steps int
 	// Stepped, if not nil, is called after each of those.
 	Stepped func()
@@ -32,6 +32,7 @@ type Refiner struct {
 	writer         *Writer
 	optimiser      fit.Optimiser
 	differentiator raster.Differentiator
+	surfaces       map[int]*scene.Refiner // by camera
 
 	// How far the copy has come.
 	frames, refined int
@@ -47,7 +48,7 @@ type Refiner struct {
 // Refine starts a refined copy of m at path. It has the same version.
 func (m *Map) Refine(path string) (*Refiner, error) {
 	writer, err := create(path, m.version)
-	r := &Refiner{source: m, writer: writer, optimiser: new(fit.Fitter), copied: int64(len(pack(nil, fileHeader{})))}
+	r := &Refiner{source: m, writer: writer, optimiser: new(fit.Fitter), surfaces: map[int]*scene.Refiner{}, copied: int64(len(pack(nil, fileHeader{})))}
 	if m.version > 1 {
 		r.static = m.Fused(scene.StaticID, nil)
 	}
@@ -79,6 +80,9 @@ func (r *Refiner) Add(ctx context.Context, frameNumber int, images ...*img.RGB) 
 			return err
 		}
 		r.windowSubmap = root
+	}
+	if m.frames[moment.mapped].Reset {
+		clear(r.surfaces)
 	}
 	var fitted []*scene.Layer
 	for camera, colour := range images {
@@ -126,7 +130,17 @@ func (r *Refiner) addImage(moment *Moment, camera int, colour *img.RGB) (born []
 		r.window = append(r.window, &fit.Shot{Camera: request.Camera, SceneFromCamera: pose, Colour: kept, Hidden: nearActors(drawn)})
 		r.windowPixels += colour.Width * colour.Height
 	}
-	snapshot.FitColours(r.optimiser, born, request, colour)
+	// As the bodies stood when this camera fired.
+	snapshot.StampS += request.AheadS
+	for i, body := range snapshot.Bodies {
+		if move, moved := request.Moves[body.ID]; moved {
+			snapshot.Bodies[i].WorldFromBody = move.Mul(body.WorldFromBody)
+		}
+	}
+	if r.surfaces[camera] == nil {
+		r.surfaces[camera] = &scene.Refiner{Optimiser: r.optimiser, CameraIndex: camera}
+	}
+	r.surfaces[camera].Refine(snapshot, born, request.Camera, request.WorldFromCamera, colour, r.Steps)
 	return born, nil
 }
 

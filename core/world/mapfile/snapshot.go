@@ -12,15 +12,13 @@ import (
 
 // Snapshot returns the layers of a moment that a request may show, or all of them if it is nil.
 //
-// The moment itself has the fused splats as they were in the end. A prediction must not: it has those
-// that had been written by then and, since those still in view had not, the static surfaces of a few frames before.
+// It has the fused splats that had been written by then. Only a withheld frame, or the moment itself from elsewhere, has them as they were in the end.
 func (m *Map) Snapshot(moment *Moment, request *scene.Request) (*scene.Snapshot, error) {
 	return m.snapshot(moment, request, func(*storedLayer) bool { return true })
 }
 
 func (m *Map) snapshot(moment *Moment, request *scene.Request, chosen func(*storedLayer) bool) (*scene.Snapshot, error) {
-	const earlierFrames = 3
-	frame, hindsight := &m.frames[moment.mapped], m.version > 1 && !moment.predicts(request)
+	frame, hindsight := &m.frames[moment.mapped], m.version > 1 && (request == nil || request.OffPath || moment.Withheld) && !moment.predicts(request)
 	snapshot := &scene.Snapshot{StampS: frame.StampS, Bodies: slices.Clone(moment.bodies), Exposures: frame.exposures, Submap: frame.Submap}
 	var wanted []*storedLayer
 	var layers []*scene.Layer
@@ -29,15 +27,10 @@ func (m *Map) snapshot(moment *Moment, request *scene.Request, chosen func(*stor
 		if hindsight && !stored.onSurface() {
 			present = stored.finished()
 		}
-		standsIn := m.version > 1 && !hindsight && stored.onSurface() && stored.BodyID == scene.StaticID &&
-			stored.isIn(moment.mapped-earlierFrames) && (!present || int(stored.Camera) != request.CameraIndex)
-		if !present && !standsIn || !chosen(stored) {
+		if !present || !chosen(stored) {
 			continue
 		}
 		i, layer := slices.IndexFunc(snapshot.Bodies, func(b scene.Body) bool { return b.ID == stored.BodyID }), stored.layer()
-		if standsIn {
-			layer.SeenUntilS = layer.BornS
-		}
 		if i < 0 || !m.placeIn(layer, stored, moment) || request != nil && !request.MayShow(snapshot.Bodies[i], layer) {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,7 +32,11 @@ func child(t *testing.T, path string) *exec.Cmd {
 }
 
 func entry(waypoints int, lost bool) mapfile.Entry {
-	return mapfile.Entry{Prediction: &scene.Prediction{Camera: camera, CameraTrajectory: make(geom.Trajectory, waypoints)}, Lost: lost}
+	trajectory := make(geom.Trajectory, waypoints)
+	for i := range trajectory {
+		trajectory[i].Pose.T = geom.V(math.Sqrt(float64(i)), math.Cbrt(float64(i)), math.Sin(float64(i))) // which will not compress
+	}
+	return mapfile.Entry{Prediction: &scene.Prediction{Camera: camera, CameraTrajectory: trajectory}, Lost: lost}
 }
 
 func create(t *testing.T, path string) *mapfile.Writer {

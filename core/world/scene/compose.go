@@ -67,7 +67,7 @@ func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *rast
 			group.Owner = u.closerLabel
 		}
 		// What is hidden keeps its old exposure. If that has changed, or it was seen only from far away, it is a worse guess than the fill.
-		stale := math.Abs(s.ExposureOf(layer.Camera).Brightening-layer.Brightening) > mostBrightening || centre.Norm() > coarser*fromSurfaceM
+		stale := math.Abs(s.ExposureOf(layer.Camera).Brightening-layer.Brightening) > mostBrightening || centre.Norm() > coarser*max(fromSurfaceM, point.Norm())
 		displaced := slices.Contains(request.Displaced, layer.BodyID)
 		if displaced {
 			u.actorNearer = actorNearer

@@ -79,17 +79,3 @@ func (k *keyframe) target(s *Snapshot, camera int) fit.Target {
 	surface, _ := s.Groups(request)
 	return fit.Target{View: RasterView(request.Camera), Groups: surface, Colour: k.colour}
 }
-
-// FitColours fits the colours of born, which are surface layers of s, to the image that they were made from.
-// That undoes the blur of blending, and leaves the splats on their pixels, where a map file stores them best.
-func (s *Snapshot) FitColours(optimiser fit.Optimiser, born []*Layer, request Request, colour *img.RGB) {
-	const steps, rate = 7, 0.014
-	surface, _ := s.Groups(request)
-	target := fit.Target{View: RasterView(request.Camera), Groups: surface, Colour: img.NewColour(colour.Width, colour.Height), Own: true}
-	target.Colour.Set(colour)
-	free := make([]*splat.Set, len(born))
-	for i, layer := range born {
-		free[i] = layer.Splats
-	}
-	optimiser.Fit(free, []fit.Target{target}, steps, fit.Rates{Colour: rate})
-}

@@ -101,8 +101,14 @@ func TestAnUndetectedPedestrianLeavesNoTrailAndAStillCameraAddsLittle(t *testing
 	if trail := staticSplatsIn(m.Snapshot(), boxes.Standing(0, 6, 0, geom.V(0.4, 4.6, 1.8))); trail > 0 {
 		t.Errorf("%d splats are left along the walker's way", trail)
 	}
-	if later/frames > first/5 || m.Snapshot().Splats() > 2*first {
-		t.Errorf("the first frame made %d splats, each later one %d, and the map has %d", first, later/frames, m.Snapshot().Splats())
+	onSurface := 0
+	for _, layer := range m.Snapshot().Bodies[0].Layers {
+		if layer.OnSurface() {
+			onSurface += layer.Splats.Len
+		}
+	}
+	if fused := m.Snapshot().Splats() - onSurface; later/frames > first/5 || onSurface > 3*first/2 || fused > first {
+		t.Errorf("the first frame made %d splats, each later one %d, and the map has %d on its surface and %d fused", first, later/frames, onSurface, fused)
 	}
 }
 
