@@ -26,7 +26,7 @@ func TestTheNodesPredictWhatCoreDoes(t *testing.T) {
 	pipeline := core.Pipeline{
 		Perception: perception.New(perception.Stereo(rig, stereo.NewSemiGlobal(rig.Width, rig.Height, tuning.MaxDisparityPx(rig, 1.5)))),
 		Policy:     policy.New(must(weights.Policy(""))(t)),
-		World:      world.New(scene.Limits{MemoryBytes: 192 << 20, FineShare: 0.3}, nil, nil),
+		World:      world.New(scene.Limits{MemoryBytes: 192 << 20, FineShare: 0.3, SceneSteps: 1}, nil, nil),
 		HorizonS:   3,
 	}
 	for n := range 10 {

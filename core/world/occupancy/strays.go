@@ -160,6 +160,10 @@ func (t *trail) stray(stampS float64, sensors []sensor) (stray Actor, moves bool
 	if count < leastSightings || len(sensors) == 0 {
 		return Actor{}, false
 	}
+	// What moves keeps stepping onto bare ground. The flickering cells of a parked car's face can line up too, but do not.
+	if !t.last().onBareGround && !t.sightings[len(t.sightings)-2].onBareGround {
+		return Actor{}, false
+	}
 	var mean, velocity geom.Vec3
 	var meanS, spreadS2, radiusM, heightM float64
 	for _, s := range t.sightings {
