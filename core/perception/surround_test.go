@@ -24,8 +24,8 @@ type rigFilm struct {
 
 const frontCamera, backCamera, frontRightCamera = 0, 1, 3
 
-func shootRig(stopped bool, count int) func() rigFilm {
-	return sync.OnceValue(func() (f rigFilm) {
+func shootRig(stopped bool, count int) func(*testing.T) rigFilm {
+	film := sync.OnceValue(func() (f rigFilm) {
 		s := street.New(street.Options{Seed: 1, Width: 1, Height: 1, Stopped: stopped, Staged: []street.RoadUser{
 			{Kind: street.Car, StartM: geom.V(20, 1.7, 0), VelocityMPerS: geom.V(-7, 0, 0)}, // comes the other way, and ends up behind
 			{Kind: street.Car, StartM: geom.V(-14, -1.7, 0), VelocityMPerS: geom.V(8, 0, 0)},
@@ -39,6 +39,12 @@ func shootRig(stopped bool, count int) func() rigFilm {
 		}
 		return f
 	})
+	return func(t *testing.T) rigFilm {
+		if testing.Short() {
+			t.Skip("minutes under emulation, for kernels that shorter tests reach")
+		}
+		return film()
+	}
 }
 
 var drivingRig, waitingRig = shootRig(false, 22), shootRig(true, 9)
@@ -63,9 +69,6 @@ type rigOutput struct {
 
 // play returns each frame's output, of which only the last one's images still hold.
 func (f rigFilm) play(t *testing.T, stages []perception.Stages, spoil func(n int, inputs []perception.Input)) (outputs []rigOutput) {
-	if testing.Short() {
-		t.Skip("minutes under emulation, for kernels that shorter tests reach")
-	}
 	pipeline := perception.New(stages...)
 	for n := range len(f.frames) / len(f.cameras) {
 		var inputs []perception.Input
@@ -120,14 +123,14 @@ func (f rigFilm) expectOneActorEach(t *testing.T, outputs []rigOutput, first int
 }
 
 func TestARigOfSingleCamerasFollowsActorsAllRound(t *testing.T) {
-	f := drivingRig()
+	f := drivingRig(t)
 	outputs := f.play(t, f.stages(1), nil)
 	f.expectTravel(t, outputs, 18, 0.03)
 	f.expectOneActorEach(t, outputs, 4)
 }
 
 func TestAnActorKeepsItsIDFromAStereoPairToASingleCamera(t *testing.T) {
-	f := drivingRig()
+	f := drivingRig(t)
 	stages := f.stages(1)
 	stages[frontCamera] = stereoStages(f.cameras[frontCamera].Rig)
 	outputs := f.play(t, stages, nil)
@@ -136,12 +139,12 @@ func TestAnActorKeepsItsIDFromAStereoPairToASingleCamera(t *testing.T) {
 }
 
 func TestOverlapsCorrectAWrongHeight(t *testing.T) {
-	f := drivingRig()
+	f := drivingRig(t)
 	f.expectTravel(t, f.play(t, f.stages(0.8), nil), 5, 0.05)
 }
 
 func TestOverlapsGiveDepthAtAStandstill(t *testing.T) {
-	f := waitingRig()
+	f := waitingRig(t)
 	outputs := f.play(t, f.stages(1), nil)
 	last := len(outputs) - 1
 	view, truth := outputs[last].views[frontRightCamera], f.frame(last, frontRightCamera)
@@ -164,7 +167,7 @@ func TestNothingIsMeasuredByOneCameraThatStands(t *testing.T) {
 }
 
 func TestTheRigGoesOnWithoutAFailedCamera(t *testing.T) {
-	f := drivingRig()
+	f := drivingRig(t)
 	black := img.NewRGB(f.cameras[0].Width, f.cameras[0].Height)
 	for _, c := range []struct {
 		camera int
@@ -200,7 +203,7 @@ func TestTheRigGoesOnWithoutAFailedCamera(t *testing.T) {
 }
 
 func TestASlowerCameraIsNoFault(t *testing.T) {
-	f := drivingRig()
+	f := drivingRig(t)
 	outputs := f.play(t, f.stages(1), func(n int, inputs []perception.Input) {
 		if n%2 == 1 {
 			inputs[backCamera].Left = nil
