@@ -72,7 +72,9 @@ func (s *Snapshot) underlay(request Request, fused []raster.Group, surface *rast
 		if displaced {
 			u.actorNearer = actorNearer
 		}
-		if displaced || group.Owner != 0 && !instant {
+		// Fused splats blur limbs and wheels, so an actor that this camera sees has them only in the surface's gaps.
+		inView := layer.BodyID != StaticID && slices.ContainsFunc(layers, func(l *Layer) bool { return l.OnSurface() && l.Camera == request.CameraIndex })
+		if displaced || group.Owner != 0 && !instant && !inView {
 			u.want(layer.Bounds.window(request.Camera, group.CameraFromSet))
 		} else if group.Owner == 0 && seen && stale {
 			continue
