@@ -68,7 +68,7 @@ type rigOutput struct {
 }
 
 // play returns each frame's output, of which only the last one's images still hold.
-func (f rigFilm) play(t *testing.T, stages []perception.Stages, spoil func(n int, inputs []perception.Input)) (outputs []rigOutput) {
+func (f rigFilm) play(stages []perception.Stages, spoil func(n int, inputs []perception.Input)) (outputs []rigOutput) {
 	pipeline := perception.New(stages...)
 	for n := range len(f.frames) / len(f.cameras) {
 		var inputs []perception.Input
@@ -124,7 +124,7 @@ func (f rigFilm) expectOneActorEach(t *testing.T, outputs []rigOutput, first int
 
 func TestARigOfSingleCamerasFollowsActorsAllRound(t *testing.T) {
 	f := drivingRig(t)
-	outputs := f.play(t, f.stages(1), nil)
+	outputs := f.play(f.stages(1), nil)
 	f.expectTravel(t, outputs, 18, 0.03)
 	f.expectOneActorEach(t, outputs, 4)
 }
@@ -133,19 +133,19 @@ func TestAnActorKeepsItsIDFromAStereoPairToASingleCamera(t *testing.T) {
 	f := drivingRig(t)
 	stages := f.stages(1)
 	stages[frontCamera] = stereoStages(f.cameras[frontCamera].Rig)
-	outputs := f.play(t, stages, nil)
+	outputs := f.play(stages, nil)
 	f.expectTravel(t, outputs, 18, 0.02)
 	f.expectOneActorEach(t, outputs, 4)
 }
 
 func TestOverlapsCorrectAWrongHeight(t *testing.T) {
 	f := drivingRig(t)
-	f.expectTravel(t, f.play(t, f.stages(0.8), nil), 5, 0.05)
+	f.expectTravel(t, f.play(f.stages(0.8), nil), 5, 0.05)
 }
 
 func TestOverlapsGiveDepthAtAStandstill(t *testing.T) {
 	f := waitingRig(t)
-	outputs := f.play(t, f.stages(1), nil)
+	outputs := f.play(f.stages(1), nil)
 	last := len(outputs) - 1
 	view, truth := outputs[last].views[frontRightCamera], f.frame(last, frontRightCamera)
 	var misses []float64
@@ -183,7 +183,7 @@ func TestTheRigGoesOnWithoutAFailedCamera(t *testing.T) {
 		{backCamera, fault.Misplaced, func(_ int, in *perception.Input) { in.EgoFromCamera = f.cameras[frontRightCamera].EgoFromCamera }},
 	} {
 		t.Run(string(c.want), func(t *testing.T) {
-			outputs := f.play(t, f.stages(1), func(n int, inputs []perception.Input) {
+			outputs := f.play(f.stages(1), func(n int, inputs []perception.Input) {
 				if n >= 8 {
 					c.spoil(n, &inputs[c.camera])
 				}
@@ -204,7 +204,7 @@ func TestTheRigGoesOnWithoutAFailedCamera(t *testing.T) {
 
 func TestASlowerCameraIsNoFault(t *testing.T) {
 	f := drivingRig(t)
-	outputs := f.play(t, f.stages(1), func(n int, inputs []perception.Input) {
+	outputs := f.play(f.stages(1), func(n int, inputs []perception.Input) {
 		if n%2 == 1 {
 			inputs[backCamera].Left = nil
 		}
